@@ -1,0 +1,54 @@
+"""Checks on what callers pass in. Compiled code checks nothing, so everything goes through here."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterable
+from typing import TypeVar
+
+import numpy as np
+
+MAX_THREADS = 256
+
+Word = TypeVar("Word", bound=str)
+
+
+def whole_number(name: str, value: object, lowest: int, highest: int | None = None) -> int:
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        number = int(value)
+        if lowest <= number and (highest is None or number <= highest):
+            return number
+    allowed = f"{lowest:,} or more" if highest is None else f"from {lowest:,} to {highest:,}"
+    raise ValueError(f"{name} must be a whole number {allowed}, not {value!r}")
+
+
+def true_or_false(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def one_of(name: str, value: object, allowed: Iterable[Word]) -> Word:
+    words = list(allowed)
+    if not isinstance(value, str) or value not in words:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, words))}, not {value!r}")
+    return next(word for word in words if word == value)
+
+
+def seed_bits(seed: object) -> int:
+    """A seed as the 64 bits that the engine takes. `None` draws a fresh one."""
+    if seed is None:
+        return secrets.randbits(63)
+    number = whole_number("seed", seed, 0)
+    if number < 2**64:
+        return number
+    return int.from_bytes(hashlib.blake2b(hex(number).encode(), digest_size=8).digest())
+
+
+def thread_count(threads: object) -> int:
+    """`None` means every core that this process may use."""
+    if threads is not None:
+        return whole_number("threads", threads, 1, MAX_THREADS)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,41 @@
+"""A scene as text."""
+
+from collections.abc import Sequence
+
+from drunkard_env.cards import SUITS, rank_name
+from drunkard_env.drawing.scene import Scene
+from drunkard_env.rules import Rules
+
+_CARDS_PER_LINE = 12
+
+
+def draw_text(scene: Scene) -> str:
+    pot = sum(map(len, scene.laid))
+    lines = [f"Trick {scene.tricks}, pot {pot}"]
+    width = max(map(len, scene.names))
+    for name, size, playing, laid in zip(
+        scene.names, scene.deck_sizes, scene.playing, scene.laid, strict=True
+    ):
+        deck = f"deck {size:>2}" if playing else "out"
+        lines += _beside(f"{name:<{width}}  {deck:<7}  ", laid, scene.rules)
+    if scene.caption:
+        lines.append(scene.caption)
+    if scene.offer:
+        lines += _beside("", scene.offer, scene.rules)
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _beside(label: str, cards: Sequence[int | None], rules: Rules) -> list[str]:
+    if not cards:
+        return [label]
+    lines = []
+    for start in range(0, len(cards), _CARDS_PER_LINE):
+        faces = [_face(card, rules) for card in cards[start : start + _CARDS_PER_LINE]]
+        lines += ["".join(row) for row in zip(*faces, strict=True)]
+    margin = " " * len(label)
+    return [(label if number == 1 else margin) + line for number, line in enumerate(lines)]
+
+
+def _face(card: int | None, rules: Rules) -> tuple[str, str, str]:
+    middle = "░░░" if card is None else f"{rank_name(card // 4, rules):>2}{SUITS[card % 4]}"
+    return "┌───┐", f"│{middle}│", "└───┘"

@@ -1,0 +1,1 @@
+"""The compiled game. Private: nothing here checks its arguments."""

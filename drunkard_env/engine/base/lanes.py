@@ -1,0 +1,160 @@
+"""`Lanes`: one float per rank, held in a vector register.
+
+Numba cannot turn loops over nine ranks into vector instructions, and such loops would be most of
+the cost of an observation. Lanes have `+`, `-`, `*` (by lanes or a number) and the functions here.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from drunkard_env.engine.base.bits import instruction
+from drunkard_env.engine.base.tally import UNSEEN
+
+Lanes: TypeAlias = Any
+
+_WIDTH = 16
+_INT32 = ir.IntType(32)
+_FLOATS = ir.VectorType(ir.FloatType(), _WIDTH)
+_INTS = ir.VectorType(_INT32, _WIDTH)
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_LANES = LanesType()
+register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+@instruction
+def spread(_typing: Any, tally: Any) -> Any:
+    """A tally's count of each rank. Unseen cards are left out."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        halves = builder.bitcast(args[0], ir.VectorType(_INT32, 2))
+        words = builder.shuffle_vector(halves, halves, _INTS([lane // 8 for lane in range(_WIDTH)]))
+        shifted = builder.lshr(words, _INTS([4 * (lane % 8) for lane in range(_WIDTH)]))
+        counts = builder.and_(shifted, _INTS([15 * (lane < UNSEEN) for lane in range(_WIDTH)]))
+        return builder.sitofp(counts, _FLOATS)
+
+    return _LANES(types.int64), emit
+
+
+@instruction
+def clip(_typing: Any, lanes: Any, highest: Any) -> Any:
+    """Each lane brought within 0 and `highest`."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        floor, ceiling = _FLOATS(None), _broadcast(builder, args[1])
+        raised = builder.select(builder.fcmp_ordered(">", args[0], floor), args[0], floor)
+        return builder.select(builder.fcmp_ordered("<", raised, ceiling), raised, ceiling)
+
+    return _LANES(_LANES, types.float32), emit
+
+
+@instruction
+def lane(_typing: Any, lanes: Any, rank: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.extract_element(*args)
+
+    return types.float32(_LANES, types.int64), emit
+
+
+@instruction
+def add_up(_typing: Any, lanes: Any) -> Any:
+    """The sum of the lanes, added in a fixed order so that every machine rounds alike."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        sums = args[0]
+        for half in (8, 4, 2, 1):
+            places = ir.VectorType(_INT32, half)
+            low = builder.shuffle_vector(sums, sums, places(list(range(half))))
+            high = builder.shuffle_vector(sums, sums, places(list(range(half, 2 * half))))
+            sums = builder.fadd(low, high)
+        return builder.extract_element(sums, _INT32(0))
+
+    return types.float32(_LANES), emit
+
+
+@instruction
+def store(_typing: Any, row: Any, start: Any, lanes: Any, count: Any) -> Any:
+    """Write the first `count` lanes to a contiguous float32 or int8 row, from `start` on."""
+    if row.layout != "C":
+        return None
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        values, suffix = args[2], "f32"
+        if row.dtype == types.int8:
+            values, suffix = builder.fptosi(values, ir.VectorType(ir.IntType(8), _WIDTH)), "i8"
+        pointer, wanted = _span(context, builder, row, args[0], args[1], args[3])
+        operands = [values, builder.bitcast(pointer, values.type.as_pointer()), _INT32(1), wanted]
+        _call(builder, f"llvm.masked.store.v{_WIDTH}{suffix}.p0", ir.VoidType(), operands)
+
+    return types.void(row, types.int64, _LANES, types.int64), emit
+
+
+@instruction
+def load(_typing: Any, row: Any, start: Any, count: Any) -> Any:
+    """Read `count` lanes from a contiguous float32 row, from `start` on. The rest are 0."""
+    if row.layout != "C" or row.dtype != types.float32:
+        return None
+
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        pointer, wanted = _span(context, builder, row, *args)
+        source = builder.bitcast(pointer, _FLOATS.as_pointer())
+        operands = [source, _INT32(1), wanted, _FLOATS(None)]
+        return _call(builder, f"llvm.masked.load.v{_WIDTH}f32.p0", _FLOATS, operands)
+
+    return _LANES(row, types.int64, types.int64), emit
+
+
+def _span(context: Any, builder: Any, kind: Any, row: Any, start: Any, count: Any) -> Any:
+    """The address of `row[start]`, and a mask of the first `count` lanes."""
+    array = context.make_array(kind)(context, builder, row)
+    if context.enable_boundscheck:
+        for index in (start, builder.sub(builder.add(start, count), count.type(1))):
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    limit = _broadcast(builder, builder.trunc(count, _INT32))
+    wanted = builder.icmp_signed("<", _INTS(list(range(_WIDTH))), limit)
+    return builder.gep(array.data, [start]), wanted
+
+
+def _call(builder: Any, name: str, result: Any, operands: list[Any]) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _broadcast(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(number.type, _WIDTH)(None), number, _INT32(0))
+    return builder.shuffle_vector(first, first, _INTS(None))
+
+
+def _define(operation: Callable[..., Any], name: str) -> None:
+    def result_type(left: Any, right: Any) -> Any:
+        fits = left == _LANES and isinstance(right, LanesType | types.Number)
+        return _LANES if fits else None
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        left, right = args
+        if signature.args[1] != _LANES:
+            number = context.cast(builder, right, signature.args[1], types.float32)
+            right = _broadcast(builder, number)
+        return getattr(builder, name)(left, right)
+
+    type_callable(operation)(lambda _context: result_type)
+    lower_builtin(operation, LanesType, LanesType)(emit)
+    lower_builtin(operation, LanesType, types.Number)(emit)
+
+
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.isub, "fsub")
+_define(operator.mul, "fmul")

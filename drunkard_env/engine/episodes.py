@@ -1,0 +1,99 @@
+"""The kernels behind the environments: a learner's step, from action to observation."""
+
+from typing import Any
+
+from drunkard_env.engine.base.bits import has, prefetch
+from drunkard_env.engine.base.jit import inlined, kernel
+from drunkard_env.engine.deal import deal
+from drunkard_env.engine.decisions import pick
+from drunkard_env.engine.knowledge.observation import observe, write_mask
+from drunkard_env.engine.play import loser_share, run_on
+from drunkard_env.engine.record import (
+    EPISODE_ENDED,
+    EPISODE_NEW,
+    EPISODE_RUNNING,
+    OVER,
+    WAITING,
+    Record,
+    Records,
+    seats,
+)
+
+
+@kernel
+def step_one(games: Records, action: int, observation: Any, mask: Any) -> Any:
+    """A whole step of one game whose opponents the engine plays."""
+    game = games[0]
+    _act(game, action)
+    run_on(game, 1 << game.learner)
+    return _report(game, observation, mask)
+
+
+@kernel
+def step_rows(games: Records, rows: Any, actions: Any, out: Any, start: int, stop: int) -> None:
+    """Whole steps of the games `rows[start:stop]`, whose opponents the engine plays."""
+    for index in range(start, stop):
+        prefetch(games[rows[min(index + 2, stop - 1)]], 1536)
+        game = games[rows[index]]
+        _act(game, actions[index])
+        run_on(game, 1 << game.learner)
+        _report_row(game, out, index)
+
+
+@kernel
+def act_rows(games: Records, rows: Any, actions: Any) -> None:
+    """The start of a step, for games that Python plays on."""
+    for index in range(len(rows)):
+        _act(games[rows[index]], actions[index])
+
+
+@kernel
+def report_rows(games: Records, rows: Any, out: Any) -> None:
+    """The end of a step, for games that Python played on."""
+    for index in range(len(rows)):
+        _report_row(games[rows[index]], out, index)
+
+
+@kernel
+def mask_rows(games: Records, masks: Any) -> None:
+    for row in range(len(games)):
+        write_mask(games[row], games[row].learner, masks[row])
+
+
+@inlined
+def reward_of(game: Record, seat: int) -> float:
+    return (1 - seats(game) * loser_share(game, seat)) / (seats(game) - 1)
+
+
+@inlined
+def _act(game: Record, action: int) -> None:
+    """Deal again if the last step ended the episode; else pick, if a pick is due."""
+    if game.episode == EPISODE_ENDED:
+        deal(game, game.deals, game.deals)
+    elif game.stage == WAITING and has(game.playing, game.learner):
+        pick(game, action)
+
+
+@inlined
+def _report(game: Record, observation: Any, mask: Any) -> Any:
+    """Write what the learner sees. Return reward, terminated, truncated, seat and tricks.
+
+    A new episode goes on even if its game is over, and reports the result at its first step.
+    """
+    seat = game.learner
+    observe(game, seat, game.learner_view, observation)
+    write_mask(game, seat, mask)
+    if game.episode == EPISODE_NEW or (game.stage != OVER and has(game.playing, seat)):
+        game.episode = EPISODE_RUNNING
+        return 0.0, False, False, seat, game.tricks
+    game.episode = EPISODE_ENDED
+    cut_short = game.unfinished and has(game.playing, seat)
+    return reward_of(game, seat), not cut_short, cut_short, seat, game.tricks
+
+
+@inlined
+def _report_row(game: Record, out: Any, index: int) -> None:
+    observations, masks, rewards, terminated, truncated, seat, tricks = out
+    rewards[index], terminated[index], truncated[index], seat[index], tricks[index] = _report(
+        game, observations[index], masks[index]
+    )

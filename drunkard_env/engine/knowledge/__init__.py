@@ -1,0 +1,1 @@
+"""What each seat knows, as opposed to what is true."""

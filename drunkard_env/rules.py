@@ -1,0 +1,95 @@
+"""The options of the game, as one frozen and validated value."""
+
+import dataclasses
+import difflib
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, get_args
+
+from drunkard_env.checks import one_of, true_or_false, whole_number
+
+Mode = Literal["last_with_cards", "first_out"]
+TieBreak = Literal["face_down", "face_up"]
+Reorder = Literal["off", "trick", "deck"]
+PutBack = Literal["random", "seat_order", "winner_first", "winner_last", "high_first"]
+TiePlayers = Literal["all", "tied"]
+
+VARIANTS: Mapping[str, tuple[bool, Reorder]] = MappingProxyType(
+    {
+        "classic": (False, "off"),
+        "tie": (True, "off"),
+        "reorder": (False, "trick"),
+        "deck": (False, "deck"),
+        "house": (True, "trick"),
+    }
+)
+"""Each named variant's `tie_choice` and `reorder`."""
+
+_RANGES = {
+    "players": (2, 4),
+    "face_down_cards": (1, 3),
+    "ranks": (2, 13),
+    "suits": (1, 4),
+    "max_tricks": (1, 10**9),
+}
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Rules:
+    """How a game is played. The defaults are `Drunkard-v0`; docs/rules.md explains each option."""
+
+    players: int = 2
+    mode: Mode = "last_with_cards"
+    tie_break: TieBreak = "face_down"
+    tie_choice: bool = True
+    reorder: Reorder = "trick"
+    put_back: PutBack = "random"
+    face_down_cards: int = 1
+    tie_players: TiePlayers = "all"
+    six_beats_ace: bool = True
+    ranks: int = 9
+    suits: int = 4
+    max_tricks: int = 10_000
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            name, value = field.name, getattr(self, field.name)
+            if field.type is int:
+                value = whole_number(name, value, *_RANGES[name])
+            elif field.type is bool:
+                value = true_or_false(name, value)
+            else:
+                value = one_of(name, value, get_args(field.type))
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> "Rules":
+        """Build rules from fields by name. `variant` sets both decisions, and fields override it."""
+        names = [field.name for field in dataclasses.fields(cls)] + ["variant"]
+        for name in options:
+            if name not in names:
+                nearest = difflib.get_close_matches(str(name), names, n=1)
+                hint = f"did you mean {nearest[0]!r}? " if nearest else ""
+                raise ValueError(f"unknown rule {name!r}: {hint}The rules are {', '.join(names)}")
+        fields = dict(options)
+        if "variant" in fields:
+            tie_choice, reorder = VARIANTS[one_of("variant", fields.pop("variant"), VARIANTS)]
+            fields = {"tie_choice": tie_choice, "reorder": reorder} | fields
+        return cls(**fields)
+
+    @property
+    def variant(self) -> str | None:
+        """The named variant with the decisions that this game really has, if there is one."""
+        decisions = (self.tie_choice and self.tie_break == "face_down", self.reorder)
+        return next((name for name, known in VARIANTS.items() if known == decisions), None)
+
+    @property
+    def cards(self) -> int:
+        """The number of cards in the deck."""
+        return self.ranks * self.suits
+
+
+def check_rules(rules: object) -> Rules:
+    if not isinstance(rules, Rules):
+        raise TypeError(f"rules must be a Rules value, such as Rules(players=3), not {rules!r}")
+    return rules

@@ -1,0 +1,59 @@
+"""Running kernels on several cores. They release the GIL, so plain threads are enough."""
+
+import collections
+import functools
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_env.checks import MAX_THREADS
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def in_order(
+    work: Callable[[Job, NDArray[np.bool_]], Result], jobs: Iterable[Job], threads: int
+) -> Iterator[Result]:
+    """Yield `work(job, stop)` for each job, with only a few results in memory at a time.
+
+    The calling thread only waits, so Ctrl-C reaches it at once. It then sets `stop[0]`.
+    """
+    stop = np.zeros(1, np.bool_)
+    running: collections.deque[Future[Result]] = collections.deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for job in jobs:
+            running.append(pool.submit(work, job, stop))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        stop[0] = True
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_slices(work: Callable[[int, int], None], count: int, threads: int) -> None:
+    """Call `work(start, stop)` for even slices of `range(count)`, all at once."""
+    edges = [count * thread // threads for thread in range(threads + 1)]
+    others = [_standing_pool().submit(work, *edges[k : k + 2]) for k in range(1, threads)]
+    try:
+        work(edges[0], edges[1])
+    finally:
+        for other in others:
+            other.result()
+
+
+@functools.cache
+def _standing_pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS)
+
+
+if hasattr(os, "register_at_fork"):
+    # A forked child has none of its parent's threads.
+    os.register_at_fork(after_in_child=_standing_pool.cache_clear)
