@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env.agent import Agent
-from drunkard_env.batch import Batch, Player, new_records
+from drunkard_env.batch import Batch, new_records
+from drunkard_env.players import Player
 from drunkard_env.cards import Hands, card_name, check_hands
 from drunkard_env.checks import one_of, seed_bits, whole_number
 from drunkard_env.engine import rows as kernels

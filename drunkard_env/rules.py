@@ -88,6 +88,21 @@ class Rules:
         """The number of cards in the deck."""
         return self.ranks * self.suits
 
+    def changes(self) -> dict[str, Any]:
+        """The options that differ from the defaults."""
+        return {name: value for name, value in vars(self).items() if value != getattr(Rules, name)}
+
+    def plays_like(self, other: "Rules") -> bool:
+        """Whether the two differ only in `max_tricks` and in options that have no effect."""
+        return self._in_effect() == other._in_effect()
+
+    def _in_effect(self) -> dict[str, Any]:
+        unused = {"max_tricks"}
+        unused |= {"tie_choice", "face_down_cards"} if self.tie_break == "face_up" else set()
+        unused |= {"put_back"} if self.reorder == "trick" else set()
+        unused |= {"tie_players"} if self.players == 2 else set()
+        return {name: value for name, value in vars(self).items() if name not in unused}
+
 
 def check_rules(rules: object) -> Rules:
     if not isinstance(rules, Rules):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_env.agent import Decisions
 from drunkard_env.checks import whole_number
 from drunkard_env.engine.record import Records
 from drunkard_env.engine.rows import redraw_rows
@@ -45,3 +46,10 @@ class Sampler:
         viewers = np.full(count, self._viewers[index])
         worlds = redrawn(base, np.zeros(count, np.int64), viewers, self._cheat, seeds)
         return [Game._from_record(self._rules, world.copy()) for world in worlds.reshape(-1, 1)]
+
+
+def worlds_of(decisions: Decisions) -> Records:
+    """The sampler's own copies, for planners that are compiled."""
+    if decisions.sampler is None:
+        raise ValueError("this agent plans, and the decisions came without a sampler")
+    return decisions.sampler._worlds

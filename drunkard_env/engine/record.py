@@ -14,6 +14,7 @@ from drunkard_env.engine.base.jit import inlined
 
 Record: TypeAlias = Any
 Records: TypeAlias = NDArray[Any]
+Rows: TypeAlias = NDArray[np.int64]
 
 MAX_CARDS = 52
 MAX_PILES = 48

@@ -8,11 +8,12 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from drunkard_env.batch import Batch, Opponents, Rows, new_records, seat_opponents
+from drunkard_env.batch import Batch, new_records
+from drunkard_env.players import Opponents, seat_opponents
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import one_of, seed_bits, thread_count, true_or_false, whole_number
 from drunkard_env.engine.episodes import act_rows, mask_rows, report_rows, step_rows
-from drunkard_env.engine.record import ANY_SEAT
+from drunkard_env.engine.record import ANY_SEAT, Rows
 from drunkard_env.engine.rows import deal_rows
 from drunkard_env.events import as_seen
 from drunkard_env.layout import VIEWS, View, observation_size

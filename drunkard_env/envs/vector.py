@@ -10,7 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from drunkard_env.batch import check_ranks
+from drunkard_env.players import check_ranks
 from drunkard_env.cards import check_hands
 from drunkard_env.drawing import RENDER_FPS, check_render_mode, render
 from drunkard_env.envs.episodes import Episodes, Steps, env_seeds, spaces_for

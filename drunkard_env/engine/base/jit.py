@@ -20,7 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ENGINE = Path(__file__).parents[1]
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_SCALARS = {int: numba.int64, bool: numba.boolean}
+_SCALARS = {int: numba.int64, bool: numba.boolean, float: numba.float64}
 _CONFIG_LOCK = threading.Lock()
 
 
@@ -50,7 +50,7 @@ def kernel(function: Function) -> Function:
 
 
 def _for_compiled_callers(function: Function, forceinline: bool) -> Function:
-    """A parameter annotated `int` or `bool` gets that one type, whatever the caller passes.
+    """A parameter annotated `int`, `float` or `bool` gets that one type, whatever the caller passes.
 
     Left alone, Numba compiles a function again for each integer width and each constant.
     """

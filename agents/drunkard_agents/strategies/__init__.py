@@ -1,0 +1,1 @@
+"""The strategies that are written by hand, with a few fitted numbers at most."""

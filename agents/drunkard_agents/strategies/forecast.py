@@ -1,0 +1,266 @@
+"""What a card counter expects of each pick, from the memory view alone.
+
+The forecast is a few *terms* for each rank, such as the card value that the pick will capture.
+All ranks are worked out at once, as lanes. `counter` weighs the terms and takes the best rank.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_agents.strategies.values import card_values
+from drunkard_env import Rules, observation_layout
+from drunkard_env.engine.base.jit import inlined
+from drunkard_env.engine.base.lanes import Lanes, add_up, clip, lane, load, spread, store
+from drunkard_env.engine.base.tally import UNSEEN, one_of_each_below
+from drunkard_env.engine.knowledge.observation import AHEAD, BEHIND
+
+TERMS = (
+    "tie: chance to win",
+    "tie: chance to tie again",
+    "tie: height",
+    "tie: value",
+    "order: value captured by opening cards",
+    "order: edge in ties",
+    "order: edge in ties, by their stake",
+    "order: stake of ties",
+    "order: chance of ties",
+    "order: chance of ties that end one card after the pile",
+    "order: chance of ties that end later",
+    "order: stake of ties that end after the pile",
+    "order: height",
+    "order: value",
+    "order: height, where the card to meet is yet to be won",
+    "order: height, in a long pile",
+    "order: chance to tie at once",
+    "order: height, by that of the card before",
+    "order: height, by that of the card two before",
+)
+_FIRST_ORDER_TERM = 4
+
+# The scratch array holds these for each slot, from BEHIND before the pick to well after it.
+_TIES, _EDGE, _STAKE, _TIE_STAKE, _STARTS = range(5)
+_SLOTS = BEHIND + AHEAD + 4
+
+
+class Table(NamedTuple):
+    """The rules and the observation's layout, for compiled code."""
+
+    players: int
+    ranks: int
+    suits: int
+    face_down_cards: int
+    tie_choice: bool
+    wants_cards: bool
+    contenders_at: int
+    offer_at: int
+    decks_at: int
+    meets_at: int
+    before_at: int
+    values: NDArray[np.float32]
+    heights: NDArray[np.float32]
+    beats: NDArray[np.float32]
+    """`beats[s, r]` is 1 if rank `r` beats rank `s`."""
+
+
+def table_for(rules: Rules) -> Table:
+    layout, face_down = observation_layout(rules), rules.tie_break == "face_down"
+    beats = np.triu(np.ones((rules.ranks, rules.ranks), np.float32), 1)
+    if rules.six_beats_ace:
+        beats[0, -1], beats[-1, 0] = 0, 1
+    parts = ("contenders", "offer", "decks", "meets", "before")
+    return Table(
+        rules.players,
+        rules.ranks,
+        rules.suits,
+        rules.face_down_cards * face_down,
+        rules.tie_choice and face_down,
+        rules.mode == "first_out",
+        *(layout[part].slice.start for part in parts),
+        values=card_values(rules),
+        heights=np.linspace(0, 1, rules.ranks, dtype=np.float32),
+        beats=beats,
+    )
+
+
+def new_scratch(table: Table) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Room for the terms, (term, rank), and for the working."""
+    return (
+        np.zeros((len(TERMS), table.ranks), np.float32),
+        np.zeros((_SLOTS, _STARTS + 1, 16), np.float32),
+    )
+
+
+@inlined
+def forecast(table: Table, seen: Any, terms: Any, slots: Any) -> tuple[int, int]:
+    """Fill in the terms of the pending decision, and return their range."""
+    if seen[0]:
+        wins, ties, _, _ = _duel(table, seen, 0)
+        heights, values = load(table.heights, 0, table.ranks), load(table.values, 0, table.ranks)
+        for term, lanes in enumerate((wins, ties, heights, values)):
+            store(terms[term], 0, lanes, table.ranks)
+        return 0, _FIRST_ORDER_TERM
+    _forecast_order(table, seen, terms, slots)
+    return _FIRST_ORDER_TERM, len(terms)
+
+
+@inlined
+def _forecast_order(table: Table, seen: Any, terms: Any, slots: Any) -> None:
+    """Play through the slots with the pick in the first and the other cards mixed in the rest."""
+    ranks, round_size = table.ranks, table.face_down_cards + 1
+    offer = load(seen, table.offer_at, ranks) * table.suits
+    pile = int(add_up(offer) + 0.5)
+    heights, values = load(table.heights, 0, ranks), load(table.values, 0, ranks)
+    _fill_slots_before(table, seen, slots)
+    followed = min(pile, AHEAD)
+    openings = edges = staked_edges = stakes = ties = spread(0)
+    one_over = more_over = stakes_over = spread(0)
+    for ahead in range(followed + round_size):
+        slot = BEHIND + ahead
+        captures = _fill_slot(table, seen, slots[slot], offer, pile, ahead)
+        if ahead < followed:
+            opens = _chance_to_open(slots, slot, round_size)
+            openings += opens * captures
+            store(slots[slot, _STARTS], 0, opens * _get(slots, slot, _TIES), 16)
+    for start in range(BEHIND - round_size, BEHIND + followed):
+        chance = _get(slots, start, _STARTS)
+        edge, stake = _round_after(table, slots, start)
+        edges += chance * edge
+        staked_edges += chance * edge * stake
+        stakes += chance * stake
+        ties += chance
+        overhang = start + round_size - (BEHIND + pile - 1)
+        one_over += chance * int(overhang == 1)
+        more_over += chance * int(overhang > 1)
+        stakes_over += chance * stake * int(overhang > 0)
+    unlined = add_up(load(seen, table.meets_at, ranks)) < 0.5
+    for term, lanes in enumerate(
+        (
+            openings,
+            edges,
+            staked_edges,
+            stakes,
+            ties,
+            one_over,
+            more_over,
+            stakes_over,
+            heights,
+            values,
+            heights * int(unlined),
+            heights * int(pile > 2),
+            _get(slots, BEHIND, _STARTS),
+            heights * _get(slots, BEHIND - 1, _EDGE),
+            heights * _get(slots, BEHIND - 2, _EDGE),
+        )
+    ):
+        store(terms[_FIRST_ORDER_TERM + term], 0, lanes, ranks)
+
+
+@inlined
+def _fill_slots_before(table: Table, seen: Any, slots: Any) -> None:
+    for slot in range(BEHIND):
+        at = table.before_at + 3 * slot
+        rank, ties = int(seen[at] * table.ranks + 0.5) - 1, seen[at + 2]
+        edge, value = 0.0, 1.0
+        if rank >= 0:
+            edge, value = table.heights[rank] - 0.5, table.values[rank]
+            if not seen[at + 1]:
+                ties = lane(_usual_card(table, seen, 1), rank)
+        opens = _chance_to_open(slots, slot, table.face_down_cards + 1)
+        store(slots[slot, _STARTS], 0, opens * ties, 16)
+        store(slots[slot, _EDGE], 0, _all(edge), 16)
+        store(slots[slot, _STAKE], 0, _all(value + table.players - 1), 16)
+        store(slots[slot, _TIE_STAKE], 0, _all(value * 2), 16)
+
+
+@inlined
+def _fill_slot(table: Table, seen: Any, slot: Any, offer: Lanes, pile: int, ahead: int) -> Lanes:
+    """Note what a slot holds after each pick. Returns what it captures if it opens a trick."""
+    values = load(table.values, 0, table.ranks)
+    wins, ties, spoils, met_value = _duel(table, seen, ahead)
+    pot = values + _all(met_value)
+    captures = wins * values + spoils - (pot - ties * values * 2) * (1 / table.players)
+    edge = wins + ties * 0.5 - _all(1 / table.players)
+    store(slot[_TIES], 0, _in_slot(table, ties, offer, pile, ahead), 16)
+    store(slot[_EDGE], 0, _in_slot(table, edge, offer, pile, ahead), 16)
+    store(slot[_STAKE], 0, _in_slot(table, pot, offer, pile, ahead), 16)
+    store(slot[_TIE_STAKE], 0, _in_slot(table, values * 2, offer, pile, ahead), 16)
+    # The last slot followed stands in for all the later ones of the pile.
+    weight = pile - ahead if ahead == AHEAD - 1 else 1
+    return _in_slot(table, captures, offer, pile, ahead) * weight
+
+
+@inlined
+def _in_slot(table: Table, by_rank: Lanes, offer: Lanes, pile: int, ahead: int) -> Lanes:
+    """After each pick, the mean over the ranks that the slot may hold."""
+    if ahead == 0:
+        return by_rank
+    if ahead < pile:
+        return (_all(add_up(offer * by_rank)) - by_rank) * (1 / (pile - 1))
+    return _all(add_up(by_rank * spread(one_of_each_below(table.ranks))) / table.ranks)
+
+
+@inlined
+def _duel(table: Table, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any]:
+    """For each rank in a slot: its chances to win and to tie, and the value that it takes.
+
+    The last item is the mean value of the cards that it meets.
+    """
+    values = load(table.values, 0, table.ranks)
+    wins = tops = _all(1)
+    spoils, met_value = spread(0), np.float32(0)
+    for role in range(1, table.players):
+        if not seen[table.contenders_at + role]:
+            continue
+        met = _usual_card(table, seen, role)
+        if ahead < AHEAD:
+            known = load(seen, table.meets_at + ((role - 1) * AHEAD + ahead) * table.ranks, table.ranks)
+            met = known + met * (1 - add_up(known))
+        below = value_below = spread(0)
+        for rank in range(table.ranks):
+            beaten = load(table.beats[rank], 0, table.ranks) * lane(met, rank)
+            below += beaten
+            value_below += beaten * table.values[rank]
+        spoils = spoils * below + wins * value_below
+        wins, tops = wins * below, tops * (below + met)
+        met_value += add_up(met * values)
+    return wins, tops - wins, spoils, met_value
+
+
+@inlined
+def _usual_card(table: Table, seen: Any, role: int) -> Lanes:
+    """The chances for a card that the seat has yet to win: like its deck, or like any card."""
+    like = load(seen, table.decks_at + role * table.ranks, table.ranks)
+    like += spread(one_of_each_below(table.ranks)) * 0.25
+    return like * (1 / add_up(like))
+
+
+@inlined
+def _chance_to_open(slots: Any, slot: int, round_size: int) -> Lanes:
+    chance = _all(1)
+    for start in range(max(slot - round_size, 0), slot):
+        chance -= _get(slots, start, _STARTS)
+    return chance
+
+
+@inlined
+def _round_after(table: Table, slots: Any, start: int) -> tuple[Lanes, Lanes]:
+    """The edge and the stake of a tie at a slot. With the tie choice, the best card turns up."""
+    stake, last = _get(slots, start, _TIE_STAKE), start + table.face_down_cards + 1
+    edge, sign = _get(slots, last, _EDGE), 1 if table.wants_cards else -1
+    for slot in range(start + 1, last + 1):
+        stake += _get(slots, slot, _STAKE)
+        if table.tie_choice:
+            edge += clip((_get(slots, slot, _EDGE) - edge) * sign, 2) * sign
+    return edge, stake
+
+
+@inlined
+def _get(slots: Any, slot: int, what: int) -> Lanes:
+    return load(slots[slot, what], 0, 16)
+
+
+@inlined
+def _all(number: float) -> Lanes:
+    return spread(one_of_each_below(UNSEEN)) * number

@@ -1,0 +1,1 @@
+"""Trained policies: their file format, and the ones that ship."""

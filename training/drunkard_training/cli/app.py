@@ -1,0 +1,60 @@
+"""The commands, and how their errors reach the user."""
+
+import importlib.metadata
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from drunkard_training.cli import benchmark, measure, play, train
+
+app = typer.Typer(
+    help="Drunkard, the 36-card cousin of War: does any strategy beat random play?",
+    epilog="Example: drunkard evaluate counter --games 100000",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for _command, _example in (
+    (train.train, "--config ppo.yaml --set rules.players=3"),
+    (benchmark.benchmark, "--config benchmark.yaml --out reports/mine"),
+    (measure.evaluate, "counter --opponent heuristic --rule mode=first_out"),
+    (measure.simulate, "--rule variant=classic --games 1e6"),
+    (measure.solve, "--rule ranks=3"),
+    (play.play, "--opponent counter --save game.json"),
+    (play.replay, "game.json --gif game.gif"),
+):
+    app.command(epilog=f"Example: drunkard {_command.__name__} {_example}")(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"drunkard-env {importlib.metadata.version('drunkard-env')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # Not every terminal has the suits.
+    try:
+        app(arguments, prog_name="drunkard")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {place}{error.strerror or error}")
+    except ValueError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,2 @@
+def play(): pass
+def replay(): pass

@@ -1,0 +1,81 @@
+"""What the commands share: flags, progress bars and JSON."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any
+
+import typer
+
+RuleFlags = Annotated[
+    list[str] | None,
+    typer.Option("--rule", metavar="KEY=VALUE", help="A rule, such as players=3 or variant=tie. Repeatable."),
+]
+SetFlags = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override an option of the config. Repeatable."),
+]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+GamesFlag = Annotated[str, typer.Option(metavar="N", help="The number of games.")]
+SeedFlag = Annotated[int, typer.Option(help="Fixes all games.")]
+ThreadsFlag = Annotated[int | None, typer.Option(help="By default one a core. The result is the same.")]
+WorkersFlag = Annotated[int | None, typer.Option(help="Jobs to run at once. By default one a core.")]
+SchedulerFlag = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")]
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=1, allow_nan=False))
+
+
+@contextlib.contextmanager
+def compile_notice() -> Iterator[None]:
+    """Say why the first run pauses. Numba reports only what it does not find in its cache."""
+    from numba.core import event
+
+    class Notice(event.Listener):  # type: ignore[misc]
+        given = False
+
+        def on_start(self, _event: Any) -> None:
+            if not self.given:
+                self.given = True
+                print("Compiling for this machine: up to half a minute, the first time only.", file=sys.stderr)
+
+        def on_end(self, _event: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
+        yield
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Yields `report(what, done, total)`. Words before a comma in `what` name the bar."""
+    from rich import progress
+    from rich.console import Console
+
+    bars = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        refresh_per_second=4,
+        redirect_stdout=False,
+    )
+    tasks: dict[str, progress.TaskID] = {}
+
+    def report(what: str, done: int, total: int) -> None:
+        name = what.partition(",")[0]
+        if name not in tasks:
+            bars.start()
+            tasks[name] = bars.add_task(what)
+        bars.update(tasks[name], description=what, completed=done, total=total)
+
+    try:
+        with compile_notice():
+            yield report
+    finally:
+        if tasks:
+            bars.stop()

@@ -1,0 +1,1 @@
+"""Measuring agents: playing the games, and judging the outcome."""

@@ -1,0 +1,99 @@
+"""Intervals and tests for the mean of outcomes that lie between two known bounds.
+
+The method is Gaffke's (2005): weight the sample, plus one extra outcome at a bound, by a flat
+Dirichlet draw, and take a quantile of the weighted mean. Here that mean's distribution is the beta
+with the same first two moments. For outcomes of 0 and 1 this is exactly Clopper-Pearson, and with
+fractional outcomes it narrows with their real variance.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+ALPHA = 0.05
+
+Verdict = Literal["better", "worse", "inconclusive"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Sample:
+    """Independent outcomes from `lowest` to 1, as their count, sum and sum of squares."""
+
+    count: int = 0
+    total: float = 0.0
+    squares: float = 0.0
+    lowest: float = 0.0
+
+    def plus(self, outcomes: NDArray[np.float64]) -> "Sample":
+        return Sample(
+            self.count + len(outcomes),
+            self.total + float(outcomes.sum()),
+            self.squares + float(np.square(outcomes).sum()),
+            self.lowest,
+        )
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.count
+
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        low, high = self._beta(self.lowest), self._beta(1.0)
+        shares = (
+            float(special.betaincinv(*low, alpha / 2)) if low else 0.0,
+            float(special.betainccinv(*high, alpha / 2)) if high else 1.0,
+        )
+        span = 1 - self.lowest
+        return self.lowest + span * shares[0], self.lowest + span * shares[1]
+
+    def p_value(self, null: float) -> float:
+        """Two-sided. It is under `alpha` just when the interval leaves `null` out."""
+        share = (null - self.lowest) / (1 - self.lowest)
+        low, high = self._beta(self.lowest), self._beta(1.0)
+        above = float(special.betainc(*low, share)) if low else 1.0
+        below = float(special.betaincc(*high, share)) if high else 1.0
+        return min(1.0, 2 * above, 2 * below)
+
+    def smallest_edge(self, alpha: float = ALPHA) -> float:
+        """How far from the null the mean would have had to be for a verdict, either way."""
+        low, high = self.interval(alpha)
+        return max(self.mean - low, high - self.mean)
+
+    def _beta(self, extra: float) -> tuple[float, float] | None:
+        """None if all outcomes are at the bound `extra`, which is then the interval's end."""
+        count, span = self.count + 1, 1 - self.lowest
+        mean = (self.total + extra) / count
+        variance = ((self.squares + extra**2) / count - mean**2) / span**2 / (count + 1)
+        if variance <= 0:
+            return None
+        share = (mean - self.lowest) / span
+        weight = share * (1 - share) / variance - 1
+        return share * weight, (1 - share) * weight
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values: those under `ALPHA` hold together with confidence 1 - `ALPHA`."""
+    order = np.argsort(p_values, kind="stable")
+    stepped = np.asarray(p_values, float)[order] * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(np.maximum.accumulate(stepped), 1)
+    return [float(p_value) for p_value in adjusted]
+
+
+def verdict(mean: float, null: float, p_value: float) -> Verdict:
+    """Outcomes are losses, so lower is better."""
+    if p_value >= ALPHA:
+        return "inconclusive"
+    return "better" if mean < null else "worse"
+
+
+def across_seeds(rates: Sequence[float]) -> tuple[float, float] | None:
+    """Student's 95% interval for the mean rate of a training recipe. One seed gives none."""
+    if len(rates) < 2:
+        return None
+    error = np.std(rates, ddof=1) / np.sqrt(len(rates))
+    reach = float(special.stdtrit(len(rates) - 1, 1 - ALPHA / 2) * error)
+    return max(float(np.mean(rates)) - reach, 0.0), min(float(np.mean(rates)) + reach, 1.0)

@@ -1,0 +1,83 @@
+"""Checkpoints: `.npz` files of plain arrays, from which a run goes on."""
+
+import dataclasses
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_agents.trained.files import DAMAGE, parse_policy, policy_bytes
+from drunkard_agents.trained.network import Network
+from drunkard_env.files import check_format_version, write_atomically
+from drunkard_training.learning.curve import Point
+
+FORMAT_VERSION = 1
+KEPT = 2
+
+
+@dataclasses.dataclass
+class Checkpoint:
+    steps: int = 0
+    seconds: float = 0.0
+    curve: list[Point] = dataclasses.field(default_factory=list)
+    snapshots: list[Network] = dataclasses.field(default_factory=list)
+    model: dict[str, NDArray[Any]] = dataclasses.field(default_factory=dict)
+
+
+def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
+    header = {
+        "format_version": FORMAT_VERSION,
+        "steps": checkpoint.steps,
+        "seconds": checkpoint.seconds,
+        "curve": checkpoint.curve,
+        "snapshots": len(checkpoint.snapshots),
+    }
+    arrays: dict[str, Any] = {f"model/{name}": array for name, array in checkpoint.model.items()}
+    for slot, network in enumerate(checkpoint.snapshots):
+        arrays[f"snapshot/{slot}"] = np.frombuffer(policy_bytes(network), np.uint8)
+    content = io.BytesIO()
+    np.savez(content, header=np.array(json.dumps(header)), **arrays)
+    folder.mkdir(exist_ok=True)
+    write_atomically(folder / f"{checkpoint.steps:012}.npz", content.getvalue())
+    for old in [path for path in _oldest_first(folder) if int(path.stem) <= checkpoint.steps][:-KEPT]:
+        old.unlink()
+
+
+def last_checkpoint(folder: Path) -> Checkpoint:
+    """The newest one that is whole. A run that has saved none starts from the beginning."""
+    problems = []
+    for path in reversed(_oldest_first(folder)):
+        try:
+            return _load(path)
+        except (ValueError, KeyError, TypeError, *DAMAGE) as error:
+            problems.append(f"{path}: {error}")
+    if problems:
+        raise ValueError(f"no checkpoint can be read ({problems[0]}); start again with --overwrite")
+    return Checkpoint()
+
+
+def _oldest_first(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[0-9]" * 12 + ".npz"))
+
+
+def _load(path: Path) -> Checkpoint:
+    with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as arrays:
+        header = json.loads(str(arrays["header"]))
+        check_format_version(header, FORMAT_VERSION)
+        return Checkpoint(
+            steps=header["steps"],
+            seconds=header["seconds"],
+            curve=[Point(*point) for point in header["curve"]],
+            snapshots=[
+                parse_policy(arrays[f"snapshot/{slot}"].tobytes(), str(path))
+                for slot in range(header["snapshots"])
+            ],
+            model={
+                name.removeprefix("model/"): arrays[name]
+                for name in arrays
+                if name.startswith("model/")
+            },
+        )

@@ -1,0 +1,92 @@
+"""SB3 models: building one from a config, and turning one into plain arrays and back."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from drunkard_agents.trained.network import Network
+from drunkard_training.seeds import stream
+from drunkard_training.settings.training import SB3_OPTIONS, TrainingConfig
+
+Model = Any
+Arrays = dict[str, NDArray[Any]]
+
+_ALGORITHMS: dict[str, Any] = {"ppo": PPO, "maskable_ppo": MaskablePPO, "a2c": A2C, "dqn": DQN}
+_ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
+_FIXED: dict[str, dict[str, Any]] = {
+    "a2c": {"normalize_advantage": True, "use_rms_prop": False},
+    "dqn": {"train_freq": 1},
+}
+
+
+def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Model:
+    """A run that resumes after `steps_done` steps gets new deals and new random numbers."""
+    rate = config.learning_rate
+    options = {name: getattr(config, name) for name in SB3_OPTIONS[config.algorithm]}
+    if config.algorithm == "dqn":
+        options["learning_starts"] += steps_done  # Checkpoints leave out the replay buffer.
+    elif "batch_size" in options:
+        options["batch_size"] = min(config.batch_size, config.envs * config.n_steps)
+    model = _ALGORITHMS[config.algorithm](
+        "MlpPolicy",
+        env,
+        learning_rate=LinearSchedule(rate, 0.0, 1.0) if config.anneal else rate,
+        gamma=config.gamma,
+        policy_kwargs={"net_arch": config.layers, "activation_fn": _ACTIVATIONS[config.activation]},
+        seed=stream(config.seed, "network", steps_done) % 2**32,
+        device="cpu",
+        **options,
+        **_FIXED.get(config.algorithm, {}),
+    )
+    env.seed(stream(config.seed, "training", steps_done))
+    model.set_logger(Logger(None, []))
+    model.num_timesteps = steps_done
+    return model
+
+
+def network_of(model: Model, config: TrainingConfig) -> Network:
+    """A frozen copy of the model's greedy policy."""
+    if config.algorithm == "dqn":
+        modules = list(model.q_net.q_net)
+    else:
+        modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
+    layers = [module for module in modules if isinstance(module, torch.nn.Linear)]
+    return Network(
+        rules=config.rules,
+        weights=[layer.weight.detach().numpy().T.copy() for layer in layers],
+        biases=[layer.bias.detach().numpy().copy() for layer in layers],
+        activation=config.activation,
+        masked=config.algorithm == "maskable_ppo",
+        view=config.view,
+    )
+
+
+def model_state(model: Model) -> Arrays:
+    """All weights and the optimiser's moments."""
+    arrays = {f"weights/{name}": value.numpy() for name, value in model.policy.state_dict().items()}
+    for number, moments in model.policy.optimizer.state_dict()["state"].items():
+        arrays |= {f"optimizer/{number}/{name}": value.numpy() for name, value in moments.items()}
+    return arrays
+
+
+def restore_model(model: Model, arrays: Arrays) -> None:
+    weights, optimizer = {}, model.policy.optimizer.state_dict()
+    for path, array in arrays.items():
+        kind, _, name = path.partition("/")
+        if kind == "weights":
+            weights[name] = torch.tensor(array)
+        else:
+            number, _, moment = name.partition("/")
+            optimizer["state"].setdefault(int(number), {})[moment] = torch.tensor(array)
+    try:
+        model.policy.load_state_dict(weights)
+    except RuntimeError:
+        raise ValueError("the checkpoint's weights do not fit the run's config") from None
+    model.policy.optimizer.load_state_dict(optimizer)

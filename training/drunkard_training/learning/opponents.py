@@ -1,0 +1,49 @@
+"""Whom the learner trains against."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_agents.trained.network import Network
+from drunkard_env import Agent, Decisions, Rules
+from drunkard_env.agent import Policy
+from drunkard_env.layout import View
+from drunkard_env.players import Mix, Player
+from drunkard_training.settings.agents import load_agent
+from drunkard_training.settings.training import SELF, TrainingConfig
+from pathlib import Path
+
+
+class Snapshots(Agent):
+    """Frozen copies of the learner. Each game meets one slot of the pool."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.networks: list[Network] = []
+
+    def bind(self, rules: Rules) -> Policy:
+        def policy(decisions: Decisions) -> NDArray[np.int64]:
+            # The low bits have already drawn the agent, if this is part of a mix.
+            slots = (decisions.game_seeds >> np.uint64(32)) % np.uint64(len(self.networks))
+            picks = np.empty(len(slots), np.int64)
+            for slot in np.unique(slots):
+                games = slots == slot
+                network = self.networks[slot]
+                picks[games] = network.pick(decisions.observations[games], decisions.offers[games])
+            return picks
+
+        return policy
+
+
+def load_opponents(config: TrainingConfig, beside: Path | None = None) -> dict[str, Agent]:
+    """The config's opponents by name, checked against its rules. They travel with a job."""
+    agents = {name: load_agent(name, beside) for name in config.opponent if name != SELF}
+    for agent in agents.values():
+        Player(agent, config.rules)
+    return agents
+
+
+def opponent_for(config: TrainingConfig, agents: dict[str, Agent]) -> Agent | None:
+    if set(config.opponent) == {"random"}:
+        return None
+    chosen = [agents[name] for name in config.opponent]
+    return chosen[0] if len(chosen) == 1 else Mix(chosen)

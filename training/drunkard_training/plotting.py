@@ -1,0 +1,65 @@
+"""The look of all plots, and the learning curve, which runs and reports share."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from drunkard_training.learning.curve import Point
+
+# Okabe and Ito's colours for the colour-blind. A marker repeats what each colour says.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "os^DvP*"
+WIDTH = 5.6
+"""In inches. Narrow enough that the text stays legible on a phone."""
+
+
+def new_figure(height: float, rows: int = 1, columns: int = 1, **sharing: Any) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    panels = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+    for panel in panels:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.set_axisbelow(True)
+    return figure, panels
+
+
+def series(number: int) -> dict[str, Any]:
+    return {"color": COLOURS[number % len(COLOURS)], "marker": _MARKERS[number % len(_MARKERS)]}
+
+
+def literal(text: str, longest: int = 24) -> str:
+    """Users' text as a label. Matplotlib reads `$...$` as maths, and hides labels that start with `_`."""
+    shown = text if len(text) <= longest else text[: longest - 1] + "…"
+    return ("\u200b" if shown.startswith("_") else "") + shown.replace("$", r"\$")
+
+
+def percent_axis(panel: Axes, label: str) -> None:
+    panel.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    panel.set_ylabel(label)
+    panel.grid(axis="y", color="0.9")
+
+
+def draw_curves(panel: Axes, curves: Mapping[str, Sequence[Point]], fair_rate: float) -> None:
+    for number, (name, curve) in enumerate(curves.items()):
+        steps, rates = [point.steps / 1e6 for point in curve], [point.loser_rate for point in curve]
+        panel.plot(steps, rates, label=literal(name), markevery=8, markersize=4, **series(number))
+    panel.axhline(fair_rate, color="0.3", linestyle="--", linewidth=1, label="fair rate")
+    panel.set_ylim(0, max(panel.get_ylim()[1], fair_rate * 1.1))
+    panel.set_xlabel("million steps")
+    percent_axis(panel, "loser rate in training")
+    panel.legend(frameon=False, fontsize="small", ncols=2, loc="best")
+
+
+def curve_figure(curves: Mapping[str, Sequence[Point]], fair_rate: float) -> Figure:
+    figure, (panel,) = new_figure(3.4)
+    draw_curves(panel, curves, fair_rate)
+    return figure
+
+
+def picture_bytes(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format="png", dpi=170, metadata={"Software": None})
+    return content.getvalue()

@@ -1,0 +1,108 @@
+"""Reading a config file and its `--set` flags.
+
+Every scalar stays text until its option's type is known. That is why `3e-4`, `1e6` and
+`reorder: off` mean what they say, which they do not in plain YAML 1.1.
+"""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from drunkard_env.files import read_text
+
+MAX_BYTES = 2**20
+MAX_VALUES = 20_000
+_PACKAGE = Path(__file__).parents[1]
+# A wheel has the configs inside the package, and a checkout has them at its root.
+BUNDLED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
+_NOTHING = ("", "~", "null")
+
+
+def find_config(name: str | Path) -> Path:
+    """A path, or else the name of a bundled config, with or without `.yaml`."""
+    for path in (Path(name).expanduser(), BUNDLED / name, BUNDLED / f"{name}.yaml"):
+        if path.exists() and not path.is_dir():
+            return path
+    bundled = sorted(path.name for path in BUNDLED.glob("*.yaml"))
+    raise ValueError(
+        f"there is no config {str(name)!r}.{did_you_mean(str(name), bundled)} "
+        f"The bundled ones are {', '.join(bundled)}"
+    )
+
+
+def did_you_mean(name: str, valid: Iterable[str]) -> str:
+    nearest = difflib.get_close_matches(name, list(valid), n=1, cutoff=0.5)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def read_config(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
+    options = _parse(read_text(path, MAX_BYTES), str(path))
+    if not isinstance(options, dict):
+        raise ValueError(f"{path} must hold lines of the form 'option: value'")
+    for key, text in map(split_assignment, overrides):
+        assign(options, key, _parse(text, f"--set {key}"))
+    return options
+
+
+def split_assignment(flag: str) -> tuple[str, str]:
+    key, equals, text = flag.partition("=")
+    if not equals or not key.strip():
+        raise ValueError(f"expected KEY=VALUE, not {flag!r}")
+    return option_name(key), text.strip()
+
+
+def option_name(key: str) -> str:
+    return key.strip().lower().replace("-", "_")
+
+
+def assign(options: dict[str, Any], dotted_key: str, value: object) -> None:
+    *sections, last = dotted_key.split(".")
+    for section in sections:
+        if options.get(section) is None:
+            options[section] = {}
+        options = options[section]
+        if not isinstance(options, dict):
+            raise ValueError(f"cannot set {dotted_key}: {section} has no options inside it")
+    if last == "variant":
+        # The file's own decisions would override the variant that was asked for.
+        options.pop("tie_choice", None)
+        options.pop("reorder", None)
+    options[last] = value
+
+
+def _parse(text: str, source: str) -> Any:
+    try:
+        # Editors leave tabs at the ends of lines, where YAML allows none.
+        lines = "\n".join(line.rstrip() for line in text.splitlines())
+        root = yaml.compose(lines, Loader=yaml.BaseLoader)
+        return None if root is None else _plain(root, source, iter(range(MAX_VALUES)))
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ValueError(f"{source}{line}: not valid YAML: {error.problem}") from None
+    except yaml.YAMLError as error:
+        raise ValueError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
+    except RecursionError:
+        raise ValueError(f"{source}: nested too deeply") from None
+
+
+def _plain(node: yaml.Node, source: str, allowance: Any) -> Any:
+    """`allowance` runs out on aliases that multiply into billions of values."""
+    if next(allowance, None) is None:
+        raise ValueError(f"{source} has more than {MAX_VALUES:,} values")
+    if isinstance(node, yaml.ScalarNode):
+        text = node.value.strip()
+        return None if node.style is None and text.lower() in _NOTHING else text
+    if isinstance(node, yaml.SequenceNode):
+        return [_plain(item, source, allowance) for item in node.value]
+    mapping = {}
+    for key, value in node.value:
+        place = f"{source}, line {key.start_mark.line + 1}"
+        if not isinstance(key, yaml.ScalarNode):
+            raise ValueError(f"{place}: an option's name must be plain text")
+        if option_name(key.value) in mapping:
+            raise ValueError(f"{place}: duplicate key {key.value!r}")
+        mapping[option_name(key.value)] = _plain(value, source, allowance)
+    return mapping

@@ -1,0 +1,197 @@
+"""The options of a training run. docs/config.md lists them."""
+
+import copy
+import itertools
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+import yaml
+from pydantic import Field
+
+from drunkard_agents.trained.network import Activation
+from drunkard_env import Rules
+from drunkard_env.cards import check_hands
+from drunkard_env.layout import View, observation_size
+from drunkard_training.settings.agents import locate
+from drunkard_training.settings.reading import assign, read_config
+from drunkard_training.settings.types import (
+    FormatVersion,
+    OneOrMore,
+    Options,
+    RulesOption,
+    Whole,
+    Word,
+)
+
+Algorithm = Literal["ppo", "maskable_ppo", "a2c", "dqn"]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Seed = Annotated[Whole, Field(ge=0, lt=2**64)]
+
+SELF = "self"
+MAX_JOBS = 1000
+MAX_BUFFER_BYTES = 8 * 2**30
+MAX_WEIGHTS = 10_000_000
+
+_CLIPPED = ("batch_size", "n_epochs", "clip_range")
+_ON_POLICY = ("n_steps", "gae_lambda", "ent_coef", "vf_coef")
+SB3_OPTIONS: dict[Algorithm, tuple[str, ...]] = {
+    "ppo": _ON_POLICY + _CLIPPED,
+    "maskable_ppo": _ON_POLICY + _CLIPPED,
+    "a2c": _ON_POLICY,
+    "dqn": (
+        *("batch_size", "buffer_size", "learning_starts", "gradient_steps", "n_steps"),
+        *("target_update_interval", "exploration_fraction", "exploration_final_eps"),
+    ),
+}
+"""The options that go to each algorithm under their own names."""
+
+
+class TrainingConfig(Options):
+    format_version: FormatVersion = 1
+    """The version of this format."""
+    algorithm: Word[Algorithm] = "ppo"
+    """`ppo`, `maskable_ppo`, `a2c` or `dqn`."""
+    rules: RulesOption = Rules()
+    """Any of the rules' options, and `variant`."""
+    view: Word[View] = "memory"
+    """`memory`, `table`, or `open`, which is cheating."""
+    opponent: Annotated[OneOrMore[str], Field(max_length=64)] = ["random"]  # noqa: RUF012
+    """An agent, or `self`. From a list, each game draws one; repeat a name to weight it."""
+    seed: Seed = 0
+    """Fixes the whole run."""
+    steps: Annotated[Whole, Field(ge=1, le=10**11)] = 6_000_000
+    """Picks to learn from, rounded up to a whole update."""
+    envs: Annotated[Whole, Field(ge=1, le=65_536)] = 512
+    """Games played side by side."""
+    evaluation_games: Annotated[Whole, Field(ge=1, le=10**8)] = 50_000
+    """Fresh games for the final verdict."""
+    checkpoint_seconds: Annotated[float, Field(ge=0, le=25)] = 15
+    """The time between checkpoints."""
+    layers: Annotated[OneOrMore[Annotated[Whole, Field(ge=1, le=4096)]], Field(max_length=8)] = [64, 64]  # noqa: RUF012
+    """The widths of the hidden layers."""
+    activation: Word[Activation] = "relu"
+    """`relu` or `tanh`."""
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 2e-3
+    """The optimiser's step size at the start."""
+    anneal: bool = True
+    """Lower the learning rate in a straight line to 0."""
+    gamma: Fraction = 1.0
+    """The discount per pick."""
+    reward_scale: Annotated[float, Field(gt=0, le=1000)] = 5.0
+    """Multiplies the reward, in training only."""
+    shaping: Annotated[float, Field(ge=0, le=1000)] = 0.0
+    """In training, reward each step by so many times the share of card value it gains or sheds."""
+    n_steps: Annotated[Whole, Field(ge=1, le=65_536)] = 64
+    """Steps of each game per update. For DQN, the length of its multi-step returns."""
+    batch_size: Annotated[Whole, Field(ge=2, le=2**20)] = 2048
+    """Samples per gradient step."""
+    n_epochs: Annotated[Whole, Field(ge=1, le=100)] = 2
+    """Passes over each rollout."""
+    clip_range: Annotated[float, Field(gt=0, le=1)] = 0.2
+    """How far one update may move the policy."""
+    gae_lambda: Fraction = 0.9
+    """The weight of later steps in an advantage."""
+    ent_coef: Fraction = 0.0
+    """The bonus for keeping the policy random."""
+    vf_coef: Annotated[float, Field(ge=0, le=100)] = 0.5
+    """The weight of the value loss."""
+    buffer_size: Annotated[Whole, Field(ge=1)] = 500_000
+    """Steps in the replay buffer."""
+    learning_starts: Annotated[Whole, Field(ge=0, le=10**11)] = 50_000
+    """Steps that fill the replay buffer before learning, at the start and after a resume."""
+    gradient_steps: Annotated[Whole, Field(ge=1, le=1000)] = 1
+    """Gradient steps after each step of all games."""
+    target_update_interval: Annotated[Whole, Field(ge=1, le=10**11)] = 20_000
+    """Steps between copies to the target network."""
+    exploration_fraction: Annotated[float, Field(gt=0, le=1)] = 0.3
+    """The part of the run over which exploration falls."""
+    exploration_final_eps: Fraction = 0.05
+    """The share of random actions after that."""
+    snapshots: Annotated[Whole, Field(ge=1, le=64)] = 8
+    """In self-play, the frozen copies of the learner that it meets."""
+    snapshot_steps: Annotated[Whole, Field(ge=1, le=10**11)] = 500_000
+    """In self-play, the steps after which the oldest copy is replaced."""
+    seeds: Annotated[OneOrMore[Seed], Field(max_length=MAX_JOBS)] | None = None
+    """For a sweep: train once with each, in place of `seed`."""
+    grid: dict[str, OneOrMore[Any]] | None = None
+    """For a sweep: options, each with a list of values. Every combination is trained."""
+
+    @pydantic.model_validator(mode="after")
+    def _check_together(self) -> Self:
+        check_hands(None, self.rules)
+        if self.seeds and len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds has a seed twice, which would count one run as two")
+        jobs = len(self.seeds or [0]) * math.prod(map(len, (self.grid or {}).values()))
+        if jobs > MAX_JOBS:
+            raise ValueError(f"seeds and grid make {jobs:,} runs; the limit is {MAX_JOBS:,}")
+        if self.algorithm != "dqn" and self.envs * self.n_steps < 2:
+            raise ValueError("envs × n_steps must be 2 or more")
+        if self.shaping and self.view == "table":
+            raise ValueError("shaping reads the decks from the memory view: set shaping to 0")
+        self._check_sizes()
+        return self
+
+    def _check_sizes(self) -> None:
+        widths = [observation_size(self.rules, self.view), *self.layers, self.rules.ranks]
+        weights = sum(before * after for before, after in itertools.pairwise(widths))
+        if weights > MAX_WEIGHTS:
+            raise ValueError(f"layers make {weights:,} weights; the limit is {MAX_WEIGHTS:,}")
+        rollout = self.envs * self.n_steps
+        stored = ("buffer_size", self.buffer_size) if self.algorithm == "dqn" else ("envs × n_steps", rollout)
+        batch = {"a2c": rollout, "dqn": self.batch_size}.get(self.algorithm, min(self.batch_size, rollout))
+        for name, size in (
+            (stored[0], stored[1] * 8 * widths[0]),
+            ("a batch through these layers", batch * 16 * sum(widths)),
+        ):
+            if size > MAX_BUFFER_BYTES:
+                raise ValueError(
+                    f"{name} would take {size / 2**30:,.0f} GB; "
+                    f"the limit is {MAX_BUFFER_BYTES // 2**30} GB"
+                )
+
+    @property
+    def is_sweep(self) -> bool:
+        return bool(self.seeds or self.grid)
+
+    def unused(self) -> set[str]:
+        """The options that have no effect on this run."""
+        names = set(itertools.chain(*SB3_OPTIONS.values())) - set(SB3_OPTIONS[self.algorithm])
+        names |= set() if SELF in self.opponent else {"snapshots", "snapshot_steps"}
+        return set() if self.is_sweep else names | {"seeds", "grid"}
+
+    def resolved(self) -> dict[str, Any]:
+        return self.model_dump(exclude=self.unused())
+
+    def to_yaml(self) -> str:
+        return yaml.safe_dump(self.resolved(), sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def load_training_config(path: Path, overrides: Sequence[str] = ()) -> TrainingConfig:
+    source = f"{path} with --set" if overrides else str(path)
+    return _located(TrainingConfig.checked(read_config(path, overrides), source), path.parent)
+
+
+def sweep_runs(config: TrainingConfig, source: Path) -> list[tuple[dict[str, Any], list[TrainingConfig]]]:
+    """Each setting of the grid, with a config for each seed."""
+    grid, runs = config.grid or {}, []
+    for name in {"seed", "seeds", "grid"} & set(grid):
+        raise ValueError(f"{source}: grid cannot vary {name}; list the seeds under 'seeds'")
+    for values in itertools.product(*grid.values()):
+        setting = dict(zip(grid, values, strict=True))
+        options = config.model_dump(exclude={"seeds", "grid"})
+        for name, value in setting.items():
+            assign(options, name, copy.deepcopy(value))
+        configs = [
+            _located(TrainingConfig.checked(options | {"seed": seed}, f"{source}: grid"), source.parent)
+            for seed in config.seeds or [config.seed]
+        ]
+        runs.append((setting, configs))
+    return runs
+
+
+def _located(config: TrainingConfig, folder: Path) -> TrainingConfig:
+    names = [SELF if name.lower() == SELF else locate(name, folder) for name in config.opponent]
+    return config.model_copy(update={"opponent": names})

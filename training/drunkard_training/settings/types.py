@@ -1,0 +1,118 @@
+"""The types that options have, as read from text, and errors that name the option at fault."""
+
+import contextlib
+import dataclasses
+import decimal
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any, Self, TypeVar
+
+import pydantic
+from pydantic import BeforeValidator, PlainSerializer, PlainValidator
+
+from drunkard_env import Rules
+from drunkard_training.settings.reading import did_you_mean, option_name, split_assignment
+
+Value = TypeVar("Value")
+
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_MOST_DIGITS = 40
+
+
+def read_whole(value: object) -> object:
+    """`1e6`, `1_000_000` and `1,000,000` as a number. Anything else is left to be refused."""
+    if isinstance(value, str):
+        grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value)
+        with contextlib.suppress(decimal.DecimalException):
+            number = decimal.Decimal(value.replace(",", "") if grouped else value)
+            if number.is_finite() and number.adjusted() < _MOST_DIGITS and number == int(number):
+                return int(number)
+    return value
+
+
+def _word(value: object) -> object:
+    return option_name(value) if isinstance(value, str) else value
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def read_rules(options: object) -> Rules:
+    if isinstance(options, Rules):
+        return options
+    if not isinstance(options, Mapping | None):
+        raise ValueError(f"expected options such as 'players: 3', not {options!r}")
+    types = {field.name: field.type for field in dataclasses.fields(Rules)}
+    typed = {}
+    for name, text in (options or {}).items():
+        value = read_whole(text) if types.get(name) is int else _word(text)
+        if isinstance(value, str) and types.get(name) is bool:
+            value = _TRUTHS.get(value, value)
+        # A tool that rewrites YAML turns `off` into `false`.
+        typed[name] = "off" if name == "reorder" and value in ("false", "no") else value
+    return Rules.from_options(typed)
+
+
+def rules_from_flags(flags: Sequence[str] | None, base: Rules | None = None) -> Rules:
+    """`--rule KEY=VALUE` flags on top of some rules."""
+    options, kept = dict(map(split_assignment, flags or ())), (base or Rules()).changes()
+    if "variant" in options:
+        kept = {name: value for name, value in kept.items() if name not in ("tie_choice", "reorder")}
+    return read_rules(kept | options)
+
+
+Whole = Annotated[int, pydantic.Strict(), BeforeValidator(read_whole)]
+Word = Annotated[Value, BeforeValidator(_word)]
+OneOrMore = Annotated[list[Value], BeforeValidator(_listed), pydantic.Field(min_length=1)]
+RulesOption = Annotated[Rules, PlainValidator(read_rules), PlainSerializer(dataclasses.asdict)]
+
+
+class Options(pydantic.BaseModel):
+    """A section of a config. Each field's docstring is its line in the config reference."""
+
+    model_config = pydantic.ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown(cls, options: Any) -> Any:
+        names = list(cls.model_fields)
+        if "rules" in names:
+            names += [f"rules.{field.name}" for field in dataclasses.fields(Rules)] + ["rules.variant"]
+        for name in options if isinstance(options, dict) else ():
+            if name not in cls.model_fields:
+                hint = did_you_mean(name, names) or f" The options are {', '.join(cls.model_fields)}."
+                raise ValueError(f"unknown option {name!r}.{hint}")
+        return options
+
+    @classmethod
+    def checked(cls, options: Mapping[str, Any], source: str) -> Self:
+        with naming_errors(source):
+            return cls.model_validate(options)
+
+
+@contextlib.contextmanager
+def naming_errors(source: str) -> Iterator[None]:
+    try:
+        yield
+    except pydantic.ValidationError as errors:
+        raise ValueError("\n".join(f"{source}: {_explain(each)}" for each in errors.errors()[:5])) from None
+
+
+def _explain(error: Any) -> str:
+    place = ".".join(str(step + 1 if isinstance(step, int) else step) for step in error["loc"])
+    message = str(error["msg"])
+    if error["type"] == "value_error":
+        message = message.removeprefix("Value error, ")
+    elif error["type"] != "missing":
+        message = f"{message.removeprefix('Input ')}, not {str(error['input'])[:60]!r}"
+    return f"{place}: {message}" if place else message
+
+
+def check_config_version(version: int) -> int:
+    if version != 1:
+        raise ValueError(f"this release reads version 1, not {version}; a newer one may read it")
+    return version
+
+
+FormatVersion = Annotated[Whole, pydantic.AfterValidator(check_config_version)]

@@ -1,0 +1,135 @@
+"""Fit the numbers behind `counter` and `search`, and write them into the agents' package.
+
+    python training/fit_agents.py [TABLE ...]      # such as house/first_out/2; by default all
+
+Card values come from a regression of random games' results on their deals. The counter's weights
+come from natural policy gradient: a softened counter plays, and the result is regressed on how the
+terms of its picks differed from their expected values.
+"""
+
+import itertools
+import json
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_agents.strategies.counter import scores_of
+from drunkard_agents.strategies.forecast import TERMS, Table, forecast, new_scratch, table_for
+from drunkard_agents.strategies.values import FITTED_FILE, fitted, table_name, value_basis
+from drunkard_env import Agent, Rules, observation_layout
+from drunkard_env.players import Player
+from drunkard_env.engine.base.jit import kernel
+from drunkard_env.engine.base.lanes import lane
+from drunkard_env.engine.record import CHECKING, OPEN_VIEW
+from drunkard_env.engine.rows import observe_rows, pick_rows
+from drunkard_env.layout import View, observation_size
+from drunkard_env.agent import Policy
+from drunkard_training.evaluation.matches import dealt_batch, outcomes_of
+from drunkard_training.seeds import stream
+
+ROUNDS = 12
+BATCHES_PER_ROUND = 10
+GAMES_PER_BATCH = 2048
+DAMPING = 0.003
+STEP = 2.0
+"""Each round moves the log-probability of a typical game by this much."""
+
+
+def fit_card_values() -> list[float]:
+    """Stop random games part-way, note the cards that each side holds, and play them out."""
+    rules = Rules.from_options({"variant": "classic"})
+    batch = dealt_batch(rules, [None, None], stream(0, "fitting"), np.arange(200_000))
+    games = batch.games
+    games["random_seats"], games["max_tricks"] = 0b11, 20 + batch.rows % 60
+    batch.run_on(batch.rows)
+    going = games["unfinished"].copy()
+    decks = np.empty((len(games), observation_size(rules, "open")), np.float32)
+    observe_rows(games, batch.rows, games["learner"].copy(), OPEN_VIEW, decks)
+    mine, theirs = np.hsplit(decks[:, observation_layout(rules)["decks"].slice], 2)
+    games["max_tricks"], games["unfinished"] = rules.max_tricks, False
+    games["stage"][going] = CHECKING
+    batch.run_on(batch.rows)
+    lead, result = (mine - theirs) @ value_basis(rules), outcomes_of(batch).loser_share - 0.5
+    return [round(float(weight), 4) for weight in np.linalg.lstsq(lead[going], result[going])[0]]
+
+
+@kernel
+def explore(table: Table, weights: Any, observations: Any, draws: Any, terms: Any, slots: Any, rows: Any, surprises: Any, picks: Any, odds: Any) -> None:
+    """Pick by a softmax of the scores, and add each game's surprise in every term to its row."""
+    for index in range(len(picks)):
+        seen = observations[index]
+        first, stop = forecast(table, seen, terms, slots)
+        scores, top, total = scores_of(table, weights, terms, first, stop), -np.inf, 0.0
+        for rank in range(table.ranks):
+            top = max(top, lane(scores, rank)) if seen[table.offer_at + rank] else top
+        for rank in range(table.ranks):
+            odds[rank] = np.exp(lane(scores, rank) - top) if seen[table.offer_at + rank] else 0
+            total += odds[rank]
+        left = draws[index] * total
+        for rank in range(table.ranks):
+            if odds[rank]:
+                picks[index] = rank if left >= 0 else picks[index]
+                left -= odds[rank]
+                for term in range(first, stop):
+                    surprises[rows[index], term] -= terms[term, rank] * odds[rank] / total
+        for term in range(first, stop):
+            surprises[rows[index], term] += terms[term, picks[index]]
+
+
+class Watcher(Agent):
+    """Gets the counter's view, and leaves the picking to `explore`."""
+
+    view: View = "memory"
+
+    def bind(self, rules: Rules) -> Policy:
+        return lambda decisions: decisions.offers.argmax(axis=1)
+
+
+def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[Any, Any]:
+    table, player = table_for(rules), Player(Watcher(), rules)
+    batch = dealt_batch(rules, [player] + [None] * (rules.players - 1), seed, np.arange(GAMES_PER_BATCH))
+    surprises, rows = np.zeros((GAMES_PER_BATCH, len(TERMS))), batch.rows
+    while len(rows := rows[batch.run_on(rows) == 0]):
+        decisions, picks = player.decisions(batch.games, rows), np.zeros(len(rows), np.int64)
+        explore(table, weights, decisions.observations, decisions.uniform(), *new_scratch(table), rows, surprises, picks, np.empty(rules.ranks))
+        pick_rows(batch.games, rows, picks)
+    return surprises, outcomes_of(batch).loser_share
+
+
+def fit_table(rules: Rules) -> dict[str, Any]:
+    weights = np.zeros(len(TERMS), np.float32)
+    # These games are short and leave little room for skill, so they take more to see it.
+    batches = BATCHES_PER_ROUND * (6 if rules.mode == "first_out" and rules.players > 2 else 1)
+    for round_number in range(ROUNDS):
+        seeds = [stream(0, "fitting", round_number, batch) for batch in range(batches)]
+        played = [play_softly(rules, weights, seed) for seed in seeds]
+        surprises, shares = (np.concatenate(column) for column in zip(*played, strict=True))
+        spread = surprises.T @ surprises
+        if round_number == 0:
+            # A term that the policy no longer varies would otherwise get a wild step.
+            damping = np.diag(DAMPING * spread.diagonal() + 1e-3)
+        direction = np.linalg.solve(spread + damping, surprises.T @ (shares.mean() - shares))
+        weights += direction * STEP / (surprises @ direction).std()
+        print(f"{shares.mean():.3f}", end=" ", flush=True)
+    return {"weights": [round(float(weight), 3) for weight in weights], "loser_rate": round(float(shares.mean()), 3)}
+
+
+def main(names: list[str]) -> None:
+    numbers = fitted()
+    if not names:
+        numbers["card_values"] = fit_card_values()
+    for players, variant, mode in itertools.product(
+        (2, 3, 4), ("tie", "reorder", "deck", "house"), ("last_with_cards", "first_out")
+    ):
+        rules = Rules.from_options({"players": players, "variant": variant, "mode": mode})
+        if not names or table_name(rules) in names:
+            print(table_name(rules), end=": ")
+            numbers["tables"][table_name(rules)] = fit_table(rules)
+            print()
+    FITTED_FILE.write_text(json.dumps(numbers, indent=1) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
