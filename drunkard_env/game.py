@@ -1,6 +1,9 @@
 """One game, played pick by pick."""
 
 import copy
+import os
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -16,9 +19,14 @@ from drunkard_env.engine.record import OVER, WAITING, Records
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.rules import Rules, check_rules
 from drunkard_env.sampler import redrawn
+from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game
 
 Decision = Literal["tie", "trick", "deck"]
 DECISIONS: tuple[Decision, ...] = ("tie", "trick", "deck")
+
+
+def nearest_on_offer(offer: list[int], wish: int) -> int:
+    return min(sorted(offer), key=lambda rank: abs(rank - wish))
 
 
 class Game:
@@ -51,6 +59,13 @@ class Game:
         game = cls.__new__(cls)
         game._batch, game._origin, game._picks = Batch(rules, record), None, []
         game._batch.run_on(game._batch.rows)
+        return game
+
+    @classmethod
+    def _recorded(cls, rules: Rules, seed: int | None, hands: Hands | None = None) -> "Game":
+        """A game that logs its events for `_batch.take_log()`."""
+        game = cls.__new__(cls)
+        game._start(rules, seed, hands, history=True)
         return game
 
     @property
@@ -127,7 +142,7 @@ class Game:
         """The rank on offer that an agent would pick for the seat to move."""
         self._check_waiting()
         wish = Player(agent, self.rules).picks(self._batch.games, self._batch.rows)[0]
-        return min(sorted(self.offer), key=lambda rank: abs(rank - wish))
+        return nearest_on_offer(self.offer, int(wish))
 
     def observe(self, seat: int, view: View = "memory") -> NDArray[np.float32]:
         """What a seat knows, as the environment gives it. The `"open"` view is cheating."""
@@ -151,6 +166,17 @@ class Game:
         world = redrawn(self._batch.games, self._batch.rows, self._viewers(seat), False, seeds)
         return Game._from_record(self.rules, world)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules, the seed, any given hands and the picks so far as JSON."""
+        if self._origin is None:
+            raise ValueError("a resampled game cannot be saved: it does not follow from a deal")
+        write_saved_game(Path(path), SavedGame(self.rules, *self._origin, self._picks))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Game":
+        """Play a saved game again, up to where it was saved."""
+        return replayed(Path(path), cls)
+
     def __repr__(self) -> str:
         state = f"losers {self.losers}" if self.over else f"seat {self.to_move} to pick"
         return f"<Game after {self.tricks} tricks, decks {self.deck_sizes}, {state}>"
@@ -165,3 +191,15 @@ class Game:
     def _check_waiting(self) -> None:
         if self._record["stage"] != WAITING:
             raise ValueError("the game is over: nothing is on offer")
+
+
+def replayed(path: Path, start: Callable[[Rules, int, Hands | None], Game]) -> Game:
+    saved, place = read_saved_game(path), ""
+    try:
+        game = start(saved.rules, saved.seed, saved.hands)
+        for number, rank in enumerate(saved.picks, start=1):
+            place = f", pick {number}"
+            game.choose(rank)
+    except ValueError as error:
+        raise ValueError(f"{path}{place}: {error}") from None
+    return game

@@ -32,8 +32,8 @@ from drunkard_training.seeds import stream
 ROUNDS = 12
 BATCHES_PER_ROUND = 10
 GAMES_PER_BATCH = 2048
-DAMPING = 0.003
-STEP = 2.0
+DAMPING = 0.01
+STEP = 2.5
 """Each round moves the log-probability of a typical game by this much."""
 
 
@@ -111,7 +111,10 @@ def fit_table(rules: Rules) -> dict[str, Any]:
             # A term that the policy no longer varies would otherwise get a wild step.
             damping = np.diag(DAMPING * spread.diagonal() + 1e-3)
         direction = np.linalg.solve(spread + damping, surprises.T @ (shares.mean() - shares))
-        weights += direction * STEP / (surprises @ direction).std()
+        length = direction @ (spread + damping) @ direction
+        # Noise alone explains about one variance for each term, and earns no step.
+        signal = max(1 - np.count_nonzero(direction.round(9)) * shares.var() / length, 0)
+        weights += direction * STEP * np.sqrt(signal * len(shares) / length)
         print(f"{shares.mean():.3f}", end=" ", flush=True)
     return {"weights": [round(float(weight), 3) for weight in weights], "loser_rate": round(float(shares.mean()), 3)}
 

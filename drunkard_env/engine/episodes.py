@@ -60,9 +60,12 @@ def mask_rows(games: Records, masks: Any) -> None:
         write_mask(games[row], games[row].learner, masks[row])
 
 
-@inlined
-def reward_of(game: Record, seat: int) -> float:
-    return (1 - seats(game) * loser_share(game, seat)) / (seats(game) - 1)
+def reward_for(share: float, players: int) -> float:
+    """-1 for a sole loser. The rewards of a table sum to 0."""
+    return (1 - players * share) / (players - 1)
+
+
+_reward_for = inlined(reward_for)
 
 
 @inlined
@@ -88,7 +91,8 @@ def _report(game: Record, observation: Any, mask: Any) -> Any:
         return 0.0, False, False, seat, game.tricks
     game.episode = EPISODE_ENDED
     cut_short = game.unfinished and has(game.playing, seat)
-    return reward_of(game, seat), not cut_short, cut_short, seat, game.tricks
+    reward = _reward_for(loser_share(game, seat), seats(game))
+    return reward, not cut_short, cut_short, seat, game.tricks
 
 
 @inlined

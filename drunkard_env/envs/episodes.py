@@ -1,6 +1,7 @@
 """A learner's episodes in a batch of games: all that the single and the vector envs share."""
 
 import functools
+import operator
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -50,6 +51,16 @@ def rules_from(rules: Rules | None, options: dict[str, Any]) -> Rules:
     if "variant" in options:
         del kept["tie_choice"], kept["reorder"]
     return Rules.from_options(kept | options)
+
+
+def check_action(action: Any, ranks: int) -> int:
+    try:
+        rank = operator.index(action)
+    except TypeError:
+        rank = -1
+    if not 0 <= rank < ranks:
+        raise ValueError(f"action must be a rank from 0 to {ranks - 1}, not {action!r}")
+    return rank
 
 
 def env_seeds(seed: int | Sequence[int] | None, count: int) -> NDArray[np.uint64]:

@@ -1,6 +1,5 @@
 """`Drunkard-v0` for `gym.make`."""
 
-import operator
 from typing import Any
 
 import gymnasium
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from drunkard_env.checks import seed_bits
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from drunkard_env.engine.episodes import step_one
-from drunkard_env.envs.episodes import Episodes, spaces_for
+from drunkard_env.envs.episodes import Episodes, check_action, spaces_for
 
 Observation = NDArray[np.float32]
 
@@ -75,12 +74,7 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
         return steps.observations[0], info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        try:
-            rank = operator.index(action)
-        except TypeError:
-            rank = -1
-        if not 0 <= rank < self._ranks:
-            raise ValueError(f"action must be a rank from 0 to {self._ranks - 1}, not {action!r}")
+        rank = check_action(action, self._ranks)
         if not self._running:
             raise ResetNeeded("the episode has ended or not begun: call reset() before step()")
         episodes = self._episodes

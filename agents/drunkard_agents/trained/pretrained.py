@@ -32,4 +32,5 @@ class Pretrained(Agent):
 
 def pretrained_name(rules: Rules) -> str:
     """The name of the weights, and of the config in configs/pretrained that rebuilds them."""
-    return f"{rules.variant}-{rules.mode}-{rules.players}"
+    deck = "" if rules.cards == Rules().cards else f"-{rules.ranks}x{rules.suits}"
+    return f"{rules.variant}-{rules.mode}-{rules.players}{deck}"

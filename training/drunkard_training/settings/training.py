@@ -16,19 +16,19 @@ from drunkard_env import Rules
 from drunkard_env.cards import check_hands
 from drunkard_env.layout import View, observation_size
 from drunkard_training.settings.agents import locate
-from drunkard_training.settings.reading import assign, read_config
+from drunkard_training.settings.reading import assign
 from drunkard_training.settings.types import (
     FormatVersion,
     OneOrMore,
     Options,
     RulesOption,
+    Seed,
     Whole,
     Word,
 )
 
 Algorithm = Literal["ppo", "maskable_ppo", "a2c", "dqn"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
-Seed = Annotated[Whole, Field(ge=0, lt=2**64)]
 
 SELF = "self"
 MAX_JOBS = 1000
@@ -170,8 +170,7 @@ class TrainingConfig(Options):
 
 
 def load_training_config(path: Path, overrides: Sequence[str] = ()) -> TrainingConfig:
-    source = f"{path} with --set" if overrides else str(path)
-    return _located(TrainingConfig.checked(read_config(path, overrides), source), path.parent)
+    return _located(TrainingConfig.load(path, overrides), path.parent)
 
 
 def sweep_runs(config: TrainingConfig, source: Path) -> list[tuple[dict[str, Any], list[TrainingConfig]]]:

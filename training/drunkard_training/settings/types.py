@@ -4,19 +4,21 @@ import contextlib
 import dataclasses
 import decimal
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
 import pydantic
 from pydantic import BeforeValidator, PlainSerializer, PlainValidator
 
 from drunkard_env import Rules
-from drunkard_training.settings.reading import did_you_mean, option_name, split_assignment
+from drunkard_training.settings.reading import did_you_mean, option_name, read_config, split_assignment
 
 Value = TypeVar("Value")
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MOST_DIGITS = 40
+_MOST_ERRORS = 5
 
 
 def read_whole(value: object) -> object:
@@ -63,9 +65,10 @@ def rules_from_flags(flags: Sequence[str] | None, base: Rules | None = None) -> 
 
 
 Whole = Annotated[int, pydantic.Strict(), BeforeValidator(read_whole)]
+Seed = Annotated[Whole, pydantic.Field(ge=0, lt=2**64)]
 Word = Annotated[Value, BeforeValidator(_word)]
 OneOrMore = Annotated[list[Value], BeforeValidator(_listed), pydantic.Field(min_length=1)]
-RulesOption = Annotated[Rules, PlainValidator(read_rules), PlainSerializer(dataclasses.asdict)]
+RulesOption = Annotated[Rules, PlainValidator(read_rules), PlainSerializer(lambda rules: vars(rules).copy())]
 
 
 class Options(pydantic.BaseModel):
@@ -87,16 +90,16 @@ class Options(pydantic.BaseModel):
 
     @classmethod
     def checked(cls, options: Mapping[str, Any], source: str) -> Self:
-        with naming_errors(source):
+        try:
             return cls.model_validate(options)
+        except pydantic.ValidationError as errors:
+            lines = [f"{source}: {_explain(error)}" for error in errors.errors()[:_MOST_ERRORS]]
+            raise ValueError("\n".join(lines)) from None
 
-
-@contextlib.contextmanager
-def naming_errors(source: str) -> Iterator[None]:
-    try:
-        yield
-    except pydantic.ValidationError as errors:
-        raise ValueError("\n".join(f"{source}: {_explain(each)}" for each in errors.errors()[:5])) from None
+    @classmethod
+    def load(cls, path: Path, overrides: Sequence[str] = ()) -> Self:
+        source = f"{path} with --set" if overrides else str(path)
+        return cls.checked(read_config(path, overrides), source)
 
 
 def _explain(error: Any) -> str:

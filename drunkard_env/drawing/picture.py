@@ -1,0 +1,71 @@
+"""A scene as a picture, and a run of scenes as a GIF."""
+
+import dataclasses
+import io
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from drunkard_env.cards import rank_name
+from drunkard_env.drawing import faces
+from drunkard_env.drawing.faces import card_back, card_face, font
+from drunkard_env.drawing.scene import Scene
+from drunkard_env.rules import Rules
+
+_WIDTH, _MARGIN = 576, 16
+_HEADER, _ROW, _FOOTER = 40, 104, 136
+_DECK_AT, _POT_AT = 116, 216
+_FELT, _SHADE, _CHALK, _PALE = "#1d6b47", "#154f35", "white", "#bfe3d0"
+_CAPTION_LETTERS = 66
+_GIF_COLOURS = 64
+
+
+def draw_picture(scene: Scene) -> Image.Image:
+    """The size depends on the number of players alone, as a video needs."""
+    footer_at = _HEADER + _ROW * len(scene.names)
+    table = Image.new("RGB", (_WIDTH, footer_at + _FOOTER), _FELT)
+    pen = ImageDraw.Draw(table)
+    pen.rectangle((0, footer_at, _WIDTH, table.height), _SHADE)
+    pen.text((_MARGIN, 20), f"Trick {scene.tricks}", _CHALK, font(16, bold=True), anchor="lm")
+    pen.text((_POT_AT, 20), f"Pot: {sum(map(len, scene.laid))}", _PALE, font(14), anchor="lm")
+    for seat, name in enumerate(scene.names):
+        top, size = _HEADER + _ROW * seat, scene.deck_sizes[seat]
+        status = f"{size} card{'s' * (size != 1)}" if scene.playing[seat] else "out"
+        pen.text((_MARGIN, top + 34), name, _CHALK, font(16, bold=True), anchor="lm")
+        pen.text((_MARGIN, top + 56), status, _PALE, font(14), anchor="lm")
+        place = (_DECK_AT, top, _DECK_AT + faces.WIDTH - 1, top + faces.HEIGHT - 1)
+        pen.rounded_rectangle(place, 6, outline=_SHADE, width=2)
+        for layer in range((size + 5) // 6):
+            table.paste(card_back(), (_DECK_AT + 2 * layer, top), card_back())
+        _fan(table, scene.laid[seat], _POT_AT, top, scene.rules)
+    caption = textwrap.shorten(scene.caption, _CAPTION_LETTERS, placeholder=" …")
+    pen.text((_MARGIN, footer_at + 18), caption, _CHALK, font(15), anchor="lm")
+    _fan(table, scene.offer, _MARGIN, footer_at + 36, scene.rules)
+    return table
+
+
+def draw_frame(scene: Scene) -> NDArray[np.uint8]:
+    return np.array(draw_picture(scene))
+
+
+def gif_bytes(scenes: Sequence[Scene], milliseconds: Sequence[int]) -> bytes:
+    """One palette for all frames lets the file keep only what changes between them."""
+    last = scenes[-1]
+    sampler = dataclasses.replace(last, laid=[[None]] * len(last.names), offer=range(4 * last.rules.ranks - 1, 0, -5))
+    palette = draw_picture(sampler).quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE)
+    first, *rest = (draw_picture(scene).quantize(palette=palette, dither=Image.Dither.NONE) for scene in scenes)
+    content = io.BytesIO()
+    first.save(content, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
+    return content.getvalue()
+
+
+def _fan(table: Image.Image, cards: Sequence[int | None], left: int, top: int, rules: Rules) -> None:
+    """Cards side by side, overlapping when there are too many."""
+    room = _WIDTH - _MARGIN - faces.WIDTH - left
+    step = min(faces.WIDTH + 6, room / max(len(cards) - 1, 1))
+    for place, card in enumerate(cards):
+        face = card_back() if card is None else card_face(rank_name(card // 4, rules), card % 4)
+        table.paste(face, (left + round(place * step), top), face)

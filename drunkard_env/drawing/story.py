@@ -1,0 +1,95 @@
+"""A game's events as a story: a scene and a few words for each thing that one seat sees happen."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from drunkard_env.cards import card_name
+from drunkard_env.drawing.scene import Scene, says
+from drunkard_env.events import Event
+from drunkard_env.rules import Rules
+
+_LAYS = (Event.OPEN, Event.FACE_DOWN, Event.FACE_UP)
+
+
+class Beat(NamedTuple):
+    kind: Event
+    words: str
+    scene: Scene
+
+
+class Story:
+    """Feed it the engine's log piece by piece, as the game goes on."""
+
+    def __init__(self, rules: Rules, names: Sequence[str], deck_sizes: Sequence[int], viewer: int) -> None:
+        self._rules, self._names, self._viewer = rules, names, viewer
+        self._sizes, self._playing = list(deck_sizes), [True] * rules.players
+        self._laid: list[list[int | None]] = [[] for _ in names]
+        self._tricks = 0
+
+    def tell(self, log: Iterable[Sequence[int]]) -> Iterator[Beat]:
+        for kind, seats, cards in _grouped(log, self._viewer):
+            words = self._lay(kind, seats, cards) if kind in _LAYS else self._other(kind, seats, cards)
+            offer = cards if kind in (Event.LOOK, Event.PUT) else []
+            yield Beat(kind, words, self.scene(words, offer))
+
+    def scene(self, caption: str, offer: Sequence[int] = ()) -> Scene:
+        sizes, playing, laid = list(self._sizes), list(self._playing), [list(row) for row in self._laid]
+        return Scene(self._rules, self._names, self._tricks, sizes, playing, laid, caption, offer)
+
+    def _lay(self, kind: Event, seats: list[int], cards: list[int]) -> str:
+        self._tricks += kind == Event.OPEN
+        for seat, card in zip(seats, cards, strict=True):
+            self._sizes[seat] -= 1
+            self._laid[seat].append(None if kind == Event.FACE_DOWN else card)
+        if kind == Event.FACE_DOWN:
+            return "Tie: a card each face down."
+        turned = ", ".join(
+            f"{self._names[seat]} {card_name(card, self._rules)}"
+            for seat, card in zip(seats, cards, strict=True)
+        )
+        if kind == Event.OPEN:
+            return f"Trick {self._tricks}: {turned}."
+        return f"{'Tie, then' if self._rules.tie_break == 'face_up' else 'Then'} {turned}."
+
+    def _other(self, kind: Event, seats: list[int], cards: list[int]) -> str:
+        seat = seats[0]
+        if kind == Event.TAKE:
+            pot = sum(map(len, self._laid))
+            self._sizes[seat] += pot
+            self._laid = [[] for _ in self._names]
+            return f"{says(self._names[seat], 'take')} {pot} cards (decks {'–'.join(map(str, self._sizes))})."
+        if kind == Event.OUT:
+            self._playing[seat] = False
+            return f"{says(self._names[seat], 'go')} out."
+        listed = " ".join(card_name(card, self._rules) for card in cards)
+        verb, rest = ("look", "at") if kind == Event.LOOK else ("put", "them in the order")
+        return f"{says(self._names[seat], verb)} {rest} {listed}."
+
+
+def lines_of(beats: Iterable[Beat]) -> Iterator[str]:
+    """One line a trick."""
+    line: list[str] = []
+    for beat in beats:
+        if beat.kind == Event.OPEN and line:
+            yield " ".join(line)
+            line = []
+        line.append(beat.words)
+    if line:
+        yield " ".join(line)
+
+
+def _grouped(log: Iterable[Sequence[int]], viewer: int) -> Iterator[tuple[Event, list[int], list[int]]]:
+    """The events that the viewer sees, with the cards of one lay or one offer together."""
+    group: tuple[Event, list[int], list[int]] | None = None
+    for _, kind, seat, card in log:
+        private = kind in (Event.LOOK, Event.PUT)
+        if private and seat != viewer:
+            continue
+        if not (group and group[0] == kind and (private or (kind in _LAYS and seat > group[1][-1]))):
+            if group:
+                yield group
+            group = (Event(kind), [], [])
+        group[1].append(seat)
+        group[2].append(card)
+    if group:
+        yield group

@@ -1,0 +1,109 @@
+"""Drunkard for PettingZoo: every seat is an agent."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+from pettingzoo import AECEnv
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from drunkard_env.checks import seed_bits
+from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
+from drunkard_env.engine.episodes import reward_for
+from drunkard_env.envs.episodes import check_action, rules_from, spaces_for
+from drunkard_env.game import Game, nearest_on_offer
+from drunkard_env.layout import View
+from drunkard_env.rules import Rules
+
+__all__ = ["env"]
+
+
+def env(
+    *, rules: Rules | None = None, view: View = "memory", render_mode: str | None = None, **options: Any
+) -> AECEnv:
+    """An AEC env with the agents `player_0`, `player_1`, ... Every rule is a keyword.
+
+    Observations, actions and rewards are those of `Drunkard-v0`, and the mask is in the info.
+    """
+    return OrderEnforcingWrapper(DrunkardAEC(rules_from(rules, options), view, render_mode))
+
+
+class DrunkardAEC(AECEnv):  # type: ignore[misc]
+    """A game in which nobody decides is one step by `player_0`, which ignores its action."""
+
+    metadata = {  # noqa: RUF012
+        "name": "drunkard_v0",
+        "render_modes": RENDER_MODES,
+        "render_fps": RENDER_FPS,
+        "is_parallelizable": False,
+    }
+
+    def __init__(self, rules: Rules, view: View, render_mode: str | None) -> None:
+        super().__init__()
+        self.rules, self._view, self.render_mode = rules, view, check_render_mode(render_mode)
+        self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
+        self.possible_agents = list(self._seats)
+        self._spaces = {agent: spaces_for(rules, view) for agent in self._seats}
+        self._seeds = np.random.default_rng()
+
+    def observation_space(self, agent: str) -> spaces.Box:
+        return self._spaces[agent][0]
+
+    def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
+        return self._spaces[agent][1]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Of the options it reads `hands`. PettingZoo wants the others to be ignored."""
+        if seed is None:
+            seed = int(self._seeds.integers(2**63))
+        else:
+            self._seeds = np.random.default_rng(seed_bits(seed))
+        self._game = Game(self.rules, seed, (options or {}).get("hands"))
+        self.agents = list(self._seats)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._skip_agent_selection = None
+        self._hand_over()
+
+    def step(self, action: Any) -> None:
+        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        game, rank = self._game, check_action(action, self.rules.ranks)
+        if not game.over:
+            game.choose(nearest_on_offer(game.offer, rank))
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._hand_over()
+        for agent in self.agents:
+            seat = self._seats[agent]
+            if game.over or seat not in game.playing:
+                self.truncations[agent] = game.unfinished and seat in game.playing
+                self.terminations[agent] = not self.truncations[agent]
+                self.infos[agent]["loser_share"] = game.loser_share[seat]
+                self.rewards[agent] = reward_for(game.loser_share[seat], self.rules.players)
+        self._accumulate_rewards()
+        self._deads_step_first()
+
+    def observe(self, agent: str) -> NDArray[np.float32]:
+        return self._game.observe(self._seats[agent], self._view)
+
+    def render(self) -> Any:
+        """The table as the seat to move sees it."""
+        return render(self.render_mode, self.rules, self._game._record, self._game.to_move)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _hand_over(self) -> None:
+        game = self._game
+        self.agent_selection = self.possible_agents[game.to_move or 0]
+        self.infos: dict[str, dict[str, Any]] = {}
+        for agent in self.agents:
+            offer = game.offer if self._seats[agent] == game.to_move else range(self.rules.ranks)
+            mask = np.isin(np.arange(self.rules.ranks), offer).astype(np.int8)
+            self.infos[agent] = {"action_mask": mask, "tricks": game.tricks}
+        if self.render_mode == "human":
+            self.render()

@@ -1,0 +1,96 @@
+"""Games that differ only in what a seat cannot know must look the same to it."""
+
+import itertools
+import random
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from drunkard_agents import make_agent
+from drunkard_env import Agent, Game
+from tests.games import any_rules, positions, rules_of, seeds
+
+HONEST = [make_agent(name) for name in ("random", "high", "low", "heuristic", "counter")]
+HONEST.append(make_agent("search", budget=300))
+
+
+def histories(rules, view, games):
+    """Play many deals of a tiny deck, and file what the seat is given under what it has seen.
+
+    The events are checked against the plain implementation, so they are a fair key.
+    """
+    envs = gym.make_vec("Drunkard-v0", games, rules=rules, view=view, history=True)
+    observations, info = envs.reset(seed=0)
+    seen, given_for = [()] * games, {}
+    running = np.ones(games, bool)
+    for step in range(8):
+        for game in np.flatnonzero(running):
+            seen[game] += (info["events"][game].tobytes(),)
+            shown = observations[game].tobytes(), info["action_mask"][game].tobytes(), info["tricks"][game]
+            given_for.setdefault((info["seat"][game], seen[game]), []).append(shown)
+        observations, _, terminated, truncated, info = envs.step(np.full(games, step % rules.ranks))
+        running &= ~(terminated | truncated)
+    return given_for.values()
+
+
+@settings(max_examples=60)
+@given(any_rules(ranks=3, suits=4, max_tricks=150))
+def test_the_same_history_gives_the_same_observation_mask_and_info(rules):
+    groups = histories(rules, "memory", 3000)
+    assert max(map(len, groups)) > 1
+    assert all(len(set(group)) == 1 for group in groups)
+
+
+def test_that_check_catches_the_open_view():
+    assert any(len(set(group)) > 1 for group in histories(rules_of(ranks=3), "open", 3000))
+
+
+@settings(max_examples=60)
+@given(any_rules(), seeds)
+def test_every_honest_agent_picks_alike_in_games_that_look_alike(rules, seed):
+    for game in itertools.islice(positions(rules, seed), 0, 100, 9):
+        assert_same_picks(game, HONEST)
+
+
+def test_the_pretrained_policy_does_too():
+    for game in positions(rules_of(), 0):
+        assert_same_picks(game, [make_agent("ppo")])
+
+
+def test_that_check_catches_the_clairvoyant():
+    with pytest.raises(AssertionError):  # noqa: PT012
+        for game in positions(rules_of(), 0):
+            assert_same_picks(game, [make_agent("clairvoyant", budget=300)])
+
+
+def assert_same_picks(game, agents):
+    seat = game.to_move
+    twins = game.copy(), game.resample(seat, 1)
+    # The agent's own random stream is no part of the game.
+    twins[1]._record["streams"][seat] = game._record["streams"][seat]
+    for agent in agents:
+        assert twins[0].ask(agent) == twins[1].ask(agent)
+
+
+def test_a_planner_gets_whole_games_that_differ_in_the_hidden_cards():
+    class Planner(Agent):
+        view, plans = "memory", True
+
+        def bind(self, rules):
+            def policy(decisions):
+                self.worlds = decisions.sampler.games(0, 20)
+                return [self.worlds[0].offer[0]]
+
+            return policy
+
+    game, planner = Game(seed=4), Planner()
+    seat = game.to_move
+    assert game.ask(planner) == game.offer[0]
+    assert {world.observe(seat).tobytes() for world in planner.worlds} == {game.observe(seat).tobytes()}
+    assert len({world.observe(seat, "open").tobytes() for world in [game, *planner.worlds]}) == 21
+    chance, world = random.Random(0), planner.worlds[0]
+    while not world.over:
+        world.choose(chance.choice(world.offer))
+    assert not game.over

@@ -1,0 +1,95 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import data_equivalence
+
+from drunkard_agents import make_agent
+from tests.games import ACE, KING, SEVEN, part, rules_of
+
+ARGUMENTS = [
+    {},
+    {"variant": "classic"},
+    {"players": 3, "view": "table", "max_tricks": 30},
+    {"players": 4, "mode": "first_out", "variant": "deck", "history": True},
+    {"mode": "first_out", "opponent": make_agent("random"), "seat": 1, "ranks": 5},
+]
+
+
+class ListedEvents(gym.Wrapper):
+    """SyncVectorEnv cannot stack arrays of different lengths, but it can keep lists."""
+
+    def reset(self, **arguments):
+        observation, info = self.env.reset(**arguments)
+        return observation, listed(info, np.ndarray.tolist)
+
+    def step(self, action):
+        *step, info = self.env.step(action)
+        return *step, listed(info, np.ndarray.tolist)
+
+
+def listed(info, convert):
+    return info | {"events": convert(info["events"])} if "events" in info else info
+
+
+@pytest.mark.parametrize("arguments", ARGUMENTS)
+def test_vector_equals_single_across_episode_ends(arguments):
+    native = gym.make_vec("Drunkard-v0", 6, **arguments)
+    singles = gym.vector.SyncVectorEnv([lambda: ListedEvents(gym.make("Drunkard-v0", **arguments))] * 6)
+    assert type(native).__name__ == "DrunkardVectorEnv"
+    assert (native.observation_space, native.action_space) == (singles.observation_space, singles.action_space)
+    assert (native.reset(seed=9)[0] == singles.reset(seed=9)[0]).all()
+    ends = 0
+    for actions in np.random.default_rng(0).integers(native.single_action_space.n, size=(400, 6)):
+        *ours, our_info = native.step(actions)
+        *theirs, their_info = singles.step(actions)
+        assert data_equivalence(ours, theirs, exact=True)
+        np.testing.assert_equal(listed(our_info, lambda games: [events.tolist() for events in games]), listed(their_info, list))
+        assert (native.action_masks() == our_info["action_mask"]).all()
+        ends += (ours[2] | ours[3]).sum()
+    assert ends > 6
+
+
+def test_threads_change_nothing():
+    runs = []
+    for threads in (1, 3):
+        envs = gym.make_vec("Drunkard-v0", 4096, threads=threads)
+        envs.reset(seed=0)
+        runs.append([envs.step(np.full(4096, step % 9)) for step in range(40)][-1])
+    assert data_equivalence(*runs, exact=True)
+
+
+def test_given_hands_replace_one_deal_of_every_game():
+    envs = gym.make_vec("Drunkard-v0", 3)
+    _, info = envs.reset(seed=[5, 6, 7], options={"hands": [[ACE], [SEVEN]]})
+    assert info["seat"].tolist() == [0, 0, 0]
+    assert envs.step([KING] * 3)[1].tolist() == [-1] * 3
+    assert (part(envs.step([0] * 3)[0], envs.rules, "deck_sizes") > 0.2).all()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"variant": "tie"},
+        {"variant": "deck"},
+        {"variant": "reorder", "players": 3},
+        {"players": 4, "face_down_cards": 2},
+    ],
+)
+def test_the_probabilities_are_calibrated(options):
+    rules = rules_of(**options)
+    honest, cheat = (gym.make_vec("Drunkard-v0", 2048, rules=rules, view=view) for view in ("memory", "open"))
+    honest.reset(seed=0)
+    cheat.reset(seed=0)
+    given, came, counts = np.zeros((3, 11))
+    for actions in np.random.default_rng(0).integers(9, size=(120, 2048)):
+        chances, truth = (part(envs.step(actions)[0], rules, "meets") for envs in (honest, cheat))
+        lined_up = truth.sum(axis=-1) > 0
+        assert np.abs(chances.sum(axis=-1) - lined_up).max() < 1e-4
+        chances, truth = chances[lined_up].ravel(), truth[lined_up].ravel()
+        tenths = np.rint(10 * chances).astype(int)
+        for total, weights in ((given, chances), (came, truth), (counts, None)):
+            total += np.bincount(tenths, weights, 11)
+    enough = counts > 5000
+    assert enough[[0, 1, 2, 3]].all()
+    assert came[enough] / counts[enough] == pytest.approx(given[enough] / counts[enough], abs=0.025)

@@ -1,0 +1,79 @@
+"""Rules, deals and games for tests to draw on."""
+
+import random
+from typing import get_args
+
+from hypothesis import strategies as st
+
+from drunkard_env import Game, Rules, observation_layout
+from drunkard_env.rules import Mode, PutBack, Reorder, TieBreak, TiePlayers
+
+MODES = get_args(Mode)
+SIX, SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING, ACE = range(9)
+
+seeds = st.integers(0, 2**32)
+
+
+def rules_of(variant="house", **options):
+    return Rules.from_options({"variant": variant, **options})
+
+
+def any_rules(**fixed):
+    options = {
+        "players": st.integers(2, 4),
+        "mode": st.sampled_from(MODES),
+        "tie_break": st.sampled_from(["face_down", *get_args(TieBreak)]),
+        "tie_choice": st.booleans(),
+        "reorder": st.sampled_from(get_args(Reorder)),
+        "put_back": st.sampled_from(get_args(PutBack)),
+        "face_down_cards": st.sampled_from([1, 1, 2, 3]),
+        "tie_players": st.sampled_from(get_args(TiePlayers)),
+        "six_beats_ace": st.booleans(),
+        "ranks": st.sampled_from([9, 2, 3, 4, 6, 13]),
+        "suits": st.sampled_from([4, 4, 1, 2, 3]),
+        "max_tricks": st.sampled_from([150, 150, 1, 7]),
+    }
+    return st.builds(Rules, **options | {name: st.just(value) for name, value in fixed.items()})
+
+
+def some_hands(rules, chance):
+    """Mostly the whole deck, dealt in turn. Sometimes uneven, or part of it."""
+    cards = [rank for rank in range(rules.ranks) for _ in range(rules.suits)]
+    chance.shuffle(cards)
+    if chance.random() < 0.7:
+        return [cards[seat :: rules.players] for seat in range(rules.players)]
+    hands = [[] for _ in range(rules.players)]
+    for card in cards[: chance.randint(0, len(cards))]:
+        chance.choice(hands).append(card)
+    return hands
+
+
+def positions(rules, seed):
+    """Yield one game at each of its decisions, as it is played at random."""
+    chance = random.Random(seed)
+    game = Game(rules, seed, some_hands(rules, chance))
+    while not game.over:
+        yield game
+        game.choose(chance.choice(game.offer))
+
+
+def decks_of(game):
+    record = game._record
+    return [
+        [int(record["deck"][seat, (record["laid"][seat] + depth) % 64]) // 4 for depth in range(size)]
+        for seat, size in enumerate(game.deck_sizes)
+    ]
+
+
+def cards_of(game):
+    """Every card in the decks and the pot, suits included."""
+    record = game._record
+    cards = record["pot"][: record["pot_size"]].tolist()
+    for seat, size in enumerate(game.deck_sizes):
+        cards += [int(record["deck"][seat, (record["laid"][seat] + depth) % 64]) for depth in range(size)]
+    return sorted(cards)
+
+
+def part(observation, rules, name):
+    place = observation_layout(rules)[name]
+    return observation[..., place.slice].reshape(*observation.shape[:-1], *place.shape)

@@ -1,0 +1,78 @@
+import pytest
+
+from drunkard_training.settings.benchmark import BenchmarkConfig
+from drunkard_training.settings.reading import BUNDLED
+from drunkard_training.settings.training import load_training_config
+
+PLAIN = "learning_rate: 0.0003\nsteps: 1000000\nrules:\n  reorder: 'off'\n  six_beats_ace: false\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def from_text(text, *overrides, encoding="utf-8"):
+        (tmp_path / "mine.yaml").write_bytes(text.encode(encoding))
+        return load_training_config(tmp_path / "mine.yaml", overrides)
+
+    return from_text
+
+
+@pytest.mark.parametrize("path", sorted(BUNDLED.rglob("*.yaml")), ids=lambda path: path.stem)
+def test_bundled_configs_are_valid(path):
+    config = BenchmarkConfig.load(path) if path.stem.startswith("benchmark") else load_training_config(path)
+    assert config.format_version == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN.replace("\n", "\t\r\n"),
+        "learning_rate: 3e-4\nsteps: 1e6\nrules: {reorder: off, six_beats_ace: no}",
+        "Learning-Rate: '3E-4'\nsteps: 1,000,000\nalgorithm: PPO\nrules: {Reorder: Off, six_beats_ace: FALSE}",
+        "learning_rate: .0003 # slow\nsteps: 1_000_000\nrules: {variant: tie, six_beats_ace: off}",
+    ],
+)
+def test_files_as_people_save_them(load, text, encoding):
+    assert load(text, encoding=encoding) == load(PLAIN)
+
+
+def test_set_overrides_the_file(load):
+    config = load(PLAIN, "steps=2e3", "rules.variant=deck", "layers=[8, 4]", "opponent=High")
+    assert (config.steps, config.rules.variant, config.layers, config.opponent) == (2000, "deck", [8, 4], ["high"])
+    assert not config.rules.six_beats_ace
+
+
+def test_the_resolved_config_reads_back_the_same(load):
+    config = load(PLAIN, "opponent=[self, random]", "seeds=[1, 2]", "grid={rules.players: [2, 3]}")
+    assert load(config.to_yaml()) == config
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("lerning_rate: 1", "unknown option 'lerning_rate'. Did you mean 'learning_rate'"),
+        ("players: 3", "Did you mean 'rules.players'"),
+        ("rules: {player: 3}", "unknown rule 'player'.*'players'"),
+        ("rules: {players: true}", "from 2 to 4, not 'true'"),
+        ("seed: 1\nsteps: 5\nSeed: 2", "line 3: duplicate key 'Seed'"),
+        ("steps: 1.5", "steps: .*integer"),
+        ("steps: 1e999999999", "steps"),
+        ("steps:", "steps"),
+        ("learning_rate: nan", "finite"),
+        ("learning_rate: 0,001", "learning_rate"),
+        ("envs: 1e9", "envs: .*65536"),
+        ("envs: 60000\nn_steps: 60000", "would take .* GB"),
+        ("algorithm: dqn\nbuffer_size: 1e12", "buffer_size would take"),
+        ("layers: [4096, 4096, 4096]", "weights"),
+        ("seeds: [1, 1]", "twice"),
+        ("format_version: 2", "version 1, not 2"),
+        ("- a\n- b", "option: value"),
+        ("steps: [1", "line 1: not valid YAML"),
+        ("steps: !!python/object/apply:os.getpid []", "steps"),
+        ("a: &a [1, 1]\n" + "".join(f"{b}: &{b} [{f'*{a},' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)), "more than"),
+        ("a: &a [*a]", "nested too deeply"),
+    ],
+)
+def test_errors_name_the_file_and_the_cause(load, text, message):
+    with pytest.raises(ValueError, match=f"mine.yaml.*{message}"):
+        load(text)

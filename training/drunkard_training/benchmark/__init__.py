@@ -1,0 +1,1 @@
+"""The benchmark: its plan, its games and its statistics. `report` shows the results."""

@@ -1,0 +1,1 @@
+"""Games for people: playing one by hand, and watching one again."""
