@@ -3,7 +3,7 @@ CONFIG ?= ppo.yaml
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: install train benchmark test lint wheel speed
+.PHONY: install train benchmark test test-bounds lint wheel speed
 
 install: $(READY)
 
@@ -18,9 +18,11 @@ train: $(READY)
 benchmark: $(READY)
 	$(BIN)/python training/benchmark.py --config benchmark.yaml
 
-# Numba checks no bounds unless asked, so the engine's tests run a second time with the checks on.
 test: $(READY)
 	$(BIN)/pytest -q -n 2
+
+# Numba checks no array bounds unless asked.
+test-bounds: $(READY)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 tests/env/engine
 
 lint: $(READY)

@@ -1,1 +1,18 @@
+# PPO on Drunkard-v0, in under two minutes. docs/config.md lists every option.
+format_version: 1
 algorithm: ppo
+rules:
+  players: 2
+  mode: last_with_cards
+view: memory
+opponent: random
+seed: 0
+steps: 7e6
+envs: 1024
+n_steps: 32
+batch_size: 2048
+n_epochs: 1
+learning_rate: 3e-3
+gamma: 0.96
+ent_coef: 0.02
+shaping: 20

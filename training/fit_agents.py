@@ -29,7 +29,8 @@ from drunkard_env.agent import Policy
 from drunkard_training.evaluation.matches import dealt_batch, outcomes_of
 from drunkard_training.seeds import stream
 
-ROUNDS = 12
+ROUNDS = {2: 22, 3: 12, 4: 12}
+"""By the number of players: two leave the most room for skill."""
 BATCHES_PER_ROUND = 10
 GAMES_PER_BATCH = 2048
 DAMPING = 0.01
@@ -102,7 +103,7 @@ def fit_table(rules: Rules) -> dict[str, Any]:
     weights = np.zeros(len(TERMS), np.float32)
     # These games are short and leave little room for skill, so they take more to see it.
     batches = BATCHES_PER_ROUND * (6 if rules.mode == "first_out" and rules.players > 2 else 1)
-    for round_number in range(ROUNDS):
+    for round_number in range(ROUNDS[rules.players]):
         seeds = [stream(0, "fitting", round_number, batch) for batch in range(batches)]
         played = [play_softly(rules, weights, seed) for seed in seeds]
         surprises, shares = (np.concatenate(column) for column in zip(*played, strict=True))

@@ -50,7 +50,7 @@ def redraw(game: Record, world: Record, viewer: int, cheat: bool, seed: Any) -> 
     for seat in range(seats(game)):
         if seat != viewer or cheat:
             _remember_the_table(world, seat)
-    _reopen_decisions(world, viewer)
+    _reopen_decisions(world, viewer, cheat)
 
 
 @inlined
@@ -150,7 +150,7 @@ def _remember_the_table(world: Record, seat: int) -> None:
 
 
 @compiled
-def _reopen_decisions(world: Record, viewer: int) -> None:
+def _reopen_decisions(world: Record, viewer: int, cheat: bool) -> None:
     """Others lift their new cards. Those who are asked before the viewer pick at random."""
     if world.lifting == 0:
         return
@@ -159,6 +159,8 @@ def _reopen_decisions(world: Record, viewer: int) -> None:
     for seat in each_bit(world.lifting):
         if seat != viewer:
             fill_offer(world, seat)
+        elif not cheat:
+            continue
         if world.decision == TRICK_ORDER:
             look_at_pot(world, seat)
         else:

@@ -28,7 +28,9 @@ def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
     plain = Reference(rules, hands, pick, splitmix_shuffle(stream)).play()
     assert game.over
     assert (game.losers, game.tricks, game.playing) == (plain.losers, plain.tricks, plain.playing)
-    assert decks_of(game) == plain.decks
+    # Nobody orders the pot that ends a game, so with that option it may lie in any order.
+    settle = sorted if rules.reorder == "trick" else list
+    assert list(map(settle, decks_of(game))) == list(map(settle, plain.decks))
     log = game._batch.take_log()
     for viewer, seen in enumerate(plain.seen):
         events = as_seen(log, np.int8(viewer), rules.players)[1].tolist()

@@ -4,17 +4,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.spaces import Box
 from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from drunkard_agents.trained.network import Network
-from drunkard_training.learning.vec_env import DrunkardVecEnv
 from drunkard_training.seeds import stream
 from drunkard_training.settings.training import SB3_OPTIONS, TrainingConfig
 
@@ -27,21 +24,6 @@ _FIXED: dict[str, dict[str, Any]] = {
     "a2c": {"normalize_advantage": True, "use_rms_prop": False},
     "dqn": {"train_freq": 1},
 }
-
-
-class Standardised(BaseFeaturesExtractor):
-    """Centres and scales each input by fixed numbers. An exported policy has them folded in."""
-
-    centre: torch.Tensor
-    scale: torch.Tensor
-
-    def __init__(self, space: Box) -> None:
-        super().__init__(space, space.shape[0])
-        self.register_buffer("centre", torch.zeros(space.shape))
-        self.register_buffer("scale", torch.ones(space.shape))
-
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        return (observations - self.centre) * self.scale
 
 
 def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Model:
@@ -57,7 +39,7 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
         env,
         learning_rate=LinearSchedule(rate, 0.0, 1.0) if config.anneal else rate,
         gamma=config.gamma,
-        policy_kwargs={"net_arch": config.layers, "activation_fn": _ACTIVATIONS[config.activation], "features_extractor_class": Standardised},
+        policy_kwargs={"net_arch": config.layers, "activation_fn": _ACTIVATIONS[config.activation]},
         seed=stream(config.seed, "network", steps_done) % 2**32,
         device="cpu",
         **options,
@@ -66,22 +48,7 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
     env.seed(stream(config.seed, "training", steps_done))
     model.set_logger(Logger(None, []))
     model.num_timesteps = steps_done
-    _standardise(model, config)
     return model
-
-
-def _standardise(model: Model, config: TrainingConfig) -> None:
-    """Measure the inputs over some games of blind play."""
-    games = DrunkardVecEnv(256, rules=config.rules, view=config.view)
-    games.seed(stream(config.seed, "training"))
-    games.reset()
-    actions = np.random.default_rng(0).integers(config.rules.ranks, size=(200, games.num_envs))
-    seen = np.concatenate([games.step(step)[0] for step in actions])
-    import os
-    for module in model.policy.modules():
-        if isinstance(module, Standardised):
-            module.centre.copy_(torch.tensor(seen.mean(axis=0)))
-            module.scale.copy_(torch.tensor(float(os.environ.get("SC",1)) / np.maximum(seen.std(axis=0), float(os.environ.get("FL",.2)))))
 
 
 def network_of(model: Model, config: TrainingConfig) -> Network:
@@ -91,15 +58,10 @@ def network_of(model: Model, config: TrainingConfig) -> Network:
     else:
         modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
     layers = [module for module in modules if isinstance(module, torch.nn.Linear)]
-    weights = [layer.weight.detach().numpy().T.copy() for layer in layers]
-    biases = [layer.bias.detach().numpy().copy() for layer in layers]
-    inputs = next(each for each in model.policy.modules() if isinstance(each, Standardised))
-    weights[0] *= inputs.scale.numpy()[:, None]
-    biases[0] -= (inputs.centre.numpy()[:, None] * weights[0]).sum(axis=0)
     return Network(
         rules=config.rules,
-        weights=weights,
-        biases=biases,
+        weights=[layer.weight.detach().numpy().T.copy() for layer in layers],
+        biases=[layer.bias.detach().numpy().copy() for layer in layers],
         activation=config.activation,
         masked=config.algorithm == "maskable_ppo",
         view=config.view,

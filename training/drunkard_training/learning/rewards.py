@@ -9,14 +9,22 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from drunkard_agents.strategies.values import card_values
 from drunkard_env import observation_layout
+from drunkard_env.envs.episodes import spaces_for
+from drunkard_env.layout import View, observation_size
 from drunkard_training.settings.training import TrainingConfig
+
+
+def view_to_play_in(config: TrainingConfig) -> View:
+    """Shaping reads the decks. The table view is the start of the memory view, so it is cut out."""
+    return "memory" if config.shaping and config.view == "table" else config.view
 
 
 class ForLearning(VecEnvWrapper):
     """Scales and shapes the reward, makes an unfinished game a real end, and notes the results."""
 
     def __init__(self, env: VecEnv, config: TrainingConfig) -> None:
-        super().__init__(env)
+        super().__init__(env, spaces_for(config.rules, config.view)[0])
+        self._width = observation_size(config.rules, config.view)
         self._config, rules = config, config.rules
         self._decks = observation_layout(rules)["decks"].slice
         self._values = card_values(rules) / rules.ranks
@@ -25,17 +33,15 @@ class ForLearning(VecEnvWrapper):
         self.loser_shares: list[float] = []
 
     def reset(self) -> Any:
-        observations = self.venv.reset()
+        observations: Any = self.venv.reset()
         if self._shaping:
             self._shares = self._value_share(observations)
-        return observations
+        return observations[:, : self._width]
 
     def step_wait(self) -> VecEnvStepReturn:
+        observations: Any
         observations, rewards, done, infos = self.venv.step_wait()
         ended, rewards = np.flatnonzero(done), rewards * self._config.reward_scale
-        for row in ended:
-            infos[row]["TimeLimit.truncated"] = False
-            self.loser_shares.append(infos[row]["loser_share"])
         if self._shaping:
             before, self._shares = self._shares, self._value_share(observations)
             after = self._shares.copy()
@@ -43,7 +49,12 @@ class ForLearning(VecEnvWrapper):
                 last = np.stack([infos[row]["terminal_observation"] for row in ended])
                 after[ended] = self._value_share(last)
             rewards += self._shaping * (after - before)
-        return observations, rewards, done, infos
+        for row in ended:
+            info = infos[row]
+            info["TimeLimit.truncated"] = False
+            info["terminal_observation"] = info["terminal_observation"][: self._width]
+            self.loser_shares.append(info["loser_share"])
+        return observations[:, : self._width], rewards, done, infos
 
     def _value_share(self, observations: Any) -> NDArray[np.float32]:
         """The learner's share of all card value, by what it knows. An open pot is split evenly."""

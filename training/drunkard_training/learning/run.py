@@ -19,7 +19,7 @@ from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.models import build_model, network_of, restore_model
 from drunkard_training.learning.opponents import Snapshots, opponent_for
 from drunkard_training.learning.progress import BetweenUpdates, Report
-from drunkard_training.learning.rewards import ForLearning
+from drunkard_training.learning.rewards import ForLearning, view_to_play_in
 from drunkard_training.learning.vec_env import DrunkardVecEnv
 from drunkard_training.plotting import curve_figure, picture_bytes
 from drunkard_training.provenance import versions
@@ -38,7 +38,7 @@ def train(
 ) -> dict[str, Any]:
     """Train in a claimed folder, from its last checkpoint if it has one. Returns `result.json`."""
     if not folder.result.exists():
-        with _torch_to_ourselves():
+        with torch_to_ourselves():
             network, steps = _learn(config, opponents, folder, report)
         write_json(folder.result, _judge(config, network, opponents, report, threads) | {"steps": steps})
     return folder.read_result()
@@ -52,7 +52,7 @@ def _learn(
     write_json(folder.about, about)
 
     opponent = opponent_for(config, opponents | {SELF: pool})
-    games = DrunkardVecEnv(config.envs, rules=config.rules, view=config.view, opponent=opponent, threads=1)
+    games = DrunkardVecEnv(config.envs, rules=config.rules, view=view_to_play_in(config), opponent=opponent, threads=1)
     env = ForLearning(games, config)
     model = build_model(config, env, state.steps)
     if state.steps:
@@ -105,7 +105,7 @@ def _judge(
 
 
 @contextlib.contextmanager
-def _torch_to_ourselves() -> Iterator[None]:
+def torch_to_ourselves() -> Iterator[None]:
     """These networks are too small to gain from threads, and one thread repeats exactly."""
     with _ONE_AT_A_TIME:
         threads = torch.get_num_threads()

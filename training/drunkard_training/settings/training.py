@@ -62,9 +62,9 @@ class TrainingConfig(Options):
     """An agent, or `self`. From a list, each game draws one; repeat a name to weight it."""
     seed: Seed = 0
     """Fixes the whole run."""
-    steps: Annotated[Whole, Field(ge=1, le=10**11)] = 6_000_000
+    steps: Annotated[Whole, Field(ge=1, le=10**11)] = 7_000_000
     """Picks to learn from, rounded up to a whole update."""
-    envs: Annotated[Whole, Field(ge=1, le=65_536)] = 512
+    envs: Annotated[Whole, Field(ge=1, le=65_536)] = 1024
     """Games played side by side."""
     evaluation_games: Annotated[Whole, Field(ge=1, le=10**8)] = 50_000
     """Fresh games for the final verdict."""
@@ -74,27 +74,27 @@ class TrainingConfig(Options):
     """The widths of the hidden layers."""
     activation: Word[Activation] = "relu"
     """`relu` or `tanh`."""
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = 2e-3
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 3e-3
     """The optimiser's step size at the start."""
     anneal: bool = True
     """Lower the learning rate in a straight line to 0."""
-    gamma: Fraction = 1.0
+    gamma: Fraction = 0.96
     """The discount per pick."""
-    reward_scale: Annotated[float, Field(gt=0, le=1000)] = 5.0
+    reward_scale: Annotated[float, Field(gt=0, le=1000)] = 1.0
     """Multiplies the reward, in training only."""
-    shaping: Annotated[float, Field(ge=0, le=1000)] = 0.0
+    shaping: Annotated[float, Field(ge=0, le=1000)] = 20.0
     """In training, reward each step by so many times the share of card value it gains or sheds."""
-    n_steps: Annotated[Whole, Field(ge=1, le=65_536)] = 64
+    n_steps: Annotated[Whole, Field(ge=1, le=65_536)] = 32
     """Steps of each game per update. For DQN, the length of its multi-step returns."""
     batch_size: Annotated[Whole, Field(ge=2, le=2**20)] = 2048
     """Samples per gradient step."""
-    n_epochs: Annotated[Whole, Field(ge=1, le=100)] = 2
+    n_epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
     """Passes over each rollout."""
     clip_range: Annotated[float, Field(gt=0, le=1)] = 0.2
     """How far one update may move the policy."""
     gae_lambda: Fraction = 0.9
     """The weight of later steps in an advantage."""
-    ent_coef: Fraction = 0.0
+    ent_coef: Fraction = 0.01
     """The bonus for keeping the policy random."""
     vf_coef: Annotated[float, Field(ge=0, le=100)] = 0.5
     """The weight of the value loss."""
@@ -129,8 +129,6 @@ class TrainingConfig(Options):
             raise ValueError(f"seeds and grid make {jobs:,} runs; the limit is {MAX_JOBS:,}")
         if self.algorithm != "dqn" and self.envs * self.n_steps < 2:
             raise ValueError("envs × n_steps must be 2 or more")
-        if self.shaping and self.view == "table":
-            raise ValueError("shaping reads the decks from the memory view: set shaping to 0")
         self._check_sizes()
         return self
 

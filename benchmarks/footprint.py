@@ -1,0 +1,67 @@
+"""Trials of start-up time and memory. Each takes a fresh process."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+
+from timing import Trial
+
+_START = "import gymnasium as gym, drunkard_env; gym.make('Drunkard-v0').reset(seed=0)"
+_PEAK_KB = (
+    "import resource, sys\n"
+    "def peak(): return resource.getrusage(0).ru_maxrss / (1024 if sys.platform == 'darwin' else 1)\n"
+)
+
+
+def seconds_to_run(code: str = _START, cold: bool = False) -> Trial:
+    def trial() -> float:
+        with tempfile.TemporaryDirectory() as empty:
+            start = time.perf_counter()
+            environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {})
+            subprocess.run([sys.executable, "-c", code], env=environment, check=True, stdout=subprocess.DEVNULL)
+            return time.perf_counter() - start
+
+    return trial
+
+
+def seconds_to_stop() -> Trial:
+    """From Ctrl-C in a long simulation to the end of the process."""
+    code = "from drunkard_env import *; simulate(Rules(), 1); print(flush=True); simulate(Rules(), 10**8)"
+
+    def trial() -> float:
+        with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+            assert run.stdout
+            run.stdout.readline()
+            time.sleep(0.5)
+            start = time.perf_counter()
+            run.send_signal(signal.SIGINT)
+        return time.perf_counter() - start
+
+    return trial
+
+
+def bytes_per_game() -> Trial:
+    """The growth of the peak memory with a large vector env, one step's results included."""
+    return _printed_by(
+        "import gymnasium as gym, numpy as np, drunkard_env\n"
+        "def play(count):\n"
+        "    envs = gym.make_vec('Drunkard-v0', count); envs.reset(seed=0)\n"
+        "    for _ in range(20): envs.step(np.zeros(count, int))\n"
+        "    return peak()\n"
+        "few = play(1); print((play(500_000) - few) * 1024 / 500_000)"
+    )
+
+
+def megabytes_to_evaluate(games: int) -> Trial:
+    return _printed_by(
+        "from drunkard_agents import make_agent; from drunkard_env import Rules\n"
+        "from drunkard_training import evaluate\n"
+        f"evaluate(make_agent('low'), Rules(reorder='off'), {games}); print(peak() / 1024)"
+    )
+
+
+def _printed_by(code: str) -> Trial:
+    return lambda: float(subprocess.check_output([sys.executable, "-c", _PEAK_KB + code]))

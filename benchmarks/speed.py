@@ -1,0 +1,110 @@
+"""Measure Drunkard and its peers in one run, and print Markdown tables.
+
+    python benchmarks/speed.py [SECTION ...]
+
+The peers are optional: pip install pgx envpool open_spiel rlcard
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+
+import footprint
+import peers
+import throughput
+from timing import Trial, medians
+
+from drunkard_env.checks import thread_count
+from drunkard_training.provenance import versions
+
+ENVS = 4096
+HELP = "from drunkard_training.cli.app import main; main(['--help'])"
+
+# A section has a unit, a number of repeats, and its contenders.
+SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
+    "single": (
+        "steps/s",
+        7,
+        {
+            "Drunkard-v0": partial(throughput.single, "Drunkard-v0", 150_000),
+            "CartPole-v1": partial(throughput.single, "CartPole-v1", 50_000),
+            "Blackjack-v1": partial(throughput.single, "Blackjack-v1", 5_000),
+            "OpenSpiel Leduc": peers.openspiel_leduc,
+            "RLCard Leduc": peers.rlcard_leduc,
+        },
+    ),
+    "vector": (
+        "steps/s",
+        7,
+        {
+            "Drunkard-v0": partial(throughput.vector, "Drunkard-v0", ENVS),
+            "Drunkard-v0, one thread": partial(throughput.vector, "Drunkard-v0", ENVS, threads=1),
+            "Drunkard-v0, table view": partial(throughput.vector, "Drunkard-v0", ENVS, view="table"),
+            "Drunkard-v0, 40,960 envs": partial(throughput.vector, "Drunkard-v0", 10 * ENVS),
+            "CartPole-v1": partial(throughput.vector, "CartPole-v1", ENVS),
+            "pgx Leduc": partial(peers.pgx_leduc, ENVS),
+            "EnvPool Blackjack": partial(peers.envpool_blackjack, ENVS),
+        },
+    ),
+    "simulate": (
+        "tricks/s",
+        5,
+        {
+            **{f"{n} players": partial(throughput.simulated_tricks, n, 1) for n in (2, 3, 4)},
+            **{f"{n} players, C loop": partial(peers.c_loop, n) for n in (2, 3, 4)},
+            "2 players, two threads": partial(throughput.simulated_tricks, 2, 2),
+        },
+    ),
+    "evaluate": (
+        "games/s",
+        3,
+        {
+            f"{agent}, {words}": partial(throughput.evaluated_games, agent, games, threads)
+            for agent, games in (("random", 24_576), ("counter", 24_576), ("search", 48))
+            for threads, words in ((1, "one thread"), (2, "two threads"))
+        },
+    ),
+    "counter": ("decisions/s", 7, {"counter": throughput.counter_decisions}),
+    "ppo": (
+        "steps/s",
+        3,
+        {
+            "DrunkardVecEnv": partial(throughput.ppo, True, "rate"),
+            "DummyVecEnv": partial(throughput.ppo, False, "rate"),
+        },
+    ),
+    "ppo-env": ("% of the time", 3, {"DrunkardVecEnv": partial(throughput.ppo, True, "share")}),
+    "start": (
+        "seconds",
+        5,
+        {
+            "import, make and reset": footprint.seconds_to_run,
+            "drunkard --help": partial(footprint.seconds_to_run, HELP),
+            "Ctrl-C to exit": footprint.seconds_to_stop,
+        },
+    ),
+    "first-start": ("seconds", 1, {"import, make and reset": partial(footprint.seconds_to_run, cold=True)}),
+    "game-memory": ("bytes", 1, {"a two-player game": footprint.bytes_per_game}),
+    "evaluate-memory": (
+        "peak MB",
+        1,
+        {f"{games:,} games": partial(footprint.megabytes_to_evaluate, games) for games in (10**6, 10**7)},
+    ),
+}
+
+
+def main(wanted: list[str]) -> None:
+    if unknown := set(wanted) - set(SECTIONS):
+        sys.exit(f"There is no section {unknown.pop()!r}. The sections are {', '.join(SECTIONS)}.")
+    print(f"{thread_count(None)} cores; {versions()}")
+    print("The peers play other games: they show what an env can cost, and nothing more.")
+    for section in wanted or SECTIONS:
+        unit, repeats, setups = SECTIONS[section]
+        print(f"\n| {section} | {unit} |\n| --- | ---: |")
+        for name, value in medians(setups, repeats).items():
+            shown = value if isinstance(value, str) else f"{value:,.{0 if value >= 100 else 2}f}"
+            print(f"| {name} | {shown} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

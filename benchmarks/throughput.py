@@ -1,0 +1,105 @@
+"""Trials of how much work gets done in a second."""
+
+import time
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from timing import Trial, rate_of
+
+from drunkard_agents import make_agent
+from drunkard_env import Agent, Decisions, Rules, simulate
+from drunkard_env.agent import Policy
+from drunkard_training import evaluate
+
+
+def single(name: str, steps: int) -> Trial:
+    env: Any = gym.make(name)
+    env.reset(seed=0)
+    actions = np.random.default_rng(0).integers(env.action_space.n, size=steps).tolist()
+
+    def work() -> int:
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return steps
+
+    return rate_of(work)
+
+
+def vector(name: str, count: int, **arguments: Any) -> Trial:
+    """Steps that only reset a game count too, for every contender."""
+    envs: Any = gym.make_vec(name, count, **arguments)
+    envs.reset(seed=0)
+    actions = np.random.default_rng(0).integers(envs.single_action_space.n, size=(2_000_000 // count, count))
+
+    def work() -> int:
+        for step in actions:
+            envs.step(step)
+        return actions.size
+
+    return rate_of(work)
+
+
+def simulated_tricks(players: int, threads: int) -> Trial:
+    rules = Rules.from_options({"variant": "classic", "players": players})
+    return rate_of(lambda: int(simulate(rules, 98_304, threads=threads).tricks.sum()))
+
+
+def evaluated_games(agent: str, games: int, threads: int) -> Trial:
+    return rate_of(lambda: evaluate(make_agent(agent), Rules(), games, threads=threads).games)
+
+
+def counter_decisions() -> Trial:
+    """The agent alone, on decisions recorded from its own games."""
+    policy, recorded = make_agent("counter").bind(Rules()), []
+
+    class Recorder(Agent):
+        view = "memory"
+
+        def bind(self, rules: Rules) -> Policy:
+            def record(decisions: Decisions) -> Any:
+                recorded.append(decisions)
+                return policy(decisions)
+
+            return record
+
+    evaluate(Recorder(), Rules(), 3072)
+    return rate_of(lambda: sum(np.size(policy(decisions)) for decisions in recorded))
+
+
+def ppo(native: bool, measure: str) -> Trial:
+    """Three updates with ppo.yaml: steps a second, or the env's share of the time."""
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from drunkard_training import DrunkardVecEnv
+    from drunkard_training.learning.models import build_model
+    from drunkard_training.learning.rewards import ForLearning
+    from drunkard_training.learning.run import torch_to_ourselves
+    from drunkard_training.settings.reading import find_config
+    from drunkard_training.settings.training import load_training_config
+
+    config = load_training_config(find_config("ppo.yaml"))
+    env: Any = ForLearning(
+        DrunkardVecEnv(config.envs, threads=1) if native else DummyVecEnv([lambda: gym.make("Drunkard-v0")] * config.envs),
+        config,
+    )
+    model, step, in_env = build_model(config, env), env.step, [0.0]
+
+    def timed_step(actions: Any) -> Any:
+        start = time.perf_counter()
+        outcome = step(actions)
+        in_env[0] += time.perf_counter() - start
+        return outcome
+
+    env.step = timed_step
+
+    def trial() -> float:
+        steps, in_env[0], start = 3 * config.envs * config.n_steps, 0.0, time.perf_counter()
+        with torch_to_ourselves():
+            model.learn(steps, reset_num_timesteps=False, log_interval=None)
+        seconds = time.perf_counter() - start
+        return steps / seconds if measure == "rate" else 100 * in_env[0] / seconds
+
+    return trial

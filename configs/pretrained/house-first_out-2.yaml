@@ -1,0 +1,4 @@
+format_version: 1
+algorithm: maskable_ppo
+rules: {variant: house, mode: first_out, players: 2}
+steps: 7e6

@@ -1,0 +1,6 @@
+format_version: 1
+algorithm: maskable_ppo
+rules: {variant: reorder, mode: last_with_cards, players: 2}
+steps: 1.4e7
+n_steps: 48
+batch_size: 4096
