@@ -17,7 +17,7 @@ Records: TypeAlias = NDArray[Any]
 Rows: TypeAlias = NDArray[np.int64]
 
 MAX_CARDS = 52
-MAX_PILES = 48
+MAX_PILES = 44
 _RING = 64
 
 # What the engine does next. From WAITING on, it cannot go on by itself.

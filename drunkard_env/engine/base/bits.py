@@ -42,6 +42,18 @@ def count_bits(_typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _c, builder, _s, args: builder.ctpop(args[0])
 
 
+@instruction
+def either(_typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """A choice of two integers with no branch, for conditions that a processor cannot predict."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        chosen = builder.select(*args)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), emit
+
+
 @inlined
 def has(mask: int, place: int) -> bool:
     return (mask >> place) & 1 == 1

@@ -18,10 +18,10 @@ from drunkard_env.engine.base.tally import UNSEEN
 
 Lanes: TypeAlias = Any
 
-_WIDTH = 16
+WIDTH = 16
 _INT32 = ir.IntType(32)
-_FLOATS = ir.VectorType(ir.FloatType(), _WIDTH)
-_INTS = ir.VectorType(_INT32, _WIDTH)
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_INTS = ir.VectorType(_INT32, WIDTH)
 
 
 class LanesType(types.Type):  # type: ignore[misc]
@@ -39,9 +39,9 @@ def spread(_typing: Any, tally: Any) -> Any:
 
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         halves = builder.bitcast(args[0], ir.VectorType(_INT32, 2))
-        words = builder.shuffle_vector(halves, halves, _INTS([lane // 8 for lane in range(_WIDTH)]))
-        shifted = builder.lshr(words, _INTS([4 * (lane % 8) for lane in range(_WIDTH)]))
-        counts = builder.and_(shifted, _INTS([15 * (lane < UNSEEN) for lane in range(_WIDTH)]))
+        words = builder.shuffle_vector(halves, halves, _INTS([lane // 8 for lane in range(WIDTH)]))
+        shifted = builder.lshr(words, _INTS([4 * (lane % 8) for lane in range(WIDTH)]))
+        counts = builder.and_(shifted, _INTS([15 * (lane < UNSEEN) for lane in range(WIDTH)]))
         return builder.sitofp(counts, _FLOATS)
 
     return _LANES(types.int64), emit
@@ -92,10 +92,10 @@ def store(_typing: Any, row: Any, start: Any, lanes: Any, count: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
         values, suffix = args[2], "f32"
         if row.dtype == types.int8:
-            values, suffix = builder.fptosi(values, ir.VectorType(ir.IntType(8), _WIDTH)), "i8"
+            values, suffix = builder.fptosi(values, ir.VectorType(ir.IntType(8), WIDTH)), "i8"
         pointer, wanted = _span(context, builder, row, args[0], args[1], args[3])
         operands = [values, builder.bitcast(pointer, values.type.as_pointer()), _INT32(1), wanted]
-        _call(builder, f"llvm.masked.store.v{_WIDTH}{suffix}.p0", ir.VoidType(), operands)
+        _call(builder, f"llvm.masked.store.v{WIDTH}{suffix}.p0", ir.VoidType(), operands)
 
     return types.void(row, types.int64, _LANES, types.int64), emit
 
@@ -110,7 +110,7 @@ def load(_typing: Any, row: Any, start: Any, count: Any) -> Any:
         pointer, wanted = _span(context, builder, row, *args)
         source = builder.bitcast(pointer, _FLOATS.as_pointer())
         operands = [source, _INT32(1), wanted, _FLOATS(None)]
-        return _call(builder, f"llvm.masked.load.v{_WIDTH}f32.p0", _FLOATS, operands)
+        return _call(builder, f"llvm.masked.load.v{WIDTH}f32.p0", _FLOATS, operands)
 
     return _LANES(row, types.int64, types.int64), emit
 
@@ -122,7 +122,7 @@ def _span(context: Any, builder: Any, kind: Any, row: Any, start: Any, count: An
         for index in (start, builder.sub(builder.add(start, count), count.type(1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
     limit = _broadcast(builder, builder.trunc(count, _INT32))
-    wanted = builder.icmp_signed("<", _INTS(list(range(_WIDTH))), limit)
+    wanted = builder.icmp_signed("<", _INTS(list(range(WIDTH))), limit)
     return builder.gep(array.data, [start]), wanted
 
 
@@ -132,7 +132,7 @@ def _call(builder: Any, name: str, result: Any, operands: list[Any]) -> Any:
 
 
 def _broadcast(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(number.type, _WIDTH)(None), number, _INT32(0))
+    first = builder.insert_element(ir.VectorType(number.type, WIDTH)(None), number, _INT32(0))
     return builder.shuffle_vector(first, first, _INTS(None))
 
 

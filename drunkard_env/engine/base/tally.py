@@ -3,7 +3,7 @@
 Each rank has four bits. The bits above them count cards of unknown rank, the pseudo-rank `UNSEEN`.
 """
 
-from drunkard_env.engine.base.bits import highest_bit, lowest_bit
+from drunkard_env.engine.base.bits import either, highest_bit, lowest_bit
 from drunkard_env.engine.base.jit import inlined
 
 UNSEEN = 13
@@ -58,7 +58,7 @@ def highest(tally: int) -> int:
 def only_rank(tally: int) -> int:
     """The rank that all the cards have, or `UNSEEN` if they may differ."""
     rank = lowest(tally)
-    return rank if tally >> (4 * rank) <= MOST_OF_A_RANK else UNSEEN
+    return int(either(tally >> (4 * rank) <= MOST_OF_A_RANK, rank, UNSEEN))
 
 
 @inlined
@@ -66,9 +66,9 @@ def nearest(tally: int, rank: int) -> int:
     """The rank in the tally that is nearest to `rank`, the lower one at equal distance."""
     below = tally & (one(rank) - 1)
     above = tally - below
-    lower = highest(below if below else above & -above)
-    upper = lowest(above) if above else lower
-    return lower if rank - lower <= abs(upper - rank) and below else upper
+    lower, upper = highest(below | 1), lowest(above | one(UNSEEN))
+    is_lower = (above == 0) | ((below != 0) & (rank - lower <= upper - rank))
+    return int(either(is_lower, lower, upper))
 
 
 @inlined

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_env.engine.base.bits import each_bit, has
+from drunkard_env.engine.base.bits import each_bit, either, has
 from drunkard_env.engine.base.jit import compiled, inlined
-from drunkard_env.engine.base.lanes import Lanes, add_up, clip, lane, spread, store
+from drunkard_env.engine.base.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
 from drunkard_env.engine.base.tally import (
     UNSEEN,
     count,
@@ -31,6 +31,7 @@ from drunkard_env.engine.record import (
 )
 
 AHEAD = 4
+"""No fewer than a tie can lift."""
 BEHIND = 4
 LARGE_OFFER = 8
 _ZERO, _ONE = np.float32(0), np.float32(1)
@@ -100,29 +101,45 @@ def _write_knowledge(game: Record, viewer: int, cheat: bool, out: Any, at: int) 
             expected = seen + unaccounted * not_seen
         store(out, at, clip(expected * (_ONE / np.float32(game.suits)), 1), ranks)
         at += ranks
-    at = _write_cards_ahead(game, viewer, cheat, unaccounted, out, at)
-    _write_cards_before(game, viewer, cheat, unaccounted, out, at)
+    # Most of what follows is 0 most of the time, so only the rest is worked out.
+    before_at = at + (seats(game) - 1) * AHEAD * (ranks + 1)
+    _clear(out, at, before_at + 3 * BEHIND + 2)
+    if has(game.undecided, viewer):
+        _write_cards_ahead(game, viewer, cheat, unaccounted, out, at)
+        if game.decision != TIE_CHOICE:
+            _write_cards_before(game, viewer, cheat, unaccounted, out, before_at)
 
 
 @inlined
 def _write_cards_ahead(
     game: Record, viewer: int, cheat: bool, unaccounted: Lanes, out: Any, at: int
-) -> int:
+) -> None:
     """The cards that the next picks will meet, and which of them share a pile."""
-    asked, depth = has(game.undecided, viewer), _depth_of_pick(game, viewer)
-    piles_at = at + (seats(game) - 1) * AHEAD * game.ranks
+    depth, ranks, memory = _depth_of_pick(game, viewer), game.ranks, game.memory[viewer]
+    piles_at = at + (seats(game) - 1) * AHEAD * ranks
     for role in range(1, seats(game)):
-        seat = _seat_of(game, viewer, role)
-        for ahead in range(AHEAD):
-            if game.decision == TIE_CHOICE and ahead <= game.face_down_cards:
-                chances = _chances_lifted(game, viewer, cheat, unaccounted, seat)
-            else:
-                chances = _chances(_tally_at(game, viewer, cheat, seat, depth + ahead), unaccounted)
-            store(out, at, clip(chances, asked), game.ranks)
-            out[piles_at] = asked & (not cheat) & _pile_goes_on(game, viewer, seat, depth + ahead)
-            at += game.ranks
-            piles_at += 1
-    return int(piles_at)
+        seat, last_pile = _seat_of(game, viewer, role), 0
+        for ahead in range(min(game.size[seat] - depth, AHEAD + 1)):
+            pile = _pile_of(memory, cheat, card_at(game, seat, depth + ahead))
+            if ahead:
+                out[piles_at + ahead - 1] = (pile >= FIRST_PILE) & (pile == last_pile)
+            if ahead < AHEAD:
+                chances = _chances(_tally_of(memory, cheat, pile), unaccounted)
+                store(out, at + ahead * ranks, clip(chances, 1), ranks)
+            last_pile = pile
+        if game.decision == TIE_CHOICE:
+            _mix_lifted(game, seat, out, at)
+        at, piles_at = at + AHEAD * ranks, piles_at + AHEAD
+
+
+@inlined
+def _mix_lifted(game: Record, seat: int, out: Any, at: int) -> None:
+    """A seat that picks at random may lay any of its lifted cards in any of their places."""
+    chances, lifted, ranks = spread(0), game.face_down_cards + 1, game.ranks
+    for place in range(lifted if has(game.lifting, seat) else 0):
+        chances += load(out, at + place * ranks, ranks)
+    for place in range(lifted):
+        store(out, at + place * ranks, clip(chances * (_ONE / np.float32(lifted)), 1), ranks)
 
 
 @inlined
@@ -130,95 +147,84 @@ def _write_cards_before(
     game: Record, viewer: int, cheat: bool, unaccounted: Lanes, out: Any, at: int
 ) -> None:
     """Whether the viewer's cards just before the pick will tie, and what that makes of the pick."""
-    depth = _depth_of_pick(game, viewer) if has(game.undecided, viewer) else 0
+    depth, memory = _depth_of_pick(game, viewer), game.memory[viewer]
     per_rank = _ONE / np.float32(game.ranks)
     # The chances that a round of a tie starts one, two, three or four cards back.
     ties = (_ZERO, _ZERO, _ZERO, _ZERO)
-    for back in range(BEHIND, 0, -1):
-        rank = _own_rank(game, viewer, cheat, depth - back)
-        known, if_unseen = rank != UNSEEN, lane(unaccounted, rank)
-        unmatched, lined_up = _ONE, False
-        for role in range(1, seats(game)):
-            tally = _tally_at(game, viewer, cheat, _seat_of(game, viewer, role), depth - back)
-            equal = np.float32(count(tally, rank) * known) + np.float32(unseen(tally)) * if_unseen
-            unmatched *= _ONE - equal * _per_card(tally)
-            lined_up |= tally != 0
-        matched = max(_ONE - unmatched, _ZERO)
-        out[at] = np.float32((rank + 1) * known) * per_rank
-        out[at + 1], out[at + 2] = known & lined_up, min(matched, _ONE)
-        at += 3
+    for back in range(min(BEHIND, depth), 0, -1):
+        rank, matched = _pile_of(memory, cheat, _own_card(game, viewer, depth - back)), _ZERO
+        if rank < UNSEEN:
+            row = at + 3 * (BEHIND - back)
+            out[row] = np.float32(rank + 1) * per_rank
+            for role in range(1, seats(game)):
+                seat = _seat_of(game, viewer, role)
+                if depth - back < game.size[seat]:
+                    pile = _pile_of(memory, cheat, card_at(game, seat, depth - back))
+                    equal = _chance_of(rank, _tally_of(memory, cheat, pile), unaccounted)
+                    matched = min(matched + (_ONE - matched) * equal, _ONE)
+                    out[row + 1], out[row + 2] = _ONE, matched
         ties = (matched * (_ONE - _face_down_chance(game, ties)), ties[0], ties[1], ties[2])
-    out[at] = _face_down_chance(game, ties)
-    out[at + 1] = min(ties[game.face_down_cards], _ONE)
+    out[at + 3 * BEHIND] = _face_down_chance(game, ties)
+    out[at + 3 * BEHIND + 1] = ties[game.face_down_cards]
 
 
 @inlined
 def _face_down_chance(game: Record, ties: tuple[Any, Any, Any, Any]) -> Any:
-    down = game.face_down_cards
-    chance = ties[0] if down > 0 else _ZERO
-    chance += ties[1] if down > 1 else _ZERO
-    chance += ties[2] if down > 2 else _ZERO
-    return min(chance, _ONE)
+    if game.face_down_cards < 2:
+        return ties[0] if game.face_down_cards else _ZERO
+    return min(ties[0] + ties[1] + (ties[2] if game.face_down_cards == 3 else _ZERO), _ONE)
+
+
+@inlined
+def _clear(out: Any, start: int, stop: int) -> None:
+    for at in range(start, stop, WIDTH):
+        store(out, at, spread(0), min(stop - at, WIDTH))
 
 
 @inlined
 def _seat_of(game: Record, viewer: int, role: int) -> int:
     seat = viewer + role
-    return seat - seats(game) if seat >= seats(game) else seat
+    return int(either(seat >= seats(game), seat - seats(game), seat))
+
+
+@inlined
+def _cards_kept(game: Record, viewer: int) -> int:
+    """The viewer's deck cards that will be played before all of the offer."""
+    return int(either(game.decision == TRICK_ORDER, game.size[viewer], 0))
 
 
 @inlined
 def _depth_of_pick(game: Record, viewer: int) -> int:
-    """How many of the viewer's cards will be played before the one that they pick now."""
-    under_deck = game.size[viewer] if game.decision == TRICK_ORDER else 0
-    return int(under_deck + game.picked[viewer])
+    return _cards_kept(game, viewer) + int(game.picked[viewer])
 
 
 @inlined
-def _own_rank(game: Record, viewer: int, cheat: bool, depth: int) -> int:
-    """The rank at a depth of the viewer's deck, with their picks so far in place."""
-    kept = game.size[viewer] if game.decision == TRICK_ORDER else 0
-    if depth < 0:
-        return UNSEEN
-    card = card_at(game, viewer, depth) if depth < kept else game.offer[viewer, depth - kept]
-    return rank_of(card) if cheat else min(int(game.memory[viewer].pile[card]), UNSEEN)
+def _own_card(game: Record, viewer: int, depth: int) -> int:
+    """The card at a depth of the viewer's deck, with their picks so far in place."""
+    kept = _cards_kept(game, viewer)
+    return card_at(game, viewer, depth) if depth < kept else int(game.offer[viewer, depth - kept])
 
 
 @inlined
-def _tally_at(game: Record, viewer: int, cheat: bool, seat: int, depth: int) -> int:
-    """The ranks that a card of the seat's deck is among; empty where it has no card yet."""
-    there = (depth >= 0) & (depth < game.size[seat])
-    card, memory = card_at(game, seat, depth), game.memory[viewer]
-    return int(one(rank_of(card)) if cheat else memory.tally[memory.pile[card]]) * there
+def _pile_of(memory: Record, cheat: bool, card: int) -> int:
+    return rank_of(card) if cheat else int(memory.pile[card])
 
 
 @inlined
-def _per_card(tally: int) -> Any:
-    return _ONE / np.float32(max(total(tally), 1))
+def _tally_of(memory: Record, cheat: bool, pile: int) -> int:
+    return one(pile) if cheat else int(memory.tally[pile])
 
 
 @inlined
 def _chances(tally: int, unaccounted: Lanes) -> Lanes:
     """The chance of each rank for a card drawn from a tally."""
-    return (spread(tally) + unaccounted * unseen(tally)) * _per_card(tally)
+    return (spread(tally) + unaccounted * unseen(tally)) * (_ONE / np.float32(total(tally)))
 
 
 @inlined
-def _chances_lifted(
-    game: Record, viewer: int, cheat: bool, unaccounted: Lanes, seat: int
-) -> Lanes:
-    """The chances for any one of the cards that the seat lifts for a tie, if it picks at random."""
-    chances, lifted = spread(0), game.face_down_cards + 1
-    for depth in range(lifted if has(game.lifting, seat) else 0):
-        chances += _chances(_tally_at(game, viewer, cheat, seat, depth), unaccounted)
-    return chances * (_ONE / np.float32(lifted))
-
-
-@inlined
-def _pile_goes_on(game: Record, viewer: int, seat: int, depth: int) -> bool:
-    piles = game.memory[viewer].pile
-    pile, following = piles[card_at(game, seat, depth)], piles[card_at(game, seat, depth + 1)]
-    return bool((depth + 1 < game.size[seat]) & (pile >= FIRST_PILE) & (pile == following))
+def _chance_of(rank: int, tally: int, unaccounted: Lanes) -> Any:
+    cards = np.float32(count(tally, rank)) + np.float32(unseen(tally)) * lane(unaccounted, rank)
+    return cards / np.float32(total(tally))
 
 
 @inlined
