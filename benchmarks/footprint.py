@@ -12,7 +12,8 @@ from timing import Trial
 _START = "import gymnasium as gym, drunkard_env; gym.make('Drunkard-v0').reset(seed=0)"
 _PEAK_KB = (
     "import resource, sys\n"
-    "def peak(): return resource.getrusage(0).ru_maxrss / (1024 if sys.platform == 'darwin' else 1)\n"
+    "per_kb = 1024 if sys.platform == 'darwin' else 1\n"
+    "def peak(): return resource.getrusage(0).ru_maxrss / per_kb\n"
 )
 
 
@@ -21,7 +22,9 @@ def seconds_to_run(code: str = _START, cold: bool = False) -> Trial:
         with tempfile.TemporaryDirectory() as empty:
             start = time.perf_counter()
             environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {})
-            subprocess.run([sys.executable, "-c", code], env=environment, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(
+                [sys.executable, "-c", code], env=environment, check=True, stdout=subprocess.DEVNULL
+            )
             return time.perf_counter() - start
 
     return trial
@@ -29,10 +32,13 @@ def seconds_to_run(code: str = _START, cold: bool = False) -> Trial:
 
 def seconds_to_stop() -> Trial:
     """From Ctrl-C in a long simulation to the end of the process."""
-    code = "from drunkard_env import *; simulate(Rules(), 1); print(flush=True); simulate(Rules(), 10**8)"
+    code = "from drunkard_env import *; simulate(Rules(), 1); print(flush=True)\n"
+    code += "simulate(Rules(), 10**8)"
 
     def trial() -> float:
-        with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        with subprocess.Popen(
+            [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as run:
             assert run.stdout
             run.stdout.readline()
             time.sleep(0.5)

@@ -95,10 +95,14 @@ def c_loop(players: int) -> Trial:
         raise ImportError("no C compiler")
     folder = tempfile.TemporaryDirectory()
     source = Path(__file__).with_name("classic.c")
-    subprocess.run([compiler, "-O3", "-march=native", source, "-o", f"{folder.name}/classic"], check=True)
+    subprocess.run(
+        [compiler, "-O3", "-march=native", source, "-o", f"{folder.name}/classic"], check=True
+    )
 
     def trial() -> float:
-        tricks, seconds = subprocess.check_output([f"{folder.name}/classic", str(players), "60000"]).split()
+        tricks, seconds = subprocess.check_output(
+            [f"{folder.name}/classic", str(players), "60000"]
+        ).split()
         return int(tricks) / float(seconds)
 
     return trial

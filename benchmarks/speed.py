@@ -39,7 +39,9 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
         {
             "Drunkard-v0": partial(throughput.vector, "Drunkard-v0", ENVS),
             "Drunkard-v0, one thread": partial(throughput.vector, "Drunkard-v0", ENVS, threads=1),
-            "Drunkard-v0, table view": partial(throughput.vector, "Drunkard-v0", ENVS, view="table"),
+            "Drunkard-v0, table view": partial(
+                throughput.vector, "Drunkard-v0", ENVS, view="table"
+            ),
             "Drunkard-v0, 40,960 envs": partial(throughput.vector, "Drunkard-v0", 10 * ENVS),
             "CartPole-v1": partial(throughput.vector, "CartPole-v1", ENVS),
             "pgx Leduc": partial(peers.pgx_leduc, ENVS),
@@ -83,12 +85,19 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
             "Ctrl-C to exit": footprint.seconds_to_stop,
         },
     ),
-    "first-start": ("seconds", 1, {"import, make and reset": partial(footprint.seconds_to_run, cold=True)}),
+    "first-start": (
+        "seconds",
+        1,
+        {"import, make and reset": partial(footprint.seconds_to_run, cold=True)},
+    ),
     "game-memory": ("bytes", 1, {"a two-player game": footprint.bytes_per_game}),
     "evaluate-memory": (
         "peak MB",
         1,
-        {f"{games:,} games": partial(footprint.megabytes_to_evaluate, games) for games in (10**6, 10**7)},
+        {
+            f"{games:,} games": partial(footprint.megabytes_to_evaluate, games)
+            for games in (10**6, 10**7)
+        },
     ),
 }
 

@@ -32,7 +32,9 @@ def vector(name: str, count: int, **arguments: Any) -> Trial:
     """Steps that only reset a game count too, for every contender."""
     envs: Any = gym.make_vec(name, count, **arguments)
     envs.reset(seed=0)
-    actions = np.random.default_rng(0).integers(envs.single_action_space.n, size=(2_000_000 // count, count))
+    actions = np.random.default_rng(0).integers(
+        envs.single_action_space.n, size=(2_000_000 // count, count)
+    )
 
     def work() -> int:
         for step in actions:
@@ -82,7 +84,9 @@ def ppo(native: bool, measure: str) -> Trial:
 
     config = load_training_config(find_config("ppo.yaml"))
     env: Any = ForLearning(
-        DrunkardVecEnv(config.envs, threads=1) if native else DummyVecEnv([lambda: gym.make("Drunkard-v0")] * config.envs),
+        DrunkardVecEnv(config.envs, threads=1)
+        if native
+        else DummyVecEnv([lambda: gym.make("Drunkard-v0")] * config.envs),
         config,
     )
     model, step, in_env = build_model(config, env), env.step, [0.0]

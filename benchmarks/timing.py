@@ -26,4 +26,7 @@ def medians(setups: dict[str, Callable[[], Trial]], repeats: int) -> dict[str, f
         except ImportError as error:
             skipped[name] = f"skipped: {error}"
     rounds = [{name: trial() for name, trial in trials.items()} for _ in range(repeats + 1)][1:]
-    return {name: skipped.get(name) or statistics.median(each[name] for each in rounds) for name in setups}
+    return {
+        name: skipped.get(name) or statistics.median(each[name] for each in rounds)
+        for name in setups
+    }

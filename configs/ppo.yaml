@@ -7,12 +7,12 @@ rules:
 view: memory
 opponent: random
 seed: 0
-steps: 7e6
-envs: 1024
-n_steps: 32
+steps: 4.5e6
+envs: 512
+n_steps: 64
 batch_size: 2048
-n_epochs: 1
-learning_rate: 3e-3
+n_epochs: 2
+learning_rate: 2e-3
 gamma: 0.96
-ent_coef: 0.02
+ent_coef: 0.06  # high, since several actions mean the same card
 shaping: 20

@@ -27,7 +27,9 @@ class Event(enum.IntEnum):
     """A card that the viewer puts back, in the order that it will be played."""
 
 
-def as_seen(log: NDArray[np.int32], viewers: NDArray[np.int8], players: int) -> tuple[NDArray[np.int32], NDArray[np.int8]]:
+def as_seen(
+    log: NDArray[np.int32], viewers: NDArray[np.int8], players: int
+) -> tuple[NDArray[np.int32], NDArray[np.int8]]:
     """Turn the engine's log into what each event's viewer saw: its rows, and (kind, role, rank)."""
     rows, kinds, seats, cards = log.T
     roles = (seats - viewers) % players

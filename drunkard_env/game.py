@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from drunkard_env.agent import Agent
 from drunkard_env.batch import Batch, new_records
-from drunkard_env.players import Player
 from drunkard_env.cards import Hands, card_name, check_hands
 from drunkard_env.checks import one_of, seed_bits, whole_number
 from drunkard_env.engine import rows as kernels
 from drunkard_env.engine.record import OVER, WAITING, Records
 from drunkard_env.layout import VIEWS, View, observation_size
+from drunkard_env.players import Player
 from drunkard_env.rules import Rules, check_rules
 from drunkard_env.sampler import redrawn
 from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game

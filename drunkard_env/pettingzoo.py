@@ -11,7 +11,7 @@ from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 from drunkard_env.checks import seed_bits
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from drunkard_env.engine.episodes import reward_for
-from drunkard_env.envs.episodes import check_action, rules_from, spaces_for
+from drunkard_env.envs.episodes import check_action, spaces_for
 from drunkard_env.game import Game, nearest_on_offer
 from drunkard_env.layout import View
 from drunkard_env.rules import Rules
@@ -20,13 +20,17 @@ __all__ = ["env"]
 
 
 def env(
-    *, rules: Rules | None = None, view: View = "memory", render_mode: str | None = None, **options: Any
+    *,
+    rules: Rules | None = None,
+    view: View = "memory",
+    render_mode: str | None = None,
+    **options: Any,
 ) -> AECEnv:
     """An AEC env with the agents `player_0`, `player_1`, ... Every rule is a keyword.
 
     Observations, actions and rewards are those of `Drunkard-v0`, and the mask is in the info.
     """
-    return OrderEnforcingWrapper(DrunkardAEC(rules_from(rules, options), view, render_mode))
+    return OrderEnforcingWrapper(DrunkardAEC(Rules.from_options(options, rules), view, render_mode))
 
 
 class DrunkardAEC(AECEnv):  # type: ignore[misc]
@@ -47,7 +51,7 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         self._spaces = {agent: spaces_for(rules, view) for agent in self._seats}
         self._seeds = np.random.default_rng()
 
-    def observation_space(self, agent: str) -> spaces.Box:
+    def observation_space(self, agent: str) -> Any:
         return self._spaces[agent][0]
 
     def action_space(self, agent: str) -> spaces.Discrete[np.int64]:

@@ -63,8 +63,8 @@ class Rules:
             object.__setattr__(self, name, value)
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> "Rules":
-        """Build rules from fields by name. `variant` sets both decisions, and fields override it."""
+    def from_options(cls, options: Mapping[str, Any], base: "Rules | None" = None) -> "Rules":
+        """`base`, or the defaults, with some options changed. `variant` sets both decisions."""
         names = [field.name for field in dataclasses.fields(cls)] + ["variant"]
         for name in options:
             if name not in names:
@@ -75,7 +75,7 @@ class Rules:
         if "variant" in fields:
             tie_choice, reorder = VARIANTS[one_of("variant", fields.pop("variant"), VARIANTS)]
             fields = {"tie_choice": tie_choice, "reorder": reorder} | fields
-        return cls(**fields)
+        return dataclasses.replace(cls() if base is None else check_rules(base), **fields)
 
     @property
     def variant(self) -> str | None:

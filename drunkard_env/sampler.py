@@ -18,7 +18,11 @@ MAX_SAMPLES = 100_000
 
 
 def redrawn(
-    games: Records, rows: NDArray[np.int64], viewers: NDArray[np.int8], cheat: bool, seeds: NDArray[np.uint64]
+    games: Records,
+    rows: NDArray[np.int64],
+    viewers: NDArray[np.int8],
+    cheat: bool,
+    seeds: NDArray[np.uint64],
 ) -> Records:
     worlds = np.empty(len(rows), games.dtype)
     redraw_rows(games, rows, viewers, cheat, seeds, worlds)
@@ -31,7 +35,9 @@ class Sampler:
     It holds one such copy of each game and draws from that, so it has no real hidden card in it.
     """
 
-    def __init__(self, rules: Rules, worlds: Records, viewers: NDArray[np.int8], cheat: bool) -> None:
+    def __init__(
+        self, rules: Rules, worlds: Records, viewers: NDArray[np.int8], cheat: bool
+    ) -> None:
         self._rules, self._worlds, self._viewers, self._cheat = rules, worlds, viewers, cheat
 
     def games(self, index: int, count: int) -> "list[Game]":
@@ -42,7 +48,8 @@ class Sampler:
         count = whole_number("count", count, 1, MAX_SAMPLES)
         base = self._worlds[index : index + 1].copy()
         base["random_seats"], base["remembering_seats"] = 0, (1 << self._rules.players) - 1
-        seeds = np.random.SeedSequence(int(base["streams"][0, -1])).generate_state(count, np.uint64)
+        chance = np.random.default_rng(int(base["streams"][0, -1]))
+        seeds = chance.integers(2**64, size=count, dtype=np.uint64)
         viewers = np.full(count, self._viewers[index])
         worlds = redrawn(base, np.zeros(count, np.int64), viewers, self._cheat, seeds)
         return [Game._from_record(self._rules, world.copy()) for world in worlds.reshape(-1, 1)]

@@ -23,8 +23,14 @@ class SavedGame(NamedTuple):
 
 
 def write_saved_game(path: Path, game: SavedGame) -> None:
-    fields = {"format_version": FORMAT_VERSION, **game._asdict(), "rules": dataclasses.asdict(game.rules)}
-    lines = [f' "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items()]
+    fields = {
+        "format_version": FORMAT_VERSION,
+        **game._asdict(),
+        "rules": dataclasses.asdict(game.rules),
+    }
+    lines = [
+        f' "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items()
+    ]
     write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 

@@ -2,6 +2,10 @@ from hypothesis import HealthCheck, settings
 
 # The first example may wait for the compiler, so nothing is timed.
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

@@ -60,7 +60,10 @@ def positions(rules, seed):
 def decks_of(game):
     record = game._record
     return [
-        [int(record["deck"][seat, (record["laid"][seat] + depth) % 64]) // 4 for depth in range(size)]
+        [
+            int(record["deck"][seat, (record["laid"][seat] + depth) % 64]) // 4
+            for depth in range(size)
+        ]
         for seat, size in enumerate(game.deck_sizes)
     ]
 
@@ -70,7 +73,9 @@ def cards_of(game):
     record = game._record
     cards = record["pot"][: record["pot_size"]].tolist()
     for seat, size in enumerate(game.deck_sizes):
-        cards += [int(record["deck"][seat, (record["laid"][seat] + depth) % 64]) for depth in range(size)]
+        cards += [
+            int(record["deck"][seat, (record["laid"][seat] + depth) % 64]) for depth in range(size)
+        ]
     return sorted(cards)
 
 

@@ -60,7 +60,9 @@ class Reference:
             if len(laying) == 1:
                 return laying
             if lay == 0 and face_down and self.rules.tie_choice:
-                self.tie_choice([seat for seat in laying if len(self.decks[seat]) > face_down], face_down + 1)
+                self.tie_choice(
+                    [seat for seat in laying if len(self.decks[seat]) > face_down], face_down + 1
+                )
             turned = self.lay(laying, "FACE_DOWN" if lay < face_down else "FACE_UP")
         return self.highest(turned)
 
@@ -103,7 +105,9 @@ class Reference:
         elif rules.put_back == "high_first":
             cards.sort(reverse=True)
         else:
-            first = {"seat_order": 0, "winner_first": winner, "winner_last": winner + 1}[rules.put_back]
+            first = {"seat_order": 0, "winner_first": winner, "winner_last": winner + 1}[
+                rules.put_back
+            ]
             round_table = [(first + step) % rules.players for step in range(rules.players)]
             cards = [card for seat in round_table for owner, card in self.pot if owner == seat]
         self.decks[winner] += cards

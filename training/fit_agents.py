@@ -19,13 +19,13 @@ from drunkard_agents.strategies.counter import scores_of
 from drunkard_agents.strategies.forecast import TERMS, Table, forecast, new_scratch, table_for
 from drunkard_agents.strategies.values import FITTED_FILE, fitted, table_name, value_basis
 from drunkard_env import Agent, Rules, observation_layout
-from drunkard_env.players import Player
+from drunkard_env.agent import Policy
 from drunkard_env.engine.base.jit import kernel
 from drunkard_env.engine.base.lanes import lane
 from drunkard_env.engine.record import CHECKING, OPEN_VIEW
 from drunkard_env.engine.rows import observe_rows, pick_rows
 from drunkard_env.layout import View, observation_size
-from drunkard_env.agent import Policy
+from drunkard_env.players import Player
 from drunkard_training.evaluation.matches import dealt_batch, outcomes_of
 from drunkard_training.seeds import stream
 
@@ -57,7 +57,18 @@ def fit_card_values() -> list[float]:
 
 
 @kernel
-def explore(table: Table, weights: Any, observations: Any, draws: Any, terms: Any, slots: Any, rows: Any, surprises: Any, picks: Any, odds: Any) -> None:
+def explore(
+    table: Table,
+    weights: Any,
+    observations: Any,
+    draws: Any,
+    terms: Any,
+    slots: Any,
+    rows: Any,
+    surprises: Any,
+    picks: Any,
+    odds: Any,
+) -> None:
     """Pick by a softmax of the scores, and add each game's surprise in every term to its row."""
     for index in range(len(picks)):
         seen = observations[index]
@@ -90,11 +101,23 @@ class Watcher(Agent):
 
 def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[Any, Any]:
     table, player = table_for(rules), Player(Watcher(), rules)
-    batch = dealt_batch(rules, [player] + [None] * (rules.players - 1), seed, np.arange(GAMES_PER_BATCH))
+    batch = dealt_batch(
+        rules, [player] + [None] * (rules.players - 1), seed, np.arange(GAMES_PER_BATCH)
+    )
     surprises, rows = np.zeros((GAMES_PER_BATCH, len(TERMS))), batch.rows
     while len(rows := rows[batch.run_on(rows) == 0]):
         decisions, picks = player.decisions(batch.games, rows), np.zeros(len(rows), np.int64)
-        explore(table, weights, decisions.observations, decisions.uniform(), *new_scratch(table), rows, surprises, picks, np.empty(rules.ranks))
+        explore(
+            table,
+            weights,
+            decisions.observations,
+            decisions.uniform(),
+            *new_scratch(table),
+            rows,
+            surprises,
+            picks,
+            np.empty(rules.ranks),
+        )
         pick_rows(batch.games, rows, picks)
     return surprises, outcomes_of(batch).loser_share
 
@@ -117,7 +140,10 @@ def fit_table(rules: Rules) -> dict[str, Any]:
         signal = max(1 - np.count_nonzero(direction.round(9)) * shares.var() / length, 0)
         weights += direction * STEP * np.sqrt(signal * len(shares) / length)
         print(f"{shares.mean():.3f}", end=" ", flush=True)
-    return {"weights": [round(float(weight), 3) for weight in weights], "loser_rate": round(float(shares.mean()), 3)}
+    return {
+        "weights": [round(float(weight), 3) for weight in weights],
+        "loser_rate": round(float(shares.mean()), 3),
+    }
 
 
 def main(names: list[str]) -> None:

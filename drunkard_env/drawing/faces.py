@@ -60,7 +60,14 @@ def card_face(rank: str, suit: int) -> Image.Image:
         # The pips of the lower half stand on their heads.
         layer = Image.new("RGBA", card.size)
         flip = -1 if y > 0 else 1
-        _write(ImageDraw.Draw(layer), WIDTH / 2 + 10 * x * flip, HEIGHT / 2 + 26 * y * flip, pip, 17, colour)
+        _write(
+            ImageDraw.Draw(layer),
+            WIDTH / 2 + 10 * x * flip,
+            HEIGHT / 2 + 26 * y * flip,
+            pip,
+            17,
+            colour,
+        )
         card.alpha_composite(layer.rotate(180) if y > 0 else layer)
     return card.resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
 
@@ -84,5 +91,13 @@ def _blank() -> Image.Image:
     return card
 
 
-def _write(pen: ImageDraw.ImageDraw, x: float, y: float, text: str, size: int, colour: str, bold: bool = False) -> None:
+def _write(
+    pen: ImageDraw.ImageDraw,
+    x: float,
+    y: float,
+    text: str,
+    size: int,
+    colour: str,
+    bold: bool = False,
+) -> None:
     pen.text((x * _ZOOM, y * _ZOOM), text, colour, font(size * _ZOOM, bold), anchor="mm")

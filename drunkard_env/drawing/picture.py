@@ -54,15 +54,23 @@ def draw_frame(scene: Scene) -> NDArray[np.uint8]:
 def gif_bytes(scenes: Sequence[Scene], milliseconds: Sequence[int]) -> bytes:
     """One palette for all frames lets the file keep only what changes between them."""
     last = scenes[-1]
-    sampler = dataclasses.replace(last, laid=[[None]] * len(last.names), offer=range(4 * last.rules.ranks - 1, 0, -5))
+    sampler = dataclasses.replace(
+        last, laid=[[None]] * len(last.names), offer=range(4 * last.rules.ranks - 1, 0, -5)
+    )
     palette = draw_picture(sampler).quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE)
-    first, *rest = (draw_picture(scene).quantize(palette=palette, dither=Image.Dither.NONE) for scene in scenes)
+    first, *rest = (
+        draw_picture(scene).quantize(palette=palette, dither=Image.Dither.NONE) for scene in scenes
+    )
     content = io.BytesIO()
-    first.save(content, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0)
+    first.save(
+        content, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0
+    )
     return content.getvalue()
 
 
-def _fan(table: Image.Image, cards: Sequence[int | None], left: int, top: int, rules: Rules) -> None:
+def _fan(
+    table: Image.Image, cards: Sequence[int | None], left: int, top: int, rules: Rules
+) -> None:
     """Cards side by side, overlapping when there are too many."""
     room = _WIDTH - _MARGIN - faces.WIDTH - left
     step = min(faces.WIDTH + 6, room / max(len(cards) - 1, 1))

@@ -20,7 +20,9 @@ class Beat(NamedTuple):
 class Story:
     """Feed it the engine's log piece by piece, as the game goes on."""
 
-    def __init__(self, rules: Rules, names: Sequence[str], deck_sizes: Sequence[int], viewer: int) -> None:
+    def __init__(
+        self, rules: Rules, names: Sequence[str], deck_sizes: Sequence[int], viewer: int
+    ) -> None:
         self._rules, self._names, self._viewer = rules, names, viewer
         self._sizes, self._playing = list(deck_sizes), [True] * rules.players
         self._laid: list[list[int | None]] = [[] for _ in names]
@@ -28,12 +30,18 @@ class Story:
 
     def tell(self, log: Iterable[Sequence[int]]) -> Iterator[Beat]:
         for kind, seats, cards in _grouped(log, self._viewer):
-            words = self._lay(kind, seats, cards) if kind in _LAYS else self._other(kind, seats, cards)
+            words = (
+                self._lay(kind, seats, cards) if kind in _LAYS else self._other(kind, seats, cards)
+            )
             offer = cards if kind in (Event.LOOK, Event.PUT) else []
             yield Beat(kind, words, self.scene(words, offer))
 
     def scene(self, caption: str, offer: Sequence[int] = ()) -> Scene:
-        sizes, playing, laid = list(self._sizes), list(self._playing), [list(row) for row in self._laid]
+        sizes, playing, laid = (
+            list(self._sizes),
+            list(self._playing),
+            [list(row) for row in self._laid],
+        )
         return Scene(self._rules, self._names, self._tricks, sizes, playing, laid, caption, offer)
 
     def _lay(self, kind: Event, seats: list[int], cards: list[int]) -> str:
@@ -57,7 +65,8 @@ class Story:
             pot = sum(map(len, self._laid))
             self._sizes[seat] += pot
             self._laid = [[] for _ in self._names]
-            return f"{says(self._names[seat], 'take')} {pot} cards (decks {'–'.join(map(str, self._sizes))})."
+            decks = "–".join(map(str, self._sizes))
+            return f"{says(self._names[seat], 'take')} {pot} cards (decks {decks})."
         if kind == Event.OUT:
             self._playing[seat] = False
             return f"{says(self._names[seat], 'go')} out."
@@ -78,14 +87,18 @@ def lines_of(beats: Iterable[Beat]) -> Iterator[str]:
         yield " ".join(line)
 
 
-def _grouped(log: Iterable[Sequence[int]], viewer: int) -> Iterator[tuple[Event, list[int], list[int]]]:
+def _grouped(
+    log: Iterable[Sequence[int]], viewer: int
+) -> Iterator[tuple[Event, list[int], list[int]]]:
     """The events that the viewer sees, with the cards of one lay or one offer together."""
     group: tuple[Event, list[int], list[int]] | None = None
     for _, kind, seat, card in log:
         private = kind in (Event.LOOK, Event.PUT)
         if private and seat != viewer:
             continue
-        if not (group and group[0] == kind and (private or (kind in _LAYS and seat > group[1][-1]))):
+        if not (
+            group and group[0] == kind and (private or (kind in _LAYS and seat > group[1][-1]))
+        ):
             if group:
                 yield group
             group = (Event(kind), [], [])

@@ -59,7 +59,9 @@ def pick_rows(games: Records, rows: Any, ranks: Any) -> None:
 
 
 @kernel
-def ask_rows(games: Records, rows: Any, offers: Any, seeds: Any, game_seeds: Any, seats_out: Any) -> None:
+def ask_rows(
+    games: Records, rows: Any, offers: Any, seeds: Any, game_seeds: Any, seats_out: Any
+) -> None:
     """Write what every agent gets, for the seat to move in each game."""
     for index in range(len(rows)):
         game = games[rows[index]]
@@ -75,14 +77,18 @@ def observe_rows(games: Records, rows: Any, viewers: Any, view: int, observation
 
 
 @kernel
-def redraw_rows(games: Records, rows: Any, viewers: Any, cheat: bool, seeds: Any, worlds: Records) -> None:
+def redraw_rows(
+    games: Records, rows: Any, viewers: Any, cheat: bool, seeds: Any, worlds: Records
+) -> None:
     for index in range(len(rows)):
         worlds[index] = games[rows[index]]
         redraw(games[rows[index]], worlds[index], viewers[index], cheat, seeds[index])
 
 
 @kernel
-def simulate_games(games: Records, hands: Any, first: int, tricks: Any, shares: Any, unfinished: Any, stop: Any) -> None:
+def simulate_games(
+    games: Records, hands: Any, first: int, tricks: Any, shares: Any, unfinished: Any, stop: Any
+) -> None:
     """Play games `first` and on at random, one after another in `games[0]`, until `stop[0]`."""
     game = games[0]
     for index in range(len(tricks)):

@@ -10,7 +10,6 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from drunkard_env.batch import Batch, new_records
-from drunkard_env.players import Opponents, seat_opponents
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import one_of, seed_bits, thread_count, true_or_false, whole_number
 from drunkard_env.engine.episodes import act_rows, mask_rows, report_rows, step_rows
@@ -18,7 +17,8 @@ from drunkard_env.engine.record import ANY_SEAT, Rows
 from drunkard_env.engine.rows import deal_rows
 from drunkard_env.events import as_seen
 from drunkard_env.layout import VIEWS, View, observation_size
-from drunkard_env.rules import Rules, check_rules
+from drunkard_env.players import Opponents, seat_opponents
+from drunkard_env.rules import Rules
 from drunkard_env.threads import in_slices
 
 MAX_ENVS = 1 << 20
@@ -38,19 +38,9 @@ class Steps(NamedTuple):
     tricks: NDArray[np.int64]
 
 
-def spaces_for(rules: Rules, view: View) -> tuple[spaces.Box, spaces.Discrete[np.int64]]:
+def spaces_for(rules: Rules, view: View) -> tuple[Any, spaces.Discrete[np.int64]]:
     observations = spaces.Box(0.0, 1.0, (observation_size(rules, view),), np.float32)
     return observations, spaces.Discrete(rules.ranks)
-
-
-def rules_from(rules: Rules | None, options: dict[str, Any]) -> Rules:
-    """An env's rules: a `Rules` value, keywords, or a value with keywords that override it."""
-    if rules is None:
-        return Rules.from_options(options)
-    kept = vars(check_rules(rules)).copy()
-    if "variant" in options:
-        del kept["tie_choice"], kept["reorder"]
-    return Rules.from_options(kept | options)
 
 
 def check_action(action: Any, ranks: int) -> int:
@@ -88,7 +78,7 @@ class Episodes:
         **options: Any,
     ) -> None:
         count = whole_number("num_envs", count, 1, MAX_ENVS)
-        self.rules = rules_from(rules, options)
+        self.rules = Rules.from_options(options, rules)
         self.view: View = one_of("view", view, VIEWS)
         self.history = true_or_false("history", history)
         last_seat = self.rules.players - 1
@@ -129,10 +119,10 @@ class Episodes:
             report_rows(games, rows, tuple(steps))
         return steps
 
-    def masks(self) -> NDArray[np.int8]:
+    def masks(self) -> NDArray[np.bool_]:
         masks = np.empty((len(self.batch.games), self.rules.ranks), np.int8)
         mask_rows(self.batch.games, masks)
-        return masks
+        return masks.view(np.bool_)
 
     def take_events(self, rows: Rows) -> list[NDArray[np.int8]]:
         """What the learner of each of these rows, in rising order, saw since the last call."""

@@ -96,7 +96,7 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The ranks on offer, for MaskablePPO. With nothing on offer, all of them."""
-        return self._episodes.masks()[0].astype(np.bool_)
+        return self._episodes.masks().reshape(-1)
 
     def render(self) -> Any:
         if not self._dealt:

@@ -10,11 +10,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from drunkard_env.players import check_ranks
 from drunkard_env.cards import check_hands
 from drunkard_env.drawing import RENDER_FPS, check_render_mode, render
 from drunkard_env.envs.episodes import Episodes, Steps, env_seeds, spaces_for
 from drunkard_env.envs.single import hands_option
+from drunkard_env.players import check_ranks
 
 
 class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArray[Any]]):
@@ -63,21 +63,27 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The ranks on offer in each game. With nothing on offer, all of them."""
-        return self._episodes.masks().astype(np.bool_)
+        return self._episodes.masks()
 
     def render(self) -> tuple[Any, ...] | None:
         self._check_dealt()
         if self.render_mode is None:
             return None
         games = self._episodes.batch.games
-        return tuple(render(self.render_mode, self.rules, game, int(game["learner"])) for game in games)
+        return tuple(
+            render(self.render_mode, self.rules, game, int(game["learner"])) for game in games
+        )
 
     def _check_dealt(self) -> None:
         if not self._dealt:
             raise ResetNeeded("no game is dealt yet: call reset() first")
 
     def _info(self, steps: Steps) -> dict[str, Any]:
-        info: dict[str, Any] = {"action_mask": steps.masks, "seat": steps.seats, "tricks": steps.tricks}
+        info: dict[str, Any] = {
+            "action_mask": steps.masks,
+            "seat": steps.seats,
+            "tricks": steps.tricks,
+        }
         if self._episodes.history:
             events = self._episodes.take_events(self._episodes.batch.rows)
             info["events"] = np.fromiter(events, object, self.num_envs)

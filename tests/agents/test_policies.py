@@ -15,7 +15,11 @@ from drunkard_training.settings.reading import BUNDLED
 from drunkard_training.settings.training import load_training_config
 from tests.games import MODES, rules_of
 
-SHIPPED = [rules_of(variant, mode=mode) for variant in ("tie", "reorder", "deck", "house") for mode in MODES]
+SHIPPED = [
+    rules_of(variant, mode=mode)
+    for variant in ("tie", "reorder", "deck", "house")
+    for mode in MODES
+]
 SHIPPED += [Rules(players=players, mode=mode) for players in (3, 4) for mode in MODES]
 SHIPPED += [Rules(ranks=4, suits=3)]
 POLICY = WEIGHTS / "house-last_with_cards-2.npz"
@@ -34,7 +38,9 @@ def test_they_take_under_two_megabytes():
 
 
 def test_where_none_fits_the_error_gives_the_command():
-    with pytest.raises(ValueError, match=r"drunkard train --config ppo.yaml --set rules.face_down_cards=2$"):
+    with pytest.raises(
+        ValueError, match=r"drunkard train --config ppo.yaml --set rules.face_down_cards=2$"
+    ):
         make_agent("ppo").bind(Rules(face_down_cards=2))
 
 
@@ -80,4 +86,6 @@ def test_a_corrupt_file(content, message, tmp_path):
 def test_a_policy_survives_a_round_trip(tmp_path):
     network = load_policy(POLICY)
     (tmp_path / "policy.npz").write_bytes(policy_bytes(network))
-    np.testing.assert_equal(dataclasses.asdict(make_agent(str(tmp_path))), dataclasses.asdict(network))
+    np.testing.assert_equal(
+        dataclasses.asdict(make_agent(str(tmp_path))), dataclasses.asdict(network)
+    )

@@ -19,7 +19,9 @@ def test_a_tiny_deck_worked_by_hand():
     the same position again. So that position takes T = 2 + 1/2 + T/2 = 5 tricks, and the mean is
     (1 + 2 + 5) / 3. Only HH|LL and LL|HH have a sole loser, so no order can help.
     """
-    solution = solve(rules_of("reorder", ranks=2, suits=2, tie_break="face_up", six_beats_ace=False))
+    solution = solve(
+        rules_of("reorder", ranks=2, suits=2, tie_break="face_up", six_beats_ace=False)
+    )
     assert solution.random_mean_tricks == pytest.approx(8 / 3, abs=1e-6)
     assert solution.optimal_loser_rate == pytest.approx(1 / 2, abs=1e-6)
 
@@ -31,8 +33,12 @@ def test_a_tiny_deck_worked_by_hand():
 def test_simulation_agrees_with_the_exact_values(variant, mode, tie_break):
     rules = rules_of(variant, mode=mode, tie_break=tie_break, ranks=4, suits=2)
     solution, tricks = solve(rules), simulate(rules, 100_000).tricks
-    assert tricks.mean() == pytest.approx(solution.random_mean_tricks, abs=4 * tricks.std() / np.sqrt(len(tricks)))
-    assert evaluate(solution, rules, 9600, threads=1).loser_rate == pytest.approx(solution.optimal_loser_rate, abs=0.015)
+    assert tricks.mean() == pytest.approx(
+        solution.random_mean_tricks, abs=4 * tricks.std() / np.sqrt(len(tricks))
+    )
+    assert evaluate(solution, rules, 9600, threads=1).loser_rate == pytest.approx(
+        solution.optimal_loser_rate, abs=0.015
+    )
     if rules.variant == "classic":
         assert solution.optimal_loser_rate == pytest.approx(0.5, abs=1e-6)
 
@@ -40,7 +46,9 @@ def test_simulation_agrees_with_the_exact_values(variant, mode, tie_break):
 def test_the_optimum_bounds_every_agent():
     rules = Rules(ranks=3, face_down_cards=2)
     optimum = solve(rules).optimal_loser_rate
-    assert evaluate(make_agent("optimal"), rules, 9600).loser_rate == pytest.approx(optimum, abs=0.015)
+    assert evaluate(make_agent("optimal"), rules, 9600).loser_rate == pytest.approx(
+        optimum, abs=0.015
+    )
     for name in ("heuristic", "counter"):
         assert evaluate(make_agent(name), rules, 9600).interval[0] > optimum
 
@@ -48,7 +56,9 @@ def test_the_optimum_bounds_every_agent():
 def test_progress_is_reported():
     steps = []
     solve(Rules(ranks=2), lambda step, done, total: steps.append((step, done <= total)))
-    assert list(dict.fromkeys(steps)) == [(step, True) for step in ("Finding positions", "Random play", "Optimal play")]
+    assert list(dict.fromkeys(steps)) == [
+        (step, True) for step in ("Finding positions", "Random play", "Optimal play")
+    ]
 
 
 @pytest.mark.parametrize(

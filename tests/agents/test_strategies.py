@@ -9,7 +9,6 @@ from drunkard_training import evaluate
 from tests.games import ACE, KING, MODES, NINE, QUEEN, SEVEN, SIX, TEN, rules_of
 
 
-
 @pytest.mark.parametrize(
     ("name", "picks"),
     [("high", [KING, KING]), ("low", [SEVEN, SEVEN])]
@@ -22,7 +21,9 @@ def test_tie_picks_by_mode(name, picks):
 
 def test_random_is_uniform_over_cards_and_not_over_ranks():
     game = Game(rules_of("deck"), 0, [[SIX, SIX, SIX, ACE], [TEN]])
-    assert np.mean([game.ask(make_agent("random")) == ACE for _ in range(2000)]) == pytest.approx(0.25, abs=0.03)
+    assert np.mean([game.ask(make_agent("random")) == ACE for _ in range(2000)]) == pytest.approx(
+        0.25, abs=0.03
+    )
 
 
 @pytest.mark.parametrize(
@@ -43,14 +44,21 @@ def test_the_strong_agents_are_strong(variant, mode, counter, search):
 
 def test_seeing_all_cards_pays():
     rules = rules_of("reorder", mode="first_out")
-    honest, cheat = (evaluate(make_agent(name, budget=1000), rules, 240) for name in ("search", "clairvoyant"))
+    honest, cheat = (
+        evaluate(make_agent(name, budget=1000), rules, 240) for name in ("search", "clairvoyant")
+    )
     assert cheat.interval[1] < honest.interval[0]
 
 
-@pytest.mark.parametrize(("players", "variant", "mode"), itertools.product((2, 3, 4), ("tie", "reorder", "deck", "house"), MODES))
+@pytest.mark.parametrize(
+    ("players", "variant", "mode"),
+    itertools.product((2, 3, 4), ("tie", "reorder", "deck", "house"), MODES),
+)
 def test_the_ladder_holds_at_every_table(players, variant, mode):
     rules = rules_of(variant, players=players, mode=mode)
-    heuristic, counter = (evaluate(make_agent(name), rules, 3000) for name in ("heuristic", "counter"))
+    heuristic, counter = (
+        evaluate(make_agent(name), rules, 3000) for name in ("heuristic", "counter")
+    )
     assert heuristic.interval[0] < 1 / players
     assert counter.loser_rate < heuristic.interval[1]
 

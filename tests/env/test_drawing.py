@@ -55,7 +55,10 @@ def test_drawing_leaves_the_game_alone():
 
 
 def test_the_other_envs_draw_too():
-    envs, table = gym.make_vec("Drunkard-v0", 2, render_mode="ansi"), aec_env(variant="deck", ranks=13, render_mode="rgb_array")
+    envs, table = (
+        gym.make_vec("Drunkard-v0", 2, render_mode="ansi"),
+        aec_env(variant="deck", ranks=13, render_mode="rgb_array"),
+    )
     envs.reset(seed=0)
     table.reset(seed=0)
     assert ["You" in text for text in envs.render()] == [True, True]
@@ -63,7 +66,9 @@ def test_the_other_envs_draw_too():
 
 
 def test_record_video(tmp_path):
-    env = gym.wrappers.RecordVideo(gym.make("Drunkard-v0", render_mode="rgb_array"), str(tmp_path / "videos"))
+    env = gym.wrappers.RecordVideo(
+        gym.make("Drunkard-v0", render_mode="rgb_array"), str(tmp_path / "videos")
+    )
     env.reset(seed=0)
     for action in range(4):
         env.step(action)

@@ -12,7 +12,9 @@ from drunkard_agents import make_agent
 from drunkard_env import Event, Game
 from tests.games import ACE, EIGHT, KING, MODES, NINE, SEVEN, SIX, TEN, rules_of
 
-TABLES = list(itertools.product((2, 3, 4), MODES, ("face_down", "face_up"), ("off", "trick", "deck")))
+TABLES = list(
+    itertools.product((2, 3, 4), MODES, ("face_down", "face_up"), ("off", "trick", "deck"))
+)
 
 
 def finish(env, action=0):
@@ -46,8 +48,12 @@ def test_the_rewards_sign_for_every_seat(players, mode):
             hands = [[SEVEN] if place == loser else [EIGHT + place] * 2 for place in range(players)]
         env = gym.make("Drunkard-v0", players=players, mode=mode, seat=seat)
         env.reset(options={"hands": hands})
-        (_, reward, terminated, truncated, info), = finish(env)
-        assert (reward, terminated, truncated) == (-1 if seat == loser else 1 / (players - 1), True, False)
+        ((_, reward, terminated, truncated, info),) = finish(env)
+        assert (reward, terminated, truncated) == (
+            -1 if seat == loser else 1 / (players - 1),
+            True,
+            False,
+        )
         assert info["loser_share"] == (seat == loser)
 
 
@@ -69,10 +75,15 @@ def test_a_game_with_no_decision_is_one_step_with_the_true_result():
     env = gym.make("DrunkardClassic-v0", seat=1)
     for seed in range(20):
         assert env.reset(seed=seed)[1]["action_mask"].all()
-        assert env.step(seed % 9)[1:3] == (1 - 2 * Game(rules_of("classic"), seed).loser_share[1], True)
+        assert env.step(seed % 9)[1:3] == (
+            1 - 2 * Game(rules_of("classic"), seed).loser_share[1],
+            True,
+        )
 
 
-@pytest.mark.parametrize(("action", "picked"), [(0, SEVEN), (1, SEVEN), (4, SEVEN), (5, KING), (8, KING)])
+@pytest.mark.parametrize(
+    ("action", "picked"), [(0, SEVEN), (1, SEVEN), (4, SEVEN), (5, KING), (8, KING)]
+)
 def test_an_action_means_the_nearest_rank_on_offer(action, picked):
     env = gym.make("Drunkard-v0", history=True)
     _, info = env.reset(options={"hands": [[KING, SIX], [SEVEN, SIX, ACE]]})
@@ -84,12 +95,22 @@ def test_an_action_means_the_nearest_rank_on_offer(action, picked):
 def test_the_seat_is_drawn_for_each_episode():
     env = gym.make("Drunkard-v0", players=3)
     env.reset(seed=0)
-    assert np.bincount([env.reset()[1]["seat"] for _ in range(600)]) == pytest.approx([200] * 3, abs=40)
+    assert np.bincount([env.reset()[1]["seat"] for _ in range(600)]) == pytest.approx(
+        [200] * 3, abs=40
+    )
 
 
 def test_each_seat_can_have_its_own_opponent():
-    env = gym.make("Drunkard-v0", players=3, seat=2, opponent=[make_agent("high"), make_agent("low")], history=True)
-    events = env.reset(options={"hands": [[NINE, SEVEN, KING], [NINE, SEVEN, KING], [SIX, TEN, TEN, SIX]]})[1]["events"]
+    env = gym.make(
+        "Drunkard-v0",
+        players=3,
+        seat=2,
+        opponent=[make_agent("high"), make_agent("low")],
+        history=True,
+    )
+    events = env.reset(
+        options={"hands": [[NINE, SEVEN, KING], [NINE, SEVEN, KING], [SIX, TEN, TEN, SIX]]}
+    )[1]["events"]
     turned = events[events[:, 0] == Event.FACE_UP][:3, 1:].tolist()
     assert turned == [[1, KING], [2, SEVEN], [0, TEN]]
 
@@ -97,7 +118,9 @@ def test_each_seat_can_have_its_own_opponent():
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 @pytest.mark.parametrize("opponent", [None, "counter"])
 def test_a_copy_made_mid_game_plays_on_identically(clone, opponent):
-    env = gym.make("Drunkard-v0", opponent=opponent and make_agent(opponent), history=bool(opponent))
+    env = gym.make(
+        "Drunkard-v0", opponent=opponent and make_agent(opponent), history=bool(opponent)
+    )
     env.reset(seed=3)
     for action in range(5):
         env.step(action)
@@ -108,14 +131,21 @@ def test_a_copy_made_mid_game_plays_on_identically(clone, opponent):
 
 
 def test_history_changes_nothing_else():
-    plain, told = gym.make("Drunkard-v0", players=4), gym.make("Drunkard-v0", players=4, history=True)
+    plain, told = (
+        gym.make("Drunkard-v0", players=4),
+        gym.make("Drunkard-v0", players=4, history=True),
+    )
     for seed in range(10):
         plain.reset(seed=seed)
         told.reset(seed=seed)
-        assert data_equivalence([step[:4] for step in finish(plain)], [step[:4] for step in finish(told)], exact=True)
+        assert data_equivalence(
+            [step[:4] for step in finish(plain)], [step[:4] for step in finish(told)], exact=True
+        )
 
 
 def test_history_holds_a_game_longer_than_the_log():
-    env = gym.make("DrunkardClassic-v0", put_back="seat_order", history=True, suits=1, six_beats_ace=False)
+    env = gym.make(
+        "DrunkardClassic-v0", put_back="seat_order", history=True, suits=1, six_beats_ace=False
+    )
     _, info = env.reset(options={"hands": [[1, 4], [2, 0, 3]]})
     assert (info["events"][:, 0] == Event.TAKE).sum() == info["tricks"] == 10_000

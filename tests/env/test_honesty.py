@@ -28,7 +28,11 @@ def histories(rules, view, games):
     for step in range(8):
         for game in np.flatnonzero(running):
             seen[game] += (info["events"][game].tobytes(),)
-            shown = observations[game].tobytes(), info["action_mask"][game].tobytes(), info["tricks"][game]
+            shown = (
+                observations[game].tobytes(),
+                info["action_mask"][game].tobytes(),
+                info["tricks"][game],
+            )
             given_for.setdefault((info["seat"][game], seen[game]), []).append(shown)
         observations, _, terminated, truncated, info = envs.step(np.full(games, step % rules.ranks))
         running &= ~(terminated | truncated)
@@ -88,7 +92,9 @@ def test_a_planner_gets_whole_games_that_differ_in_the_hidden_cards():
     game, planner = Game(seed=4), Planner()
     seat = game.to_move
     assert game.ask(planner) == game.offer[0]
-    assert {world.observe(seat).tobytes() for world in planner.worlds} == {game.observe(seat).tobytes()}
+    assert {world.observe(seat).tobytes() for world in planner.worlds} == {
+        game.observe(seat).tobytes()
+    }
     assert len({world.observe(seat, "open").tobytes() for world in [game, *planner.worlds]}) == 21
     chance, world = random.Random(0), planner.worlds[0]
     while not world.over:

@@ -36,7 +36,9 @@ def test_a_fifth_of_four_player_first_out_games_share_the_loss():
 
 def test_a_seed_fixes_the_games_on_any_number_of_threads():
     rules = rules_of(players=3)
-    one, many, other = (simulate(rules, 20_000, seed, threads=n) for seed, n in ((5, 1), (5, 3), (6, 1)))
+    one, many, other = (
+        simulate(rules, 20_000, seed, threads=n) for seed, n in ((5, 1), (5, 3), (6, 1))
+    )
     assert (one.tricks == many.tricks).all()
     assert (one.loser_share == many.loser_share).all()
     assert (one.tricks != other.tricks).mean() > 0.9

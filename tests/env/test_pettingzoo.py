@@ -10,7 +10,9 @@ from tests.games import ACE, EIGHT, MODES, SEVEN
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("players", "variant", "mode"), itertools.product((2, 3, 4), VARIANTS, MODES))
+@pytest.mark.parametrize(
+    ("players", "variant", "mode"), itertools.product((2, 3, 4), VARIANTS, MODES)
+)
 def test_pettingzoos_own_tests_pass(players, variant, mode):
     def make():
         return aec_env(players=players, variant=variant, mode=mode)
@@ -35,7 +37,9 @@ def test_it_plays_the_game_of_its_seed_and_players_leave_as_they_go_out():
     while not game.over:
         game.choose(min(game.offer))
     ends = play(env)
-    assert [ends[f"player_{seat}"][0] for seat in range(4)] == [(1 - 4 * share) / 3 for share in game.loser_share]
+    assert [ends[f"player_{seat}"][0] for seat in range(4)] == [
+        (1 - 4 * share) / 3 for share in game.loser_share
+    ]
     assert [over for *_, over in ends.values()] == [False, False, True, True]
 
 

@@ -94,7 +94,9 @@ simulate(rules, 100_000, hands=[[1, 4], [2, 0, 3]])
 def installed(tmp_path):
     """A copy of the package with one tiny kernel, which calls into another file."""
     package = tmp_path / "site" / "drunkard_env"
-    shutil.copytree(Path(drunkard_env.__file__).parent, package, ignore=shutil.ignore_patterns("*.pyc"))
+    shutil.copytree(
+        Path(drunkard_env.__file__).parent, package, ignore=shutil.ignore_patterns("*.pyc")
+    )
     (package / "engine" / "probe.py").write_text(
         "from drunkard_env.engine.base.jit import kernel\n"
         "from drunkard_env.engine.record import rank_of\n"
@@ -102,7 +104,8 @@ def installed(tmp_path):
     )
 
     def run(cache):
-        code = "from drunkard_env.engine.probe import probe; print(probe(), len(probe.stats.cache_hits))"
+        code = "from drunkard_env.engine.probe import probe\n"
+        code += "print(probe(), len(probe.stats.cache_hits))"
         settings = {"NUMBA_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
         return python(code, cwd=package.parent, env=os.environ | settings).split()
 

@@ -10,7 +10,9 @@ STORED = Path(__file__).parents[1] / "stored"
 PLAYTHROUGHS = json.loads((STORED / "playthroughs.json").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("recorded", PLAYTHROUGHS, ids=lambda recorded: str(recorded["game"]["seed"]))
+@pytest.mark.parametrize(
+    "recorded", PLAYTHROUGHS, ids=lambda recorded: str(recorded["game"]["seed"])
+)
 def test_recorded_playthroughs_still_play_the_same(recorded, tmp_path):
     """A difference here changes seeded games or observations, which takes a new env version."""
     path = tmp_path / "game.json"

@@ -34,16 +34,24 @@ def listed(info, convert):
 @pytest.mark.parametrize("arguments", ARGUMENTS)
 def test_vector_equals_single_across_episode_ends(arguments):
     native = gym.make_vec("Drunkard-v0", 6, **arguments)
-    singles = gym.vector.SyncVectorEnv([lambda: ListedEvents(gym.make("Drunkard-v0", **arguments))] * 6)
+    singles = gym.vector.SyncVectorEnv(
+        [lambda: ListedEvents(gym.make("Drunkard-v0", **arguments))] * 6
+    )
     assert type(native).__name__ == "DrunkardVectorEnv"
-    assert (native.observation_space, native.action_space) == (singles.observation_space, singles.action_space)
+    assert (native.observation_space, native.action_space) == (
+        singles.observation_space,
+        singles.action_space,
+    )
     assert (native.reset(seed=9)[0] == singles.reset(seed=9)[0]).all()
     ends = 0
     for actions in np.random.default_rng(0).integers(native.single_action_space.n, size=(400, 6)):
         *ours, our_info = native.step(actions)
         *theirs, their_info = singles.step(actions)
         assert data_equivalence(ours, theirs, exact=True)
-        np.testing.assert_equal(listed(our_info, lambda games: [events.tolist() for events in games]), listed(their_info, list))
+        np.testing.assert_equal(
+            listed(our_info, lambda games: [events.tolist() for events in games]),
+            listed(their_info, list),
+        )
         assert (native.action_masks() == our_info["action_mask"]).all()
         ends += (ours[2] | ours[3]).sum()
     assert ends > 6
@@ -78,7 +86,9 @@ def test_given_hands_replace_one_deal_of_every_game():
 )
 def test_the_probabilities_are_calibrated(options):
     rules = rules_of(**options)
-    honest, cheat = (gym.make_vec("Drunkard-v0", 2048, rules=rules, view=view) for view in ("memory", "open"))
+    honest, cheat = (
+        gym.make_vec("Drunkard-v0", 2048, rules=rules, view=view) for view in ("memory", "open")
+    )
     honest.reset(seed=0)
     cheat.reset(seed=0)
     given, came, counts = np.zeros((3, 11))

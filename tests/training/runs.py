@@ -7,7 +7,11 @@ TRAIN = [sys.executable, str(ROOT / "training" / "train.py")]
 
 
 def settings(**options):
-    return [word for name, value in options.items() for word in ("--set", f"{name.replace('__', '.')}={value}")]
+    return [
+        word
+        for name, value in options.items()
+        for word in ("--set", f"{name.replace('__', '.')}={value}")
+    ]
 
 
 def tiny(**options):

@@ -38,7 +38,9 @@ class Lazy:
     def bind(self, rules):
         return lambda decisions: decisions.offers.argmax(axis=1)
 """
-SMALL = settings(agents="[low]", players=2, variants="house", games=100, exact="null", deal_games=100)
+SMALL = settings(
+    agents="[low]", players=2, variants="house", games=100, exact="null", deal_games=100
+)
 
 
 def test_a_whole_benchmark(drunkard):
@@ -52,19 +54,33 @@ def test_a_whole_benchmark(drunkard):
     house = results.headline[0]
     assert {cell["verdict"] for cell in results.played() if cell["control"]} == {"inconclusive"}
     assert len({cell["seed"] for cell in results.played(house)}) == 1
-    assert [rules.variant for rules in results.full_tables if rules.tie_break == "face_up"] == ["classic", "reorder"]
+    assert [rules.variant for rules in results.full_tables if rules.tie_break == "face_up"] == [
+        "classic",
+        "reorder",
+    ]
     assert {cell["not_played"] for cell in results.cells if "not_played" in cell} == {
         "no pretrained policy fits",
         "it plays only two-player house and reorder",
     }
     steps = [step for step in results.steps if step["rules"] == house]
-    assert [step["agent"] for step in steps[:5]] == ["heuristic", "ppo", "counter", "search", "clairvoyant (cheats)"]
+    assert [step["agent"] for step in steps[:5]] == [
+        "heuristic",
+        "ppo",
+        "counter",
+        "search",
+        "clairvoyant (cheats)",
+    ]
     rates = [results.cell(house, agent)["loser_rate"] for agent in ("heuristic", "random")]
-    assert (steps[0]["difference"], steps[0]["verdict"]) == (pytest.approx(rates[0] - rates[1]), "better")
+    assert (steps[0]["difference"], steps[0]["verdict"]) == (
+        pytest.approx(rates[0] - rates[1]),
+        "better",
+    )
     assert steps[5]["agent"].startswith("<script>")
     assert not any("cheats" in pair["agent"] + pair["against"] for pair in results.pairs)
 
-    html, markdown = (Path("out", name).read_text(encoding="utf-8") for name in ("report.html", "report.md"))
+    html, markdown = (
+        Path("out", name).read_text(encoding="utf-8") for name in ("report.html", "report.md")
+    )
     assert "<script" not in html + markdown
     assert "&lt;script&gt;" in html
     assert r"\| \*x\* \_y\_" in markdown
@@ -96,7 +112,9 @@ def test_an_interrupted_benchmark_keeps_its_finished_cells(drunkard, monkeypatch
 
 def test_a_failing_agent_costs_only_its_own_cells(drunkard):
     Path("broken_agent.py").write_text(LAZY.replace("decisions.offers.argmax(axis=1)", "1 / 0"))
-    error = drunkard("benchmark", *SMALL, *settings(agents="[low, 'broken_agent:Lazy']"), fails=True)
+    error = drunkard(
+        "benchmark", *SMALL, *settings(agents="[low, 'broken_agent:Lazy']"), fails=True
+    )
     assert "ZeroDivisionError" in error
     results = Results(read("reports/benchmark/results.json"))
     assert {cell["agent"] for cell in results.played()} == {"random", "low"}

@@ -18,7 +18,11 @@ def load(tmp_path):
 
 @pytest.mark.parametrize("path", sorted(BUNDLED.rglob("*.yaml")), ids=lambda path: path.stem)
 def test_bundled_configs_are_valid(path):
-    config = BenchmarkConfig.load(path) if path.stem.startswith("benchmark") else load_training_config(path)
+    config = (
+        BenchmarkConfig.load(path)
+        if path.stem.startswith("benchmark")
+        else load_training_config(path)
+    )
     assert config.format_version == 1
 
 
@@ -28,7 +32,8 @@ def test_bundled_configs_are_valid(path):
     [
         PLAIN.replace("\n", "\t\r\n"),
         "learning_rate: 3e-4\nsteps: 1e6\nrules: {reorder: off, six_beats_ace: no}",
-        "Learning-Rate: '3E-4'\nsteps: 1,000,000\nalgorithm: PPO\nrules: {Reorder: Off, six_beats_ace: FALSE}",
+        "Learning-Rate: '3E-4'\nsteps: 1,000,000\nalgorithm: PPO\n"
+        "rules: {Reorder: Off, six_beats_ace: FALSE}",
         "learning_rate: .0003 # slow\nsteps: 1_000_000\nrules: {variant: tie, six_beats_ace: off}",
     ],
 )
@@ -38,7 +43,12 @@ def test_files_as_people_save_them(load, text, encoding):
 
 def test_set_overrides_the_file(load):
     config = load(PLAIN, "steps=2e3", "rules.variant=deck", "layers=[8, 4]", "opponent=High")
-    assert (config.steps, config.rules.variant, config.layers, config.opponent) == (2000, "deck", [8, 4], ["high"])
+    assert (config.steps, config.rules.variant, config.layers, config.opponent) == (
+        2000,
+        "deck",
+        [8, 4],
+        ["high"],
+    )
     assert not config.rules.six_beats_ace
 
 
@@ -69,7 +79,13 @@ def test_the_resolved_config_reads_back_the_same(load):
         ("- a\n- b", "option: value"),
         ("steps: [1", "line 1: not valid YAML"),
         ("steps: !!python/object/apply:os.getpid []", "steps"),
-        ("a: &a [1, 1]\n" + "".join(f"{b}: &{b} [{f'*{a},' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)), "more than"),
+        (
+            "a: &a [1, 1]\n"
+            + "".join(
+                f"{b}: &{b} [{f'*{a},' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
+            ),
+            "more than",
+        ),
         ("a: &a [*a]", "nested too deeply"),
     ],
 )

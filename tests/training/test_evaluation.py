@@ -15,7 +15,9 @@ from tests.games import rules_of
 
 
 def test_every_game_is_played_to_its_end_whatever_the_threads():
-    one, many = (evaluate(make_agent("random"), rules_of("reorder"), 10_001, threads=n) for n in (1, 3))
+    one, many = (
+        evaluate(make_agent("random"), rules_of("reorder"), 10_001, threads=n) for n in (1, 3)
+    )
     assert one == many
     assert (one.games, one.verdict) == (10_001, "inconclusive")
     assert one.mean_tricks == pytest.approx(168.2, abs=5)
@@ -24,36 +26,55 @@ def test_every_game_is_played_to_its_end_whatever_the_threads():
 def test_seats_rotate_so_an_unfair_seat_does_not_show():
     rules = rules_of("classic", put_back="seat_order", players=3, ranks=3, max_tricks=100)
     assert np.abs(simulate(rules, 60_000).loser_share.mean(axis=0) - 1 / 3).max() > 0.01
-    assert evaluate(make_agent("random"), rules, 60_000).loser_rate == pytest.approx(1 / 3, abs=0.006)
+    assert evaluate(make_agent("random"), rules, 60_000).loser_rate == pytest.approx(
+        1 / 3, abs=0.006
+    )
 
 
 def test_a_deal_can_be_played_from_every_seat():
     players = [Player(make_agent("low"), Rules()), None]
     games = dealt_batch(Rules(), players, 0, np.arange(4), every_seat=True).games
     assert games["learner"].tolist() == [0, 1, 0, 1]
-    assert [(games["deck"][0] == deck).all() for deck in games["deck"]] == [True, True, False, False]
+    assert [(games["deck"][0] == deck).all() for deck in games["deck"]] == [
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_streams_of_nearby_seeds_and_other_purposes_lie_far_apart():
-    starts = sorted(stream(seed, purpose) for seed in range(50) for purpose in ("training", "evaluation"))
+    starts = sorted(
+        stream(seed, purpose) for seed in range(50) for purpose in ("training", "evaluation")
+    )
     assert np.diff(starts).min() > 2**32
 
 
 def test_evaluate_prints_a_sentence_or_json(drunkard):
     flags = "high", "--games", "3e3", "--rule", "variant=reorder"
     result = json.loads(drunkard("evaluate", *flags, "--json"))
-    assert (result["verdict"], result["games"], result["fair_rate"], result["unfinished"]) == ("worse", 3000, 0.5, 0)
+    assert (result["verdict"], result["games"], result["fair_rate"], result["unfinished"]) == (
+        "worse",
+        3000,
+        0.5,
+        0,
+    )
     assert result["interval"][0] < result["loser_rate"] < result["interval"][1]
     assert f"loser rate of {result['loser_rate']:.2%}" in drunkard("evaluate", *flags)
 
 
 def test_a_cheat_is_always_called_one(drunkard):
-    assert "clairvoyant (cheats)" in drunkard("evaluate", "clairvoyant", "--games", 2, "--budget", 50)
+    assert "clairvoyant (cheats)" in drunkard(
+        "evaluate", "clairvoyant", "--games", 2, "--budget", 50
+    )
 
 
 def test_simulate_and_solve(drunkard):
     rules = "--rule", "ranks=2", "--rule", "Reorder=OFF"
-    solved, played = (json.loads(drunkard(*command, *rules, "--json")) for command in (["solve"], ["simulate", "--games", 50_000]))
+    solved, played = (
+        json.loads(drunkard(*command, *rules, "--json"))
+        for command in (["solve"], ["simulate", "--games", 50_000])
+    )
     assert played["mean_tricks"] == pytest.approx(solved["random_mean_tricks"], abs=0.05)
     assert f"{solved['optimal_loser_rate']:.4%}" in drunkard("solve", *rules)
     assert "Tricks: mean" in drunkard("simulate", "--games", 10)
@@ -78,7 +99,9 @@ def test_bad_input_is_one_clear_error(drunkard, arguments, message):
     assert message in drunkard(*arguments.split(), fails=True)
 
 
-@pytest.mark.parametrize("command", ["train", "benchmark", "evaluate", "simulate", "solve", "play", "replay"])
+@pytest.mark.parametrize(
+    "command", ["train", "benchmark", "evaluate", "simulate", "solve", "play", "replay"]
+)
 def test_each_commands_help_has_an_example(drunkard, command):
     assert f"Example: drunkard {command}" in drunkard(command, "--help")
 
@@ -90,4 +113,7 @@ from drunkard_training.cli.app import main
 atexit.register(lambda: print({"numpy", "numba", "torch", "pydantic"} & set(sys.modules)))
 main(["--version"])
 """
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split()[::2] == ["drunkard-env", "set()"]
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split()[::2] == [
+        "drunkard-env",
+        "set()",
+    ]

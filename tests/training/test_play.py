@@ -40,12 +40,24 @@ def test_a_typo_a_hint_a_pick_and_the_rest_on_request(play, drunkard):
     assert read("game.json")["picks"][0] == 1
     assert printed.splitlines()[-2].endswith(f"after {game.tricks} tricks.")
     for told in (printed, drunkard("replay", "game.json")):
-        assert re.findall(r"^Trick (\d+):", told, re.MULTILINE) == [str(n + 1) for n in range(game.tricks)]
+        assert re.findall(r"^Trick (\d+):", told, re.MULTILINE) == [
+            str(n + 1) for n in range(game.tricks)
+        ]
 
 
 @pytest.mark.parametrize("lines", [[], ["quit"]])
 def test_leaving_early_still_saves(play, drunkard, lines):
-    assert "You leave the table." in play(lines, "--save", "game.json", "--rule", "players=3", "--opponent", "low", "--opponent", "counter")
+    assert "You leave the table." in play(
+        lines,
+        "--save",
+        "game.json",
+        "--rule",
+        "players=3",
+        "--opponent",
+        "low",
+        "--opponent",
+        "counter",
+    )
     assert drunkard("replay", "game.json").endswith("The record stops here.\n")
     assert "exists already" in drunkard("play", "--save", "game.json", fails=True)
 
@@ -56,7 +68,8 @@ def test_replay_tells_what_one_seat_saw(drunkard):
     game.choose(TEN)
     game.save("game.json")
     assert drunkard("replay", "game.json").splitlines() == [
-        "Trick 1: Seat 0 9♠, Seat 1 9♥. Seat 0 looks at K♠ 7♠. Seat 0 puts them in the order 7♠ K♠. "
+        "Trick 1: Seat 0 9♠, Seat 1 9♥. Seat 0 looks at K♠ 7♠. "
+        "Seat 0 puts them in the order 7♠ K♠. "
         "Tie: a card each face down. Then Seat 0 K♠, Seat 1 10♥. Seat 0 takes 6 cards (decks 6–0). "
         "Seat 1 goes out.",
         "Seat 0 loses after 1 trick.",

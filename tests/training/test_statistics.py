@@ -44,7 +44,10 @@ def family(chance, edges, games=2000):
 
 def test_false_verdicts_stay_within_five_percent_of_families():
     chance = np.random.default_rng(0)
-    assert np.mean([set(family(chance, np.zeros(20))) != {"inconclusive"} for _ in range(3000)]) <= 0.05
+    assert (
+        np.mean([set(family(chance, np.zeros(20))) != {"inconclusive"} for _ in range(3000)])
+        <= 0.05
+    )
 
 
 def test_planted_edges_are_found():
@@ -58,7 +61,10 @@ def test_holm_steps_down():
 
 def test_the_smallest_edge_is_where_verdicts_begin():
     edge = Sample(10_000, 5000, 5000).smallest_edge()
-    found = [Sample(10_000, losses, losses).p_value(0.5) < 0.05 for losses in 10_000 * (0.5 - edge * np.array([0.98, 1.02]))]
+    found = [
+        Sample(10_000, losses, losses).p_value(0.5) < 0.05
+        for losses in 10_000 * (0.5 - edge * np.array([0.98, 1.02]))
+    ]
     assert found == [False, True]
 
 
@@ -70,5 +76,7 @@ def test_a_deal_played_from_both_seats_counts_once():
 
 def test_the_interval_across_seeds_is_students():
     rates = [0.10, 0.12, 0.11, 0.15]
-    assert across_seeds(rates) == pytest.approx(tuple(stats.ttest_1samp(rates, 0).confidence_interval()))
+    assert across_seeds(rates) == pytest.approx(
+        tuple(stats.ttest_1samp(rates, 0).confidence_interval())
+    )
     assert across_seeds([0.1]) is None

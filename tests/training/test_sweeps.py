@@ -23,7 +23,12 @@ class Flaky:
 
 def test_a_failed_job_spares_the_others_and_a_rerun_skips_the_finished(drunkard, tmp_path):
     Path("flaky_opponent.py").write_text(FLAKY.format(flag=str(tmp_path / "mended")))
-    flags = "train", "--workers", 2, *tiny(seeds="[0, 1]", grid="{opponent: [random, 'flaky_opponent:Flaky']}")
+    flags = (
+        "train",
+        "--workers",
+        2,
+        *tiny(seeds="[0, 1]", grid="{opponent: [random, 'flaky_opponent:Flaky']}"),
+    )
     assert "not today" in drunkard(*flags, fails=True)
     assert [row["seeds"] for row in read("runs/ppo/result.json")["settings"]] == [[0, 1], []]
     finished = Path("runs/ppo/jobs/setting-1-seed-0/policy.npz").stat().st_mtime_ns
@@ -47,10 +52,25 @@ def scheduler(tmp_path_factory):
     address = folder / "scheduler.json"
 
     def start(*arguments):
-        command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+        command = [
+            sys.executable,
+            "-m",
+            "dask",
+            *arguments,
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+        ]
         command += ["--scheduler-file", address, "--dashboard-address", "127.0.0.1:0"]
         environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(folder)}
-        processes.append(subprocess.Popen(command, cwd=tmp_path_factory.mktemp("node"), env=environment, stderr=subprocess.DEVNULL))
+        processes.append(
+            subprocess.Popen(
+                command,
+                cwd=tmp_path_factory.mktemp("node"),
+                env=environment,
+                stderr=subprocess.DEVNULL,
+            )
+        )
 
     try:
         start("scheduler", "--port", "0")
@@ -69,11 +89,24 @@ def scheduler(tmp_path_factory):
 def test_a_cluster_gives_the_same_runs_and_the_same_benchmark(drunkard, scheduler):
     drunkard("train", "--out", "rival", *tiny())
     drunkard("train", "--out", "here", *tiny(seed=1, opponent="rival"))
-    drunkard("train", "--out", "there", "--scheduler", scheduler, *tiny(seeds="[0, 1]", opponent="rival"))
+    drunkard(
+        "train", "--out", "there", "--scheduler", scheduler, *tiny(seeds="[0, 1]", opponent="rival")
+    )
     for name in ("policy.npz", "result.json"):
-        assert Path("there/jobs/setting-1-seed-1", name).read_bytes() == Path("here", name).read_bytes()
+        assert (
+            Path("there/jobs/setting-1-seed-1", name).read_bytes()
+            == Path("here", name).read_bytes()
+        )
 
-    small = settings(agents="[rival]", players=2, variants="house", modes="first_out", games=100, exact="null", deal_games=100)
+    small = settings(
+        agents="[rival]",
+        players=2,
+        variants="house",
+        modes="first_out",
+        games=100,
+        exact="null",
+        deal_games=100,
+    )
     drunkard("benchmark", "--out", "local", *small)
     drunkard("benchmark", "--out", "remote", "--scheduler", scheduler, *small)
     assert read("local/results.json") == read("remote/results.json")

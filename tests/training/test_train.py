@@ -21,7 +21,13 @@ from tests.training.runs import ROOT, TRAIN, read, settings, tiny
 
 
 def test_a_real_run_beats_random_play(tmp_path):
-    flags = ["--config", "quick.yaml", "--out", tmp_path, *settings(steps="1e5", evaluation_games=2000)]
+    flags = [
+        "--config",
+        "quick.yaml",
+        "--out",
+        tmp_path,
+        *settings(steps="1e5", evaluation_games=2000),
+    ]
     printed = subprocess.check_output([*TRAIN, *flags], cwd=ROOT, text=True)
     result = read(tmp_path / "result.json")
     assert (result["verdict"], result["games"], result["fair_rate"]) == ("better", 2000, 0.5)
@@ -34,16 +40,26 @@ def test_a_real_run_beats_random_play(tmp_path):
     assert "torch" in read(tmp_path / "run.json")["versions"]
 
 
-@pytest.mark.parametrize(("config", "algorithm"), [("ppo", PPO), ("maskable_ppo", MaskablePPO), ("a2c", A2C), ("dqn", DQN)])
+@pytest.mark.parametrize(
+    ("config", "algorithm"),
+    [("ppo", PPO), ("maskable_ppo", MaskablePPO), ("a2c", A2C), ("dqn", DQN)],
+)
 def test_each_algorithm_learns_and_its_policy_picks_as_the_model_does(drunkard, config, algorithm):
     sizes = {"learning_starts": 2000, "target_update_interval": 4000} if config == "dqn" else {}
-    drunkard("train", "--config", config, *settings(steps="1e5", envs=128, evaluation_games=1000, **sizes))
+    drunkard(
+        "train",
+        "--config",
+        config,
+        *settings(steps="1e5", envs=128, evaluation_games=1000, **sizes),
+    )
     assert read(f"runs/{config}/result.json")["verdict"] == "better"
     envs = gym.make_vec("Drunkard-v0", 2000)
     envs.reset(seed=0)
     observations, *_, info = [envs.step(np.full(2000, step % 9)) for step in range(30)][-1]
     masks = {"action_masks": info["action_mask"]} if config == "maskable_ppo" else {}
-    expected = algorithm.load(f"runs/{config}/model.zip").predict(observations, deterministic=True, **masks)[0]
+    expected = algorithm.load(f"runs/{config}/model.zip").predict(
+        observations, deterministic=True, **masks
+    )[0]
     assert (make_agent(f"runs/{config}").pick(observations, info["action_mask"]) == expected).all()
 
 
@@ -51,7 +67,10 @@ def test_the_same_seed_gives_the_same_run_in_a_new_folder(drunkard):
     for seed in (0, 0, 1):
         drunkard("train", *tiny(seed=seed))
     first, again, other = (
-        [Path("runs", run, name).read_bytes() for name in ("policy.npz", "result.json", "curve.csv")]
+        [
+            Path("runs", run, name).read_bytes()
+            for name in ("policy.npz", "result.json", "curve.csv")
+        ]
         for run in ("ppo", "ppo-2", "ppo-3")
     )
     assert first == again
@@ -69,8 +88,12 @@ def test_a_run_is_replaced_only_on_request_and_other_files_never(drunkard):
     drunkard("train", "--out", "run", *tiny())
     Path("run/notes.txt").write_text("mine")
     assert "--overwrite" in drunkard("train", "--out", "run", *tiny(seed=1), fails=True)
-    assert "another seed: 0, not 1" in drunkard("train", "--out", "run", "--resume", *tiny(seed=1), fails=True)
-    assert "neither" in drunkard("train", "--out", "run", "--overwrite", *tiny(opponent="typo"), fails=True)
+    assert "another seed: 0, not 1" in drunkard(
+        "train", "--out", "run", "--resume", *tiny(seed=1), fails=True
+    )
+    assert "neither" in drunkard(
+        "train", "--out", "run", "--overwrite", *tiny(opponent="typo"), fails=True
+    )
     with hold(Path("run")):
         assert "in use" in drunkard("train", "--out", "run", "--overwrite", *tiny(), fails=True)
     assert read("run/result.json")["seed"] == 0
@@ -82,8 +105,12 @@ def test_a_run_is_replaced_only_on_request_and_other_files_never(drunkard):
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypatch, how):
-    flags = tiny(steps=102_400, checkpoint_seconds=0, opponent="[self, random]", snapshot_steps=2048)
-    with subprocess.Popen([*TRAIN, "--out", "run", *flags], stderr=subprocess.PIPE, text=True) as run:
+    flags = tiny(
+        steps=102_400, checkpoint_seconds=0, opponent="[self, random]", snapshot_steps=2048
+    )
+    with subprocess.Popen(
+        [*TRAIN, "--out", "run", *flags], stderr=subprocess.PIPE, text=True
+    ) as run:
         while run.poll() is None and not any(Path("run/checkpoints").glob("00000000[3-9]*.npz")):
             time.sleep(0.002)
         run.send_signal(getattr(signal, how))
@@ -93,7 +120,9 @@ def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypat
     assert stopped_at >= 3000
 
     seeds, seed = [], DrunkardVecEnv.seed
-    monkeypatch.setattr(DrunkardVecEnv, "seed", lambda env, value: seeds.append(value) or seed(env, value))
+    monkeypatch.setattr(
+        DrunkardVecEnv, "seed", lambda env, value: seeds.append(value) or seed(env, value)
+    )
     monkeypatch.setattr("torch.load", lambda *_, **__: pytest.fail("resuming must not unpickle"))
     drunkard("train", "--out", "run", "--resume")
     assert read("run/result.json")["steps"] == 102_400
@@ -104,7 +133,14 @@ def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypat
 
 @pytest.mark.parametrize("config", ["ppo", "dqn"])
 def test_after_a_full_disk_it_resumes_from_the_last_whole_checkpoint(drunkard, monkeypatch, config):
-    flags = "train", "--config", config, "--out", "run", *tiny(checkpoint_seconds=0, learning_starts=0, n_steps=3, steps=1920)
+    flags = (
+        "train",
+        "--config",
+        config,
+        "--out",
+        "run",
+        *tiny(checkpoint_seconds=0, learning_starts=0, n_steps=3, steps=1920),
+    )
     writes = iter(range(100))
 
     def fill_up(_):

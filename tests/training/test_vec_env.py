@@ -26,7 +26,9 @@ def assert_same_play(ours, theirs, steps):
     assert ends
 
 
-@pytest.mark.parametrize("arguments", [{}, {"players": 3, "max_tricks": 20, "history": True}, {"variant": "classic"}])
+@pytest.mark.parametrize(
+    "arguments", [{}, {"players": 3, "max_tricks": 20, "history": True}, {"variant": "classic"}]
+)
 def test_it_equals_sb3s_dummy_vec_env(arguments):
     make = functools.partial(gym.make, "Drunkard-v0", **arguments)
     assert_same_play(DrunkardVecEnv(5, **arguments), DummyVecEnv([make] * 5), 300)
@@ -34,7 +36,9 @@ def test_it_equals_sb3s_dummy_vec_env(arguments):
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
 def test_it_equals_sb3s_subproc_vec_env(start):
-    theirs = SubprocVecEnv([functools.partial(gym.make, "drunkard_env:Drunkard-v0", max_tricks=9)], start)
+    theirs = SubprocVecEnv(
+        [functools.partial(gym.make, "drunkard_env:Drunkard-v0", max_tricks=9)], start
+    )
     try:
         assert_same_play(DrunkardVecEnv(1, max_tricks=9), theirs, 30)
     finally:
@@ -51,7 +55,9 @@ def test_training_treats_an_unfinished_game_as_an_end():
 
 @pytest.mark.parametrize(("mode", "sign"), [("last_with_cards", -1), ("first_out", 1)])
 def test_shaping_adds_up_to_the_value_gained(mode, sign):
-    config = TrainingConfig.checked({"rules": {"mode": mode}, "shaping": 10, "reward_scale": 1e-9}, "test")
+    config = TrainingConfig.checked(
+        {"rules": {"mode": mode}, "shaping": 10, "reward_scale": 1e-9}, "test"
+    )
     env = ForLearning(DrunkardVecEnv(1, mode=mode, tie_break="face_up"), config)
     env.seed(0)
     env.reset()

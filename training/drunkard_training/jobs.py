@@ -32,7 +32,10 @@ def run_jobs(
     if scheduler:
         return _on_cluster(work, jobs, scheduler)
     parallel = joblib.Parallel(
-        min(thread_count(workers), len(jobs)), prefer=prefer, batch_size=1, return_as="generator_unordered"
+        min(thread_count(workers), len(jobs)),
+        prefer=prefer,
+        batch_size=1,
+        return_as="generator_unordered",
     )
     finished: Iterator[Finished] = parallel(
         joblib.delayed(_guarded)(work, number, job) for number, job in enumerate(jobs)
@@ -47,11 +50,15 @@ def _guarded(work: Callable[..., Any], number: int, job: tuple[Any, ...]) -> Fin
         return Finished(number, None, f"{type(error).__name__}: {error}")
 
 
-def _on_cluster(work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], address: str) -> Iterator[Finished]:
+def _on_cluster(
+    work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], address: str
+) -> Iterator[Finished]:
     try:
         import distributed
     except ImportError:
-        raise ValueError("--scheduler needs Dask: install drunkard-env with the extra [cluster]") from None
+        raise ValueError(
+            "--scheduler needs Dask: install drunkard-env with the extra [cluster]"
+        ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -64,7 +71,9 @@ def _on_cluster(work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], addre
             raise ValueError(f"the scheduler at {address} has no workers") from None
         # Dask would look inside a job's lists and dataclasses, so each goes as a closed call.
         numbers = {
-            client.submit(functools.partial(_guarded, work, number, job), pure=False, priority=-number): number
+            client.submit(
+                functools.partial(_guarded, work, number, job), pure=False, priority=-number
+            ): number
             for number, job in enumerate(jobs)
         }
         for future in distributed.as_completed(numbers):

@@ -17,7 +17,9 @@ WIDTH = 5.6
 """In inches. Narrow enough that the text stays legible on a phone."""
 
 
-def new_figure(height: float, rows: int = 1, columns: int = 1, **sharing: Any) -> tuple[Figure, list[Axes]]:
+def new_figure(
+    height: float, rows: int = 1, columns: int = 1, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
     panels = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
     for panel in panels:
@@ -31,7 +33,7 @@ def series(number: int) -> dict[str, Any]:
 
 
 def literal(text: str, longest: int = 24) -> str:
-    """Users' text as a label. Matplotlib reads `$...$` as maths, and hides labels that start with `_`."""
+    """Users' text as a label. Matplotlib reads `$...$` as maths, and hides `_names`."""
     shown = text if len(text) <= longest else text[: longest - 1] + "…"
     return ("\u200b" if shown.startswith("_") else "") + shown.replace("$", r"\$")
 

@@ -11,5 +11,7 @@ Purpose = Literal["evaluation", "training", "network", "fitting", "benchmark"]
 
 def stream(seed: int, purpose: Purpose, *keys: int) -> int:
     """Envs seed game `i` with `seed + i`, so nearby seeds would share deals. These never do."""
-    sequence = np.random.SeedSequence(whole_number("seed", seed, 0), spawn_key=(get_args(Purpose).index(purpose), *keys))
+    sequence = np.random.SeedSequence(
+        whole_number("seed", seed, 0), spawn_key=(get_args(Purpose).index(purpose), *keys)
+    )
     return int(sequence.generate_state(1, np.uint64)[0]) >> 1

@@ -13,7 +13,9 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     for row in (header, *rows):
         writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
+            f"'{cell}"
+            if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+            else cell
             for cell in row
         )
     return text.getvalue()

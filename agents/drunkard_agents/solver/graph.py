@@ -19,7 +19,9 @@ from drunkard_env.engine.record import OVER, Record, Records, set_card
 
 ENDINGS = 3
 """Positions 0, 1 and 2 end the game, with 0, 1 and 2 halves of the loss for the solver."""
-MOVE = np.dtype([("to", np.int32), ("rank", np.int8), ("cards", np.int8), ("tricks", np.int8)], align=True)
+MOVE = np.dtype(
+    [("to", np.int32), ("rank", np.int8), ("cards", np.int8), ("tricks", np.int8)], align=True
+)
 _POSITIONS_PER_CALL = 100_000
 
 
@@ -40,7 +42,9 @@ def count_orders(rules: Rules, length: int) -> int:
     ways = [1] + [0] * length
     for _ in range(rules.ranks):
         ways = [
-            sum(ways[size - new] * math.comb(size, new) for new in range(min(rules.suits, size) + 1))
+            sum(
+                ways[size - new] * math.comb(size, new) for new in range(min(rules.suits, size) + 1)
+            )
             for size in range(length + 1)
         ]
     return ways[length]
@@ -51,7 +55,9 @@ def build_graph(rules: Rules, report: Callable[[int, int], None]) -> Graph:
     games = new_records(dataclasses.replace(rules, reorder="trick"), 2)
     # There are four kinds of pick, each with two cards or more in the pot. Room that is never
     # written to takes no memory.
-    room = ENDINGS + 4 * sum(count_orders(rules, size) * (size + 1) for size in range(rules.cards - 1))
+    room = ENDINGS + 4 * sum(
+        count_orders(rules, size) * (size + 1) for size in range(rules.cards - 1)
+    )
     graph = Graph(
         keys=np.zeros(room, np.int64),
         slots=np.full(room + room // 2, EMPTY, np.int32),

@@ -34,7 +34,7 @@ _HASH_SEED = np.uint64(0)
 
 @inlined
 def key_of(game: Record, me: int) -> int:
-    key = 0
+    key: int = 0
     for seat in (1 - me, me):
         size = game.size[seat]
         if game.decision == TRICK_ORDER and seat == game.winner:
@@ -45,9 +45,12 @@ def key_of(game: Record, me: int) -> int:
         lifted = game.decision == TIE_CHOICE and seat == me and has(game.lifting, me)
         for depth in range(game.size[seat] - 1, -1, -1):
             in_hand = lifted and depth < game.offer_size[seat]
-            key = key << 4 | rank_of(game.offer[seat, depth] if in_hand else card_at(game, seat, depth))
+            key = key << 4 | rank_of(
+                game.offer[seat, depth] if in_hand else card_at(game, seat, depth)
+            )
         key = key << 4 | size
-    return key << 2 | ARRANGING * (game.decision == TRICK_ORDER) | THEIR_PICK * (to_move(game) != me)
+    kind = ARRANGING * (game.decision == TRICK_ORDER) | THEIR_PICK * (to_move(game) != me)
+    return key << 2 | int(kind)
 
 
 @inlined

@@ -33,7 +33,9 @@ class Solution(Agent):
     plans = True
     thread_safe = True
 
-    def __init__(self, rules: Rules, graph: Graph, losses: NDArray[np.float64], tricks: float) -> None:
+    def __init__(
+        self, rules: Rules, graph: Graph, losses: NDArray[np.float64], tricks: float
+    ) -> None:
         self.rules = rules
         self.positions = len(graph.keys) - ENDINGS
         """The number of pending picks that can come up."""
@@ -111,7 +113,7 @@ def check_solvable(rules: Rules) -> None:
 
 @kernel
 def _look_up(graph: Graph, losses: Any, games: Records, seeds: Any, picks: Any) -> None:
-    """Pick among equally good moves at random: always taking the first could go round in circles."""
+    """Equally good moves are picked at random, or the play could go round in circles."""
     for index in range(len(games)):
         key = key_of(games[index], to_move(games[index]))
         position, picks[index] = graph.slots[slot_of(graph.slots, graph.keys, key)], _UNKNOWN

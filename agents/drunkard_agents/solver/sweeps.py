@@ -77,7 +77,11 @@ def _sweep(graph: Graph, chooses: Any, may_settle: Any, per_trick: float, values
         for at in range(graph.first_move[position], graph.first_move[position + 1]):
             move = graph.moves[at]
             value = values[move.to] + per_trick * move.tricks
-            least, weighted, cards = min(least, value), weighted + value * move.cards, cards + move.cards
+            least, weighted, cards = (
+                min(least, value),
+                weighted + value * move.cards,
+                cards + move.cards,
+            )
         value = least if chooses[position] else weighted / cards
         value = min(value, 0.5) if may_settle[position] else value
         change, values[position] = max(change, abs(value - values[position])), value

@@ -40,7 +40,9 @@ def scores_of(table: Table, weights: Any, terms: Any, first: int, stop: int) -> 
 
 
 @kernel
-def _pick_best(table: Table, weights: Any, observations: Any, terms: Any, slots: Any, picks: Any) -> None:
+def _pick_best(
+    table: Table, weights: Any, observations: Any, terms: Any, slots: Any, picks: Any
+) -> None:
     for index in range(len(picks)):
         seen = observations[index]
         first, stop = forecast(table, seen, terms, slots)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from drunkard_agents.strategies.values import card_values
 from drunkard_env import Rules, observation_layout
 from drunkard_env.engine.base.jit import inlined
-from drunkard_env.engine.base.lanes import Lanes, add_up, clip, lane, load, spread, store
+from drunkard_env.engine.base.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
 from drunkard_env.engine.base.tally import UNSEEN, one_of_each_below
 from drunkard_env.engine.knowledge.observation import AHEAD, BEHIND
 
@@ -69,15 +69,18 @@ def table_for(rules: Rules) -> Table:
     beats = np.triu(np.ones((rules.ranks, rules.ranks), np.float32), 1)
     if rules.six_beats_ace:
         beats[0, -1], beats[-1, 0] = 0, 1
-    parts = ("contenders", "offer", "decks", "meets", "before")
     return Table(
-        rules.players,
-        rules.ranks,
-        rules.suits,
-        rules.face_down_cards * face_down,
-        rules.tie_choice and face_down,
-        rules.mode == "first_out",
-        *(layout[part].slice.start for part in parts),
+        players=rules.players,
+        ranks=rules.ranks,
+        suits=rules.suits,
+        face_down_cards=rules.face_down_cards * face_down,
+        tie_choice=rules.tie_choice and face_down,
+        wants_cards=rules.mode == "first_out",
+        contenders_at=layout["contenders"].slice.start,
+        offer_at=layout["offer"].slice.start,
+        decks_at=layout["decks"].slice.start,
+        meets_at=layout["meets"].slice.start,
+        before_at=layout["before"].slice.start,
         values=card_values(rules),
         heights=np.linspace(0, 1, rules.ranks, dtype=np.float32),
         beats=beats,
@@ -88,7 +91,7 @@ def new_scratch(table: Table) -> tuple[NDArray[np.float32], NDArray[np.float32]]
     """Room for the terms, (term, rank), and for the working."""
     return (
         np.zeros((len(TERMS), table.ranks), np.float32),
-        np.zeros((_SLOTS, _STARTS + 1, 16), np.float32),
+        np.zeros((_SLOTS, _STARTS + 1, WIDTH), np.float32),
     )
 
 
@@ -122,7 +125,7 @@ def _forecast_order(table: Table, seen: Any, terms: Any, slots: Any) -> None:
         if ahead < followed:
             opens = _chance_to_open(slots, slot, round_size)
             openings += opens * captures
-            store(slots[slot, _STARTS], 0, opens * _get(slots, slot, _TIES), 16)
+            store(slots[slot, _STARTS], 0, opens * _get(slots, slot, _TIES), WIDTH)
     for start in range(BEHIND - round_size, BEHIND + followed):
         chance = _get(slots, start, _STARTS)
         edge, stake = _round_after(table, slots, start)
@@ -168,10 +171,10 @@ def _fill_slots_before(table: Table, seen: Any, slots: Any) -> None:
             if not seen[at + 1]:
                 ties = lane(_usual_card(table, seen, 1), rank)
         opens = _chance_to_open(slots, slot, table.face_down_cards + 1)
-        store(slots[slot, _STARTS], 0, opens * ties, 16)
-        store(slots[slot, _EDGE], 0, _all(edge), 16)
-        store(slots[slot, _STAKE], 0, _all(value + table.players - 1), 16)
-        store(slots[slot, _TIE_STAKE], 0, _all(value * 2), 16)
+        store(slots[slot, _STARTS], 0, opens * ties, WIDTH)
+        store(slots[slot, _EDGE], 0, _all(edge), WIDTH)
+        store(slots[slot, _STAKE], 0, _all(value + table.players - 1), WIDTH)
+        store(slots[slot, _TIE_STAKE], 0, _all(value * 2), WIDTH)
 
 
 @inlined
@@ -182,10 +185,10 @@ def _fill_slot(table: Table, seen: Any, slot: Any, offer: Lanes, pile: int, ahea
     pot = values + _all(met_value)
     captures = wins * values + spoils - (pot - ties * values * 2) * (1 / table.players)
     edge = wins + ties * 0.5 - _all(1 / table.players)
-    store(slot[_TIES], 0, _in_slot(table, ties, offer, pile, ahead), 16)
-    store(slot[_EDGE], 0, _in_slot(table, edge, offer, pile, ahead), 16)
-    store(slot[_STAKE], 0, _in_slot(table, pot, offer, pile, ahead), 16)
-    store(slot[_TIE_STAKE], 0, _in_slot(table, values * 2, offer, pile, ahead), 16)
+    store(slot[_TIES], 0, _in_slot(table, ties, offer, pile, ahead), WIDTH)
+    store(slot[_EDGE], 0, _in_slot(table, edge, offer, pile, ahead), WIDTH)
+    store(slot[_STAKE], 0, _in_slot(table, pot, offer, pile, ahead), WIDTH)
+    store(slot[_TIE_STAKE], 0, _in_slot(table, values * 2, offer, pile, ahead), WIDTH)
     # The last slot followed stands in for all the later ones of the pile.
     weight = pile - ahead if ahead == AHEAD - 1 else 1
     return _in_slot(table, captures, offer, pile, ahead) * weight
@@ -215,7 +218,9 @@ def _duel(table: Table, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any
             continue
         met = _usual_card(table, seen, role)
         if ahead < AHEAD:
-            known = load(seen, table.meets_at + ((role - 1) * AHEAD + ahead) * table.ranks, table.ranks)
+            known = load(
+                seen, table.meets_at + ((role - 1) * AHEAD + ahead) * table.ranks, table.ranks
+            )
             met = known + met * (1 - add_up(known))
         below = value_below = spread(0)
         for rank in range(table.ranks):
@@ -258,7 +263,7 @@ def _round_after(table: Table, slots: Any, start: int) -> tuple[Lanes, Lanes]:
 
 @inlined
 def _get(slots: Any, slot: int, what: int) -> Lanes:
-    return load(slots[slot, what], 0, 16)
+    return load(slots[slot, what], 0, WIDTH)
 
 
 @inlined

@@ -68,7 +68,15 @@ class Search(Agent):
         # In a gambler's ruin from an even start, this drift gives the counter's loser rate.
         rate = fitted_table(rules)["loser_rate"]
         drift = _SKILL * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
-        plan = Plan(self.view == "open", self.budget, card_values(rules), drift, rule_of_thumb(rules), _LAYS_AFTER_PILE, _DOUBT)
+        plan = Plan(
+            self.view == "open",
+            self.budget,
+            card_values(rules),
+            drift,
+            rule_of_thumb(rules),
+            _LAYS_AFTER_PILE,
+            _DOUBT,
+        )
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             picks, worlds = np.array(counter(decisions)), worlds_of(decisions)
@@ -86,7 +94,9 @@ class Clairvoyant(Search):
 
 
 @kernel
-def _improve(plan: Plan, games: Records, seeds: Any, copies: Records, sums: Any, picks: Any) -> None:
+def _improve(
+    plan: Plan, games: Records, seeds: Any, copies: Records, sums: Any, picks: Any
+) -> None:
     """Replace each of the counter's picks where rollouts find a better one."""
     risks, gains, squares = sums[0], sums[1], sums[2]
     for index in range(len(games)):

@@ -1,14 +1,15 @@
 """Strategies that a person can follow without counting cards."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env import Agent, Decisions, Rules, observation_layout
 from drunkard_env.agent import Policy
-from drunkard_env.engine.base.jit import kernel
 from drunkard_env.engine.base.chance import scale_down
+from drunkard_env.engine.base.jit import kernel
 from drunkard_env.layout import View
-from typing import Any, NamedTuple
 
 
 class Random(Agent):
@@ -87,7 +88,9 @@ class Heuristic(Agent):
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             seen = decisions.observations
             high = seen[:, looked_back_at] * rules.ranks > thumb.high_from + 0.5
-            return np.where(seen[:, 0] > 0, in_tie, np.where(high, thumb.after_high, thumb.after_low))
+            return np.where(
+                seen[:, 0] > 0, in_tie, np.where(high, thumb.after_high, thumb.after_low)
+            )
 
         return policy
 

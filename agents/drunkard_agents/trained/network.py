@@ -37,7 +37,9 @@ class Network(Agent):
             )
         return lambda decisions: self.pick(decisions.observations, decisions.offers)
 
-    def pick(self, observations: NDArray[np.float32], offers: NDArray[np.int8]) -> NDArray[np.int64]:
+    def pick(
+        self, observations: NDArray[np.float32], offers: NDArray[np.int8]
+    ) -> NDArray[np.int64]:
         if observations.shape[1:] != self.weights[0].shape[:1]:
             raise ValueError(
                 f"this policy takes the {self.view} view, with {len(self.weights[0])} numbers "

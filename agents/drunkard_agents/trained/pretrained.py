@@ -23,7 +23,9 @@ class Pretrained(Agent):
             return _load(path).bind(rules)
         if rules.variant == "classic":
             raise ValueError("there is no pretrained policy for a game in which nobody decides")
-        settings = "".join(f" --set rules.{name}={value}" for name, value in rules.changes().items())
+        settings = "".join(
+            f" --set rules.{name}={value}" for name, value in rules.changes().items()
+        )
         raise ValueError(
             "no pretrained policy fits these rules. Train one with: "
             f"drunkard train --config ppo.yaml{settings}"

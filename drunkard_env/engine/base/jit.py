@@ -50,12 +50,14 @@ def kernel(function: Function) -> Function:
 
 
 def _for_compiled_callers(function: Function, forceinline: bool) -> Function:
-    """A parameter annotated `int`, `float` or `bool` gets that one type, whatever the caller passes.
+    """A parameter annotated `int`, `float` or `bool` gets that type, whatever is passed.
 
     Left alone, Numba compiles a function again for each integer width and each constant.
     """
     dispatcher = numba.njit(function, forceinline=forceinline, no_cpython_wrapper=True, **_OPTIONS)
-    declared = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+    declared = [
+        parameter.annotation for parameter in inspect.signature(function).parameters.values()
+    ]
     compile_for = dispatcher.get_call_template
 
     def compile_as_declared(passed: tuple[Any, ...], keywords: Any) -> Any:

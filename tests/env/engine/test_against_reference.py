@@ -34,7 +34,9 @@ def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
     log = game._batch.take_log()
     for viewer, seen in enumerate(plain.seen):
         events = as_seen(log, np.int8(viewer), rules.players)[1].tolist()
-        assert events == [[Event[what], (seat - viewer) % rules.players, rank] for what, seat, rank in seen]
+        assert events == [
+            [Event[what], (seat - viewer) % rules.players, rank] for what, seat, rank in seen
+        ]
 
 
 @given(any_rules(), seeds)

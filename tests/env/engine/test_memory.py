@@ -4,7 +4,23 @@ from hypothesis import given, settings
 
 from drunkard_env import Game, observation_layout
 from drunkard_env.engine.base.tally import UNSEEN
-from tests.games import ACE, EIGHT, JACK, KING, NINE, QUEEN, SEVEN, SIX, TEN, any_rules, cards_of, part, positions, rules_of, seeds
+from tests.games import (
+    ACE,
+    EIGHT,
+    JACK,
+    KING,
+    NINE,
+    QUEEN,
+    SEVEN,
+    SIX,
+    TEN,
+    any_rules,
+    cards_of,
+    part,
+    positions,
+    rules_of,
+    seeds,
+)
 
 
 def chances(*ranks):
@@ -25,7 +41,10 @@ def play_until(game, tricks):
 def test_the_table_view_part_by_part():
     game = Game(rules_of(), hands=[[NINE, KING, SEVEN, SIX], [NINE, TEN, TEN]])
     observation = game.observe(0, "table")
-    parts = {name: observation[place.slice].tolist() for name, place in observation_layout(game.rules, "table").items()}
+    parts = {
+        name: observation[place.slice].tolist()
+        for name, place in observation_layout(game.rules, "table").items()
+    }
     expected = {
         "decision": [1, 0, 0],
         "offer_size": [2 / 8],
@@ -44,7 +63,9 @@ def test_the_table_view_part_by_part():
 def test_a_pair_that_the_other_won_lines_up_with_the_pick():
     game = play_until(Game(rules_of("reorder"), hands=[[SEVEN, ACE], [KING, NINE]]), 2)
     assert game.to_move == 0
-    assert seen(game, "meets")[0] == pytest.approx(np.array([chances(SEVEN, KING)] * 2 + [np.zeros(9)] * 2))
+    assert seen(game, "meets")[0] == pytest.approx(
+        np.array([chances(SEVEN, KING)] * 2 + [np.zeros(9)] * 2)
+    )
     assert seen(game, "same_pile").tolist() == [[1, 0, 0, 0]]
     assert seen(game, "decks")[1] == pytest.approx(chances(SEVEN, KING) / 2)
     assert seen(game, "meets", view="open")[0, :2].argmax(axis=1).tolist() == [SEVEN, KING]
@@ -65,7 +86,9 @@ def test_the_cards_before_the_pick_tell_its_fate():
     hands = [[SEVEN, KING, ACE, SIX], [KING, NINE, TEN, EIGHT]]
     game = play_until(Game(rules_of("reorder"), hands=hands), 3)
     # Seat 0 has put king, nine under a card not yet seen. They will meet the pair seven, king.
-    assert seen(game, "before") == pytest.approx(np.array([[0, 0, 0], [0, 0, 0], [8 / 9, 1, 0.5], [4 / 9, 1, 0]]))
+    assert seen(game, "before") == pytest.approx(
+        np.array([[0, 0, 0], [0, 0, 0], [8 / 9, 1, 0.5], [4 / 9, 1, 0]])
+    )
     assert seen(game, "fate") == pytest.approx([0, 0.5])
 
 

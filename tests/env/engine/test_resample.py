@@ -7,7 +7,18 @@ import pytest
 from hypothesis import given, settings
 
 from drunkard_env import Game
-from tests.games import ACE, KING, NINE, SEVEN, any_rules, cards_of, decks_of, positions, rules_of, seeds
+from tests.games import (
+    ACE,
+    KING,
+    NINE,
+    SEVEN,
+    any_rules,
+    cards_of,
+    decks_of,
+    positions,
+    rules_of,
+    seeds,
+)
 
 
 def fields(record):
@@ -49,7 +60,9 @@ def test_hidden_orders_and_cards_are_drawn_evenly():
     assert orders.keys() == {(KING, SEVEN), (SEVEN, KING)}
     assert orders[KING, SEVEN] == pytest.approx(1000, abs=80)
     left = np.array([3 if rank in (SEVEN, NINE, KING, ACE) else 4 for rank in range(9)])
-    assert np.bincount([mine[0] for mine, _ in worlds]) / 2000 == pytest.approx(left / 32, abs=0.025)
+    assert np.bincount([mine[0] for mine, _ in worlds]) / 2000 == pytest.approx(
+        left / 32, abs=0.025
+    )
 
 
 def test_another_seats_pending_pick_is_drawn_anew():

@@ -19,7 +19,10 @@ def one_trick(hands, **options):
 
 
 def test_1_names_are_ranks_and_suits_never_matter():
-    assert decks_of(one_trick([["6♠", "10h", "Ace"], ["7 of clubs", "q"]])) == [[TEN, ACE], [QUEEN, SIX, SEVEN]]
+    assert decks_of(one_trick([["6♠", "10h", "Ace"], ["7 of clubs", "q"]])) == [
+        [TEN, ACE],
+        [QUEEN, SIX, SEVEN],
+    ]
     assert book([["K♠"], ["K♣"]]).losers == [0, 1]
 
 
@@ -43,10 +46,17 @@ def test_2_an_empty_hand_goes_out_before_the_first_trick():
 
 
 def test_3_the_highest_card_takes_the_table():
-    assert decks_of(one_trick([[NINE, SIX], [KING, SEVEN], [TEN, EIGHT]])) == [[SIX], [SEVEN, NINE, KING, TEN], [EIGHT]]
+    assert decks_of(one_trick([[NINE, SIX], [KING, SEVEN], [TEN, EIGHT]])) == [
+        [SIX],
+        [SEVEN, NINE, KING, TEN],
+        [EIGHT],
+    ]
 
 
-@pytest.mark.parametrize("cards", sorted({*itertools.permutations([SIX, ACE, KING]), *itertools.permutations([SIX, ACE, ACE])}))
+@pytest.mark.parametrize(
+    "cards",
+    sorted({*itertools.permutations([SIX, ACE, KING]), *itertools.permutations([SIX, ACE, ACE])}),
+)
 def test_4_the_six_wins_with_an_ace_in_every_seating(cards):
     assert book([[card] for card in cards]).losers == [cards.index(SIX)]
 
@@ -69,11 +79,18 @@ def test_4_an_ace_from_earlier_in_the_tie_does_not_count():
 def test_5_only_the_new_face_up_cards_count():
     hands = [[NINE, ACE, SEVEN], [NINE, SIX, EIGHT]]
     assert book(hands).losers == [1]
-    assert one_trick([[NINE, KING, SIX], [NINE, TEN, SIX]], tie_break="face_up").deck_sizes == [5, 1]
+    assert one_trick([[NINE, KING, SIX], [NINE, TEN, SIX]], tie_break="face_up").deck_sizes == [
+        5,
+        1,
+    ]
 
 
 def test_5_everyone_lays_and_ties_repeat():
-    hands = [[KING, SIX, TEN, SIX, SEVEN], [KING, SIX, TEN, SIX, EIGHT], [SEVEN, ACE, NINE, ACE, JACK]]
+    hands = [
+        [KING, SIX, TEN, SIX, SEVEN],
+        [KING, SIX, TEN, SIX, EIGHT],
+        [SEVEN, ACE, NINE, ACE, JACK],
+    ]
     game = book(hands)
     assert (game.losers, game.tricks, game.deck_sizes) == ([2], 1, [0, 0, 15])
 
@@ -110,14 +127,21 @@ def test_7_the_mode_decides_who_loses():
 
 
 def test_8_losses_at_the_same_lay_are_shared():
-    assert book([[SEVEN], [EIGHT], [NINE], [ACE]], mode="first_out").loser_share == [1 / 3] * 3 + [0]
+    assert book([[SEVEN], [EIGHT], [NINE], [ACE]], mode="first_out").loser_share == [1 / 3] * 3 + [
+        0
+    ]
     assert book([[SEVEN], [KING, SIX], [KING, SIX]]).loser_share == [0, 0.5, 0.5]
 
 
 def test_9_a_game_is_unfinished_unless_the_last_trick_ends_it():
     hands = [[ACE, ACE], [SEVEN, SEVEN], [EIGHT]]
     cut = book(hands, max_tricks=1)
-    assert (cut.over, cut.unfinished, cut.losers, cut.loser_share) == (True, True, [], [0.5, 0.5, 0])
+    assert (cut.over, cut.unfinished, cut.losers, cut.loser_share) == (
+        True,
+        True,
+        [],
+        [0.5, 0.5, 0],
+    )
     whole = book(hands, max_tricks=2)
     assert (whole.unfinished, whole.losers, whole.tricks) == (False, [0], 2)
 
@@ -152,7 +176,10 @@ def test_10_the_others_carry_on_from_the_lay_where_the_tied_ran_dry():
 )
 def test_put_back_orders(put_back, order):
     hands = [[TEN, SIX], [TEN, ACE], [SEVEN, KING]]
-    assert decks_of(book(hands, tie_break="face_up", six_beats_ace=False, put_back=put_back))[1] == order
+    assert (
+        decks_of(book(hands, tie_break="face_up", six_beats_ace=False, put_back=put_back))[1]
+        == order
+    )
 
 
 def test_tie_picks_are_asked_in_seat_order_and_take_effect_together():
@@ -169,14 +196,23 @@ def test_nobody_is_asked_with_one_rank_or_too_few_cards():
 
 
 def test_the_tie_pick_is_the_deepest_of_its_rank_and_stays_when_the_trick_ends_early():
-    rules = rules_of("tie", players=3, tie_players="tied", face_down_cards=3, max_tricks=1, put_back="winner_first")
+    rules = rules_of(
+        "tie",
+        players=3,
+        tie_players="tied",
+        face_down_cards=3,
+        max_tricks=1,
+        put_back="winner_first",
+    )
     game = Game(rules, hands=[[NINE, KING, SIX, KING, TEN], [NINE, EIGHT], [SEVEN, ACE]])
     game.choose(KING)
     assert decks_of(game)[0] == [SIX, TEN, KING, NINE, KING, NINE, EIGHT, SEVEN]
 
 
 def test_the_first_pick_of_a_trick_is_played_first():
-    game = Game(rules_of("reorder", players=3), hands=[[KING], [SEVEN, SIX, SIX], [TEN, EIGHT, SIX]])
+    game = Game(
+        rules_of("reorder", players=3), hands=[[KING], [SEVEN, SIX, SIX], [TEN, EIGHT, SIX]]
+    )
     assert (game.decision, game.offer) == ("trick", [KING, SEVEN, TEN])
     game.choose(TEN)
     game.choose(SEVEN)

@@ -24,7 +24,7 @@ _NOT_THREAD_SAFE = threading.Lock()
 
 
 def play_cell(agent: Agent, rules: Rules, games: int, seed: int, in_detail: bool) -> dict[str, Any]:
-    """An agent against random play. `in_detail` keeps each game's outcome and the agent's habits."""
+    """An agent against random play. `in_detail` keeps each outcome and the agent's habits."""
     watched = Habits(agent, rules) if in_detail and agent.view == "memory" else None
     with _guard(agent):
         jobs = list(play_matches(watched or agent, rules, games, seed, threads=1))
@@ -74,14 +74,21 @@ def losses_by_aces(rules: Rules, games: int, seed: int) -> dict[str, Any]:
     for first in range(0, games, _DEALS_AT_ONCE):
         numbers = np.arange(first, min(first + _DEALS_AT_ONCE, games))
         batch = dealt_batch(rules, [None] * rules.players, seed, numbers)
-        hands = batch.games["deck"][batch.rows, batch.games["learner"], : rules.cards // rules.players]
+        hands = batch.games["deck"][
+            batch.rows, batch.games["learner"], : rules.cards // rules.players
+        ]
         aces = (hands // 4 == rules.ranks - 1).sum(axis=1)
         batch.run_on(batch.rows)
         shares = outcomes_of(batch).loser_share
         samples = [sample.plus(shares[aces == count]) for count, sample in enumerate(samples)]
     return {
         "by_aces": [
-            {"aces": aces, "games": sample.count, "loser_rate": sample.mean, "interval": sample.interval()}
+            {
+                "aces": aces,
+                "games": sample.count,
+                "loser_rate": sample.mean,
+                "interval": sample.interval(),
+            }
             for aces, sample in enumerate(samples)
             if sample.count
         ]

@@ -43,8 +43,7 @@ def contestants_of(config: BenchmarkConfig, beside: Path) -> list[Contestant]:
         entries.insert(0, Entry(agent="random"))
     contestants = []
     for entry in entries:
-        options = {} if entry.budget is None else {"budget": entry.budget}
-        agent = load_agent(entry.agent, beside, **options)
+        agent = load_agent(entry.agent, beside, entry.budget)
         plans = getattr(agent, "plans", False)
         contestants.append(
             Contestant(
@@ -63,13 +62,19 @@ def contestants_of(config: BenchmarkConfig, beside: Path) -> list[Contestant]:
 
 def tables_of(config: BenchmarkConfig) -> list[Rules]:
     tables = [
-        Rules.from_options({"tie_break": tie_break, "players": players, "variant": variant, "mode": mode})
+        Rules.from_options(
+            {"tie_break": tie_break, "players": players, "variant": variant, "mode": mode}
+        )
         for tie_break, players, variant, mode in itertools.product(
             config.tie_breaks, config.players, config.variants, config.modes
         )
     ]
     # Face up there is no tie choice, so `tie` would repeat `classic`, and `house` `reorder`.
-    return [rules for rules in dict.fromkeys(tables) if rules.tie_break == "face_down" or not rules.tie_choice]
+    return [
+        rules
+        for rules in dict.fromkeys(tables)
+        if rules.tie_break == "face_down" or not rules.tie_choice
+    ]
 
 
 def is_headline(rules: Rules) -> bool:
@@ -87,7 +92,9 @@ def reason_it_cannot_play(contestant: Contestant, rules: Rules) -> str | None:
     try:
         Player(contestant.agent, rules)
     except ValueError as error:
-        return "no pretrained policy fits" if isinstance(contestant.agent, Pretrained) else str(error)
+        return (
+            "no pretrained policy fits" if isinstance(contestant.agent, Pretrained) else str(error)
+        )
     return None
 
 
@@ -102,12 +109,22 @@ def learning_curves(contestants: list[Contestant], tables: list[Rules]) -> list[
     for contestant in contestants:
         source = Path(contestant.source)
         if isinstance(contestant.agent, Pretrained):
-            paths = {rules: WEIGHTS / f"{pretrained_name(rules)}.csv" for rules in tables if is_headline(rules)}
+            paths = {
+                rules: WEIGHTS / f"{pretrained_name(rules)}.csv"
+                for rules in tables
+                if is_headline(rules)
+            }
         elif isinstance(contestant.agent, Network):
-            paths = {contestant.agent.rules: (source if source.is_dir() else source.parent) / CURVE_FILE}
+            paths = {
+                contestant.agent.rules: (source if source.is_dir() else source.parent) / CURVE_FILE
+            }
         else:
             continue
-        found += [(contestant.name, rules, read_curve(path)) for rules, path in paths.items() if path.exists()]
+        found += [
+            (contestant.name, rules, read_curve(path))
+            for rules, path in paths.items()
+            if path.exists()
+        ]
     return [{"agent": name, "rules": vars(rules), "points": curve} for name, rules, curve in found]
 
 

@@ -26,11 +26,16 @@ def run_benchmark(
     scheduler: str | None,
     report: Callable[[str, int, int], None],
 ) -> list[str]:
-    """Play the cells that `out` lacks, and write results.json. Returns the errors of failed cells."""
+    """Play the cells that `out` lacks, and write results.json. Returns the errors."""
     contestants, tables = contestants_of(config, beside), tables_of(config)
-    experiments, curves = Experiments(config, contestants, tables), learning_curves(contestants, tables)
+    experiments, curves = (
+        Experiments(config, contestants, tables),
+        learning_curves(contestants, tables),
+    )
     if (out / RESULTS_FILE).exists() and not (out / _CELLS_FOLDER).is_dir():
-        raise ValueError(f"{out} holds a {RESULTS_FILE} that could not be made again; choose another --out")
+        raise ValueError(
+            f"{out} holds a {RESULTS_FILE} that could not be made again; choose another --out"
+        )
     out.mkdir(parents=True, exist_ok=True)
     with hold(out):
         store = Store(out / _CELLS_FOLDER)
@@ -39,7 +44,10 @@ def run_benchmark(
             "format_version": FORMAT_VERSION,
             "versions": versions(),
             "config": config.model_dump(),
-            "agents": [{"name": who.name, "cheats": who.cheats, "control": who.is_control} for who in contestants],
+            "agents": [
+                {"name": who.name, "cheats": who.cheats, "control": who.is_control}
+                for who in contestants
+            ],
         }
         write_json(out / RESULTS_FILE, about | experiments.results(store) | {"curves": curves})
     return errors

@@ -23,7 +23,9 @@ class Job(NamedTuple):
 
     @property
     def key(self) -> str:
-        parts = [each.fingerprint if isinstance(each, Contestant) else each for each in self.arguments]
+        parts = [
+            each.fingerprint if isinstance(each, Contestant) else each for each in self.arguments
+        ]
         recipe = repr((importlib.metadata.version("drunkard-env"), self.work.__name__, parts))
         return hashlib.sha256(recipe.encode()).hexdigest()[:24]
 
@@ -38,29 +40,48 @@ class Store:
         return self._cells[job.key]
 
     def fill(
-        self, jobs: list[Job], workers: int | None, scheduler: str | None, report: Callable[[str, int, int], None]
+        self,
+        jobs: list[Job],
+        workers: int | None,
+        scheduler: str | None,
+        report: Callable[[str, int, int], None],
     ) -> list[str]:
         """Run the jobs that have no stored result. Returns the errors."""
         self._folder.mkdir(exist_ok=True)
         unique = {job.key: job for job in jobs}
-        due = sorted((job for key, job in unique.items() if not self._load(key)), key=lambda job: -job.effort)
+        due = sorted(
+            (job for key, job in unique.items() if not self._load(key)), key=lambda job: -job.effort
+        )
         total, done, errors = round(1000 * sum(job.effort for job in due)) + 1, 0.0, []
         report(f"Playing, {len(due)} of {len(unique)} cells to go", 0 if due else total, total)
         calls = [
-            (job.work, *(each.agent if isinstance(each, Contestant) else each for each in job.arguments))
+            (
+                job.work,
+                *(each.agent if isinstance(each, Contestant) else each for each in job.arguments),
+            )
             for job in due
         ]
-        for count, (number, cell, error) in enumerate(run_jobs(operator.call, calls, workers, scheduler, "threads"), 1):
+        for count, (number, cell, error) in enumerate(
+            run_jobs(operator.call, calls, workers, scheduler, "threads"), 1
+        ):
             job = due[number]
             if error:
-                names = " against ".join(each.name for each in job.arguments if isinstance(each, Contestant))
+                names = " against ".join(
+                    each.name for each in job.arguments if isinstance(each, Contestant)
+                )
                 errors.append(f"{names or job.work.__name__}: {error}")
             else:
-                write_json(self._folder / f"{job.key}.json", {"format_version": FORMAT_VERSION} | cell)
+                write_json(
+                    self._folder / f"{job.key}.json", {"format_version": FORMAT_VERSION} | cell
+                )
             self._cells[job.key] = cell or {"error": error}
             done += 1000 * job.effort
             left = len(due) - count
-            report(f"Playing, {left} of {len(unique)} cells to go", round(done) if left else total, total)
+            report(
+                f"Playing, {left} of {len(unique)} cells to go",
+                round(done) if left else total,
+                total,
+            )
         return errors
 
     def _load(self, key: str) -> bool:

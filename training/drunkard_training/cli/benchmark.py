@@ -10,11 +10,16 @@ from drunkard_training.cli.terminal import SchedulerFlag, SetFlags, WorkersFlag,
 
 
 def benchmark(
-    config: Annotated[str, typer.Option(help="A YAML file, or the name of a bundled one.")] = "benchmark.yaml",
-    out: Annotated[Path | None, typer.Option(help="The report's folder. By default one in reports/.")] = None,
+    config: Annotated[
+        str, typer.Option(help="A YAML file, or the name of a bundled one.")
+    ] = "benchmark.yaml",
+    out: Annotated[
+        Path | None, typer.Option(help="The report's folder. By default one in reports/.")
+    ] = None,
     overrides: SetFlags = None,
     redraw: Annotated[
-        Path | None, typer.Option(metavar="RESULTS", help="Play nothing: draw the report of this results.json.")
+        Path | None,
+        typer.Option(metavar="RESULTS", help="Play nothing: draw the report of this results.json."),
     ] = None,
     workers: WorkersFlag = None,
     scheduler: SchedulerFlag = None,
@@ -43,4 +48,6 @@ def benchmark(
     print(write_report(results, out))
     print(f"The report is in {out / 'report.html'}")
     if errors:
-        raise ValueError(f"{len(errors)} cells failed, and the report says so. The first: {errors[0]}")
+        raise ValueError(
+            f"{len(errors)} cells failed, and the report says so. The first: {errors[0]}"
+        )

@@ -19,14 +19,19 @@ from drunkard_training.cli.terminal import (
 
 
 def evaluate(
-    agent: Annotated[str, typer.Argument(help="An agent's name, a policy file, a run folder or module:callable.")],
+    agent: Annotated[
+        str, typer.Argument(help="An agent's name, a policy file, a run folder or module:callable.")
+    ],
     opponent: Annotated[str, typer.Option(help="The agent in all other seats.")] = "random",
     games: Annotated[
-        str | None, typer.Option(metavar="N", help="The number of games. [default: 100000; planners 1000]")
+        str | None,
+        typer.Option(metavar="N", help="The number of games. [default: 100000; planners 1000]"),
     ] = None,
     seed: SeedFlag = 0,
     rule: RuleFlags = None,
-    budget: Annotated[int | None, typer.Option(help="For search and clairvoyant: rollout lays per pick.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(help="For search and clairvoyant: rollout lays per pick.")
+    ] = None,
     threads: ThreadsFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -35,19 +40,30 @@ def evaluate(
     from drunkard_training.settings.agents import label, load_agent, load_opponent
     from drunkard_training.settings.types import read_whole, rules_from_flags
 
-    player = load_agent(agent, **({} if budget is None else {"budget": budget}))
+    player = load_agent(agent, budget=budget)
     others = load_opponent(opponent)
     rules = rules_from_flags(rule, getattr(player, "rules", None))
     slow = any(getattr(each, "plans", False) for each in (player, others))
     count: Any = read_whole(games) if games else 1000 if slow else 100_000
     with progress_bar() as report:
         result = evaluation.evaluate(
-            player, rules, count, seed, others, threads, lambda played: report("Playing", played, count)
+            player,
+            rules,
+            count,
+            seed,
+            others,
+            threads,
+            lambda played: report("Playing", played, count),
         )
     names = {"agent": label(agent, player), "opponent": label(opponent, others)}
     if as_json:
         about = {"rules": dataclasses.asdict(rules), "seed": seed, "view": player.view}
-        print_json({"format_version": evaluation.FORMAT_VERSION} | dataclasses.asdict(result) | names | about)
+        print_json(
+            {"format_version": evaluation.FORMAT_VERSION}
+            | dataclasses.asdict(result)
+            | names
+            | about
+        )
     else:
         print(result.sentence(names["agent"], names["opponent"] if others else "random play"))
 
@@ -81,7 +97,11 @@ def simulate(
         "loser_rate_by_seat": played.loser_share.mean(axis=0).tolist(),
     }
     if as_json:
-        print_json({"format_version": FORMAT_VERSION} | facts | {"rules": dataclasses.asdict(rules), "seed": seed})
+        print_json(
+            {"format_version": FORMAT_VERSION}
+            | facts
+            | {"rules": dataclasses.asdict(rules), "seed": seed}
+        )
         return
     print(
         "Games: {games:,} ({unfinished:,} unfinished, {shared_losses:,} with a shared loss)\n"

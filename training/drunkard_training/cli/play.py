@@ -12,12 +12,15 @@ OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace the fi
 
 def play(
     opponent: Annotated[
-        list[str] | None, typer.Option(help="An agent for all other seats, or one for each. [default: random]")
+        list[str] | None,
+        typer.Option(help="An agent for all other seats, or one for each. [default: random]"),
     ] = None,
     rule: RuleFlags = None,
     seat: Annotated[int, typer.Option(help="Your seat.")] = 0,
     seed: Annotated[int | None, typer.Option(help="Fixes the deal. By default it is new.")] = None,
-    save: Annotated[Path | None, typer.Option(help="Save the game here, even if you leave early.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(help="Save the game here, even if you leave early.")
+    ] = None,
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Play a game against agents."""
@@ -49,7 +52,9 @@ def play(
 
 def replay(
     record: Annotated[Path, typer.Argument(help="A saved game.")],
-    gif: Annotated[Path | None, typer.Option(help="Write a GIF here instead of telling the game.")] = None,
+    gif: Annotated[
+        Path | None, typer.Option(help="Write a GIF here instead of telling the game.")
+    ] = None,
     seat: Annotated[int, typer.Option(help="The seat whose cards and picks are shown.")] = 0,
     overwrite: OverwriteFlag = False,
 ) -> None:

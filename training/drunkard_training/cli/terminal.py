@@ -10,18 +10,28 @@ import typer
 
 RuleFlags = Annotated[
     list[str] | None,
-    typer.Option("--rule", metavar="KEY=VALUE", help="A rule, such as players=3 or variant=tie. Repeatable."),
+    typer.Option(
+        "--rule", metavar="KEY=VALUE", help="A rule, such as players=3 or variant=tie. Repeatable."
+    ),
 ]
 SetFlags = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Override an option of the config. Repeatable."),
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Override an option of the config. Repeatable."
+    ),
 ]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 GamesFlag = Annotated[str, typer.Option(metavar="N", help="The number of games.")]
 SeedFlag = Annotated[int, typer.Option(help="Fixes all games.")]
-ThreadsFlag = Annotated[int | None, typer.Option(help="By default one a core. The result is the same.")]
-WorkersFlag = Annotated[int | None, typer.Option(help="Jobs to run at once. By default one a core.")]
-SchedulerFlag = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")]
+ThreadsFlag = Annotated[
+    int | None, typer.Option(help="By default one a core. The result is the same.")
+]
+WorkersFlag = Annotated[
+    int | None, typer.Option(help="Jobs to run at once. By default one a core.")
+]
+SchedulerFlag = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
+]
 
 
 def print_json(document: object) -> None:
@@ -39,7 +49,10 @@ def compile_notice() -> Iterator[None]:
         def on_start(self, _event: Any) -> None:
             if not self.given:
                 self.given = True
-                print("Compiling for this machine: up to half a minute, the first time only.", file=sys.stderr)
+                print(
+                    "Compiling for this machine: up to half a minute, the first time only.",
+                    file=sys.stderr,
+                )
 
         def on_end(self, _event: Any) -> None:
             pass

@@ -14,12 +14,19 @@ if TYPE_CHECKING:
 
 def train(
     config: Annotated[
-        str | None, typer.Option(help="A YAML file, or the name of a bundled one. [default: ppo.yaml]")
+        str | None,
+        typer.Option(help="A YAML file, or the name of a bundled one. [default: ppo.yaml]"),
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="The run's folder. By default a new one in runs/.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run's folder. By default a new one in runs/.")
+    ] = None,
     overrides: SetFlags = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on from the last checkpoint.")] = False,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the run in the folder.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the last checkpoint.")
+    ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the run in the folder.")
+    ] = False,
     workers: WorkersFlag = None,
     scheduler: SchedulerFlag = None,
 ) -> None:
@@ -56,7 +63,9 @@ def train(
                     errors = {}
                     train_one(*runs[0], report)
         except (KeyboardInterrupt, OSError):
-            print(f"Stopped. To go on: drunkard train --resume --out {folder.path}", file=sys.stderr)
+            print(
+                f"Stopped. To go on: drunkard train --resume --out {folder.path}", file=sys.stderr
+            )
             raise
         print(f"The run is in {folder.path}")
         if options.is_sweep:
@@ -65,7 +74,9 @@ def train(
         elif not errors:
             _print_result(folder)
     if errors:
-        raise ValueError("\n".join(f"the run in {path} failed: {why}" for path, why in errors.items()))
+        raise ValueError(
+            "\n".join(f"the run in {path} failed: {why}" for path, why in errors.items())
+        )
 
 
 def _print_result(folder: "RunFolder") -> None:
@@ -75,7 +86,10 @@ def _print_result(folder: "RunFolder") -> None:
     policy = "the policy (cheats)" if result["view"] == "open" else "the policy"
     for name, met in result["opponents"].items():
         print(Result.from_json(met).sentence(policy, name))
-        print(f"So {name} can be exploited by at least {100 * met['exploited_by_at_least']:.1f} points.")
+        print(
+            f"So {name} can be exploited by at least "
+            f"{100 * met['exploited_by_at_least']:.1f} points."
+        )
     print(Result.from_json(result).sentence(policy))
 
 

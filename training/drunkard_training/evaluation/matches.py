@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from drunkard_env import Agent, Rules
 from drunkard_env.batch import Batch, new_records
-from drunkard_env.players import Opponents, Player, seat_opponents
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import seed_bits, thread_count, whole_number
 from drunkard_env.engine.rows import deal_rows
+from drunkard_env.players import Opponents, Player, seat_opponents
 from drunkard_env.rules import check_rules
 from drunkard_env.threads import in_order
 

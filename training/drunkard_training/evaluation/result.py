@@ -30,7 +30,8 @@ class Result:
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Result":
         values = {field.name: fields[field.name] for field in dataclasses.fields(cls)}
-        return cls(**values | {"interval": tuple(values["interval"])})
+        values["interval"] = tuple(values["interval"])
+        return cls(**values)
 
     def sentence(self, agent: str, opponent: str = "random play") -> str:
         low, high = self.interval

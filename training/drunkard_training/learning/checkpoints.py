@@ -42,7 +42,9 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     np.savez(content, header=np.array(json.dumps(header)), **arrays)
     folder.mkdir(exist_ok=True)
     write_atomically(folder / f"{checkpoint.steps:012}.npz", content.getvalue())
-    for old in [path for path in _oldest_first(folder) if int(path.stem) <= checkpoint.steps][:-KEPT]:
+    for old in [path for path in _oldest_first(folder) if int(path.stem) <= checkpoint.steps][
+        :-KEPT
+    ]:
         old.unlink()
 
 

@@ -20,6 +20,8 @@ class Point(NamedTuple):
 def read_curve(path: Path) -> list[Point]:
     try:
         rows = csv.DictReader(read_text(path, _MAX_BYTES).splitlines())
-        return [Point(int(row["steps"]), int(row["games"]), float(row["loser_rate"])) for row in rows]
+        return [
+            Point(int(row["steps"]), int(row["games"]), float(row["loser_rate"])) for row in rows
+        ]
     except (KeyError, TypeError, ValueError, csv.Error):
         raise ValueError(f"{path} must have the columns {', '.join(Point._fields)}") from None

@@ -13,8 +13,8 @@ from drunkard_agents.trained.files import POLICY_FILE
 from drunkard_env.files import UNFINISHED_SUFFIX, read_json, write_atomically
 from drunkard_training.evaluation.result import FORMAT_VERSION
 from drunkard_training.learning.curve import CURVE_FILE, Point
-from drunkard_training.spreadsheet import csv_text
 from drunkard_training.settings.training import TrainingConfig, load_training_config
+from drunkard_training.spreadsheet import csv_text
 
 RUNS = Path("runs")
 _LOCK = ".lock"
@@ -42,14 +42,18 @@ class RunFolder:
     @classmethod
     def default(cls, name: str, latest: bool) -> "RunFolder":
         """The first of `runs/NAME`, `runs/NAME-2`, ... that is free, or the last that is taken."""
-        paths = (RUNS / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
+        paths = (
+            RUNS / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1)
+        )
         taken = RUNS / name
         while (path := next(paths)).exists():
             taken = path
         return cls(taken if latest else path)
 
     @contextlib.contextmanager
-    def claim(self, config: TrainingConfig, resume: bool, overwrite: bool = False) -> Iterator[None]:
+    def claim(
+        self, config: TrainingConfig, resume: bool, overwrite: bool = False
+    ) -> Iterator[None]:
         """Hold the folder for a run with this config."""
         self._check(config, resume, overwrite)
         self.path.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,7 @@
 """Whom the learner trains against."""
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +12,6 @@ from drunkard_env.layout import View
 from drunkard_env.players import Mix, Player
 from drunkard_training.settings.agents import load_agent
 from drunkard_training.settings.training import SELF, TrainingConfig
-from pathlib import Path
 
 
 class Snapshots(Agent):

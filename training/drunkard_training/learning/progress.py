@@ -25,7 +25,12 @@ class BetweenUpdates(BaseCallback):
     """Keeps `state` up to date. Only the checkpoints go by the clock, and they change nothing."""
 
     def __init__(
-        self, config: TrainingConfig, folder: RunFolder, env: ForLearning, state: Checkpoint, report: Report
+        self,
+        config: TrainingConfig,
+        folder: RunFolder,
+        env: ForLearning,
+        state: Checkpoint,
+        report: Report,
     ) -> None:
         super().__init__()
         self._config, self._folder, self._env = config, folder, env

@@ -40,7 +40,9 @@ def train(
     if not folder.result.exists():
         with torch_to_ourselves():
             network, steps = _learn(config, opponents, folder, report)
-        write_json(folder.result, _judge(config, network, opponents, report, threads) | {"steps": steps})
+        write_json(
+            folder.result, _judge(config, network, opponents, report, threads) | {"steps": steps}
+        )
     return folder.read_result()
 
 
@@ -52,7 +54,9 @@ def _learn(
     write_json(folder.about, about)
 
     opponent = opponent_for(config, opponents | {SELF: pool})
-    games = DrunkardVecEnv(config.envs, rules=config.rules, view=view_to_play_in(config), opponent=opponent, threads=1)
+    games = DrunkardVecEnv(
+        config.envs, rules=config.rules, view=view_to_play_in(config), opponent=opponent, threads=1
+    )
     env = ForLearning(games, config)
     model = build_model(config, env, state.steps)
     if state.steps:
@@ -90,9 +94,11 @@ def _judge(
         def progress(played: int) -> None:
             report(f"Evaluating against {name}", played, games)
 
-        return dataclasses.asdict(evaluate(network, config.rules, games, config.seed, opponent, threads, progress))
+        return dataclasses.asdict(
+            evaluate(network, config.rules, games, config.seed, opponent, threads, progress)
+        )
 
-    result = {"format_version": FORMAT_VERSION} | against("random play", None)
+    result: dict[str, Any] = {"format_version": FORMAT_VERSION} | against("random play", None)
     result |= {"rules": dataclasses.asdict(config.rules), "view": config.view, "seed": config.seed}
     result["opponents"] = {}
     for name, opponent in opponents.items():

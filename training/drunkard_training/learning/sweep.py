@@ -34,13 +34,18 @@ def plan_sweep(config: TrainingConfig, source: Path, folder: RunFolder) -> list[
     for number, (values, configs) in enumerate(sweep_runs(config, source), start=1):
         opponents = load_opponents(configs[0], source.parent)
         paths = [folder.jobs / f"setting-{number}-seed-{each.seed}" for each in configs]
-        runs = [Run(each, opponents, RunFolder(path)) for each, path in zip(configs, paths, strict=True)]
+        runs = [
+            Run(each, opponents, RunFolder(path)) for each, path in zip(configs, paths, strict=True)
+        ]
         settings.append(Setting(values, runs))
     return settings
 
 
 def finish_runs(
-    runs: list[Run], workers: int | None, scheduler: str | None, report: Callable[[str, int, int], None]
+    runs: list[Run],
+    workers: int | None,
+    scheduler: str | None,
+    report: Callable[[str, int, int], None],
 ) -> dict[str, str]:
     """Train the runs that have no result yet. Returns the errors by folder."""
     due, errors = [run for run in runs if not run.folder.result.exists()], {}
@@ -58,8 +63,10 @@ def finish_runs(
     return errors
 
 
-def summarise(settings: list[Setting], errors: dict[str, str], folder: RunFolder) -> list[dict[str, Any]]:
-    rows = []
+def summarise(
+    settings: list[Setting], errors: dict[str, str], folder: RunFolder
+) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = []
     for setting in settings:
         results = [run.folder.read_result() for run in setting.runs if run.folder.result.exists()]
         rates = [result["loser_rate"] for result in results]
@@ -76,11 +83,19 @@ def summarise(settings: list[Setting], errors: dict[str, str], folder: RunFolder
         )
     header = [*settings[0].values, "seeds", "loser_rate", "low", "high", "fair_rate"]
     lines = [
-        [*row["setting"].values(), len(row["seeds"]), row["loser_rate"], *(row["interval"] or ("", "")), row["fair_rate"]]
+        [
+            *row["setting"].values(),
+            len(row["seeds"]),
+            row["loser_rate"],
+            *(row["interval"] or ("", "")),
+            row["fair_rate"],
+        ]
         for row in rows
     ]
     write_atomically(folder.summary, csv_text(header, lines))
-    write_json(folder.result, {"format_version": FORMAT_VERSION, "settings": rows, "failed": errors})
+    write_json(
+        folder.result, {"format_version": FORMAT_VERSION, "settings": rows, "failed": errors}
+    )
     return rows
 
 
@@ -91,7 +106,9 @@ def _train_here(config: TrainingConfig, opponents: dict[str, Agent], folder: Run
         train(config, opponents, folder, threads=1)
 
 
-def _train_elsewhere(config: TrainingConfig, opponents: dict[str, Agent], _: RunFolder) -> dict[str, bytes]:
+def _train_elsewhere(
+    config: TrainingConfig, opponents: dict[str, Agent], _: RunFolder
+) -> dict[str, bytes]:
     """A worker shares no disk with us, so it sends the run's files back."""
     with tempfile.TemporaryDirectory() as scratch:
         _train_here(config, opponents, RunFolder(Path(scratch)))

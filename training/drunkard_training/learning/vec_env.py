@@ -58,13 +58,15 @@ class DrunkardVecEnv(VecEnv):
         if len(ended := np.flatnonzero(done)):
             self._describe_ends(steps, ended, infos)
             # SB3 deals again within the same step.
-            steps.observations[ended] = self._episodes.step(ended, self._actions[ended]).observations
+            steps.observations[ended] = self._episodes.step(
+                ended, self._actions[ended]
+            ).observations
             self._note_resets(ended)
         return steps.observations, steps.rewards.astype(np.float32), done, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The ranks on offer in each game. With nothing on offer, all of them."""
-        return self._episodes.masks().astype(np.bool_)
+        return self._episodes.masks()
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -76,15 +78,23 @@ class DrunkardVecEnv(VecEnv):
         raise AttributeError(f"cannot set {attr_name!r}: the games have no attributes of their own")
 
     def env_method(
-        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any
+        self,
+        method_name: str,
+        *method_args: Any,
+        indices: VecEnvIndices = None,
+        **method_kwargs: Any,
     ) -> list[Any]:
         if method_name != "action_masks":
-            raise AttributeError(f"the games have only the method 'action_masks', not {method_name!r}")
+            raise AttributeError(
+                f"the games have only the method 'action_masks', not {method_name!r}"
+            )
         masks = self.action_masks()
         return list(masks if indices is None else masks[list(self._get_indices(indices))])
 
     def env_is_wrapped(
-        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [False] * len(list(self._get_indices(indices)))
 

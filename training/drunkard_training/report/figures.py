@@ -1,6 +1,7 @@
 """The report's pictures."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,11 +11,18 @@ from matplotlib.ticker import PercentFormatter
 from drunkard_env import Rules
 from drunkard_env.cards import rank_name
 from drunkard_training.learning.curve import Point
-from drunkard_training.plotting import COLOURS, draw_curves, literal, new_figure, percent_axis, series
+from drunkard_training.plotting import (
+    COLOURS,
+    draw_curves,
+    literal,
+    new_figure,
+    percent_axis,
+    series,
+)
 from drunkard_training.report.findings import looks_back, with_habits
 from drunkard_training.report.results import Results, Row, percent, table_name
 
-_MARKS = {
+_MARKS: dict[str, dict[str, Any]] = {
     "better": {"color": COLOURS[0], "marker": "o"},
     "worse": {"color": COLOURS[1], "marker": "s"},
     "inconclusive": {"color": "0.35", "marker": "D", "markerfacecolor": "white"},
@@ -26,8 +34,12 @@ def intervals(results: Results, tables: list[Rules]) -> Figure:
     """Each agent's loser rate and its interval, against the fair line."""
     columns = min(len(tables), 2)
     rows = math.ceil(len(tables) / columns)
-    figure, panels = new_figure(0.8 + rows * (0.5 + 0.24 * len(results.agents)), rows, columns, sharex=True, sharey=True)
-    highest = max([cell["interval"][1] for rules in tables for cell in results.played(rules)] + [0.5])
+    figure, panels = new_figure(
+        0.8 + rows * (0.5 + 0.24 * len(results.agents)), rows, columns, sharex=True, sharey=True
+    )
+    highest = max(
+        [cell["interval"][1] for rules in tables for cell in results.played(rules)] + [0.5]
+    )
     for panel, rules in zip(panels, tables, strict=False):
         panel.set_title(table_name(rules), fontsize="medium")
         panel.axvline(1 / rules.players, color="0.3", linestyle="--", linewidth=1, label="fair")
@@ -52,10 +64,22 @@ def _draw_interval(panel: Axes, place: int, cell: Row | None) -> None:
         panel.text(0, place, "not played", va="center", color="0.4", fontsize="small")
         return
     panel.plot(cell["interval"], [place, place], color=_MARKS[cell["verdict"]]["color"])
-    panel.plot(cell["loser_rate"], place, linestyle="", markersize=5, label=cell["verdict"], **_MARKS[cell["verdict"]])  # type: ignore[arg-type]
+    panel.plot(
+        cell["loser_rate"],
+        place,
+        linestyle="",
+        markersize=5,
+        label=cell["verdict"],
+        **_MARKS[cell["verdict"]],
+    )
     panel.annotate(
-        percent(cell["loser_rate"]), (cell["interval"][1], place), (6, 0), textcoords="offset points",
-        va="center", fontsize="small", bbox={"color": "white", "pad": 0.5},
+        percent(cell["loser_rate"]),
+        (cell["interval"][1], place),
+        (6, 0),
+        textcoords="offset points",
+        va="center",
+        fontsize="small",
+        bbox={"color": "white", "pad": 0.5},
     )
 
 
@@ -65,11 +89,18 @@ def round_robin(pairs: list[Row]) -> Figure:
     figure, (panel,) = new_figure(4.6)
     for pair in pairs:
         first, second = names.index(pair["agent"]), names.index(pair["against"])
-        for row, column, rate in ((first, second, pair["loser_rate"]), (second, first, 1 - pair["loser_rate"])):
+        for row, column, rate in (
+            (first, second, pair["loser_rate"]),
+            (second, first, 1 - pair["loser_rate"]),
+        ):
             rates[row, column], text = rate, f"{100 * rate:.0f}"
             panel.text(
-                column, row, f"({text})" if pair["verdict"] == "inconclusive" else text,
-                ha="center", va="center", color="white" if abs(rate - 0.5) > 0.3 else "black",
+                column,
+                row,
+                f"({text})" if pair["verdict"] == "inconclusive" else text,
+                ha="center",
+                va="center",
+                color="white" if abs(rate - 0.5) > 0.3 else "black",
                 fontsize=min(11, 90 / len(names)),
             )
     image = panel.imshow(rates, cmap="PuOr_r", vmin=0, vmax=1)
@@ -101,11 +132,17 @@ def habits(results: Results, tables: list[Rules]) -> Figure:
         for cell in with_habits(results, rules):
             counts = np.array(cell["habits"]["pairs"][looks_back(rules) - 1])
             picks = counts.sum(axis=1)
-            lower_first = np.where(picks >= _FEWEST_PICKS, counts[:, 0] / np.maximum(picks, 1), np.nan)
+            lower_first = np.where(
+                picks >= _FEWEST_PICKS, counts[:, 0] / np.maximum(picks, 1), np.nan
+            )
             style = series(results.honest[::-1].index(cell["agent"]))
             panel.plot(lower_first, label=literal(cell["agent"]), markersize=4, **style)
-        panel.set_xticks(range(rules.ranks), [rank_name(rank, rules) for rank in range(rules.ranks)])
-        panel.set_xlabel("your bottom card" if looks_back(rules) == 1 else "your second card from the bottom")
+        panel.set_xticks(
+            range(rules.ranks), [rank_name(rank, rules) for rank in range(rules.ranks)]
+        )
+        panel.set_xlabel(
+            "your bottom card" if looks_back(rules) == 1 else "your second card from the bottom"
+        )
         panel.set_title(table_name(rules), fontsize="medium")
         panel.set_ylim(-0.03, 1.03)
         percent_axis(panel, "" if number % 2 else "lower card of a pair first")
@@ -116,12 +153,25 @@ def habits(results: Results, tables: list[Rules]) -> Figure:
 def deal(results: Results) -> Figure:
     figure, (lengths, aces) = new_figure(3.2, 1, 2)
     tie_break = results.lengths[0]["rules"].tie_break
-    for number, row in enumerate(row for row in results.lengths if row["rules"].tie_break == tie_break):
+    for number, row in enumerate(
+        row for row in results.lengths if row["rules"].tie_break == tie_break
+    ):
         longer = 1 - np.cumsum([0, *row["counts"]]) / row["games"]
         name = f"{row['rules'].players} players"
-        lengths.plot(np.arange(len(longer)) * row["bin"], longer, label=name, markevery=(number + 2, 6), markersize=4, **series(number))
-    for number, row in enumerate(row for row in results.aces if row["rules"].tie_break == tie_break):
-        held, rates = zip(*((each["aces"], each["loser_rate"]) for each in row["by_aces"]), strict=True)
+        lengths.plot(
+            np.arange(len(longer)) * row["bin"],
+            longer,
+            label=name,
+            markevery=(number + 2, 6),
+            markersize=4,
+            **series(number),
+        )
+    for number, row in enumerate(
+        row for row in results.aces if row["rules"].tie_break == tie_break
+    ):
+        held, rates = zip(
+            *((each["aces"], each["loser_rate"]) for each in row["by_aces"]), strict=True
+        )
         aces.plot(held, rates, markersize=4, **series(number))
     lengths.set(xlabel="tricks", xlim=(0, 800), ylim=(0, 1))
     aces.set(xlabel="aces dealt to you", xticks=range(5), ylim=(0, 1))
@@ -145,4 +195,11 @@ def _shared_legend(figure: Figure, panels: list[Axes], columns: int) -> None:
         for panel in panels
         for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False, fontsize="small")
+    figure.legend(
+        entries.values(),
+        entries,
+        loc="outside lower center",
+        ncols=columns,
+        frameon=False,
+        fontsize="small",
+    )

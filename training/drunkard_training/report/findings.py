@@ -13,11 +13,17 @@ _CLEAR_HABIT = 0.1
 
 def answer(results: Results) -> list[str]:
     choosing = [rules for rules in results.full_tables if rules.variant != "classic"]
-    beaten = [rules for rules in choosing if any(cell["verdict"] == "better" for cell in results.best_honest(rules))]
+    beaten = [
+        rules
+        for rules in choosing
+        if any(cell["verdict"] == "better" for cell in results.best_honest(rules))
+    ]
     if not beaten:
         sentences = ["No: in these games, no honest agent was shown to beat random play."]
     else:
-        best = results.best_honest(rules := next(each for each in [*results.headline, *beaten] if each in beaten))[0]
+        best = results.best_honest(
+            rules := next(each for each in [*results.headline, *beaten] if each in beaten)
+        )[0]
         sentences = [
             f"Yes, once the game has decisions. An honest agent beat random play at {len(beaten)} "
             f"of the {len(choosing)} tables that have any.",
@@ -38,8 +44,14 @@ def controls(results: Results) -> str:
             f"{first}. Chance does that in under one benchmark in twenty; suspect a fault."
         )
     classic = sum(cell["rules"].variant == "classic" for cell in cells)
-    book = f"In the book game nobody decides anything, and none of its {classic} cells differs from fair. " if classic else ""
-    return f"{book}Random play itself differs from fair at none of the {len(cells) - classic} other tables."
+    book = (
+        f"In the book game nobody decides anything, and none of its {classic} cells "
+        "differs from fair. "
+        if classic
+        else ""
+    )
+    others = len(cells) - classic
+    return f"{book}Random play itself differs from fair at none of {others} tables with decisions."
 
 
 def obvious_orders(results: Results) -> list[str]:
@@ -47,10 +59,12 @@ def obvious_orders(results: Results) -> list[str]:
     high, low = results.cell(rules, "high"), results.cell(rules, "low")
     if not high or not low:
         return []
-    rates = f"highest first loses {percent(high['loser_rate'])}% and lowest first {percent(low['loser_rate'])}%"
-    if high["verdict"] == low["verdict"] == "worse":
-        return [f"In two-player {table_name(rules)}, both obvious orders do worse than random: {rates}."]
-    return [f"In two-player {table_name(rules)}, it was not shown that both obvious orders do worse than random: {rates}."]
+    doubt = "" if high["verdict"] == low["verdict"] == "worse" else "it was not shown that "
+    return [
+        f"In two-player {table_name(rules)}, {doubt}both obvious orders do worse than random: "
+        f"highest first loses {percent(high['loser_rate'])}% and lowest first "
+        f"{percent(low['loser_rate'])}%."
+    ]
 
 
 def with_habits(results: Results, rules: Rules) -> list[Row]:
@@ -68,7 +82,9 @@ def tips(results: Results) -> list[str]:
         for best in with_habits(results, rules)[:1]:
             habits = [*_tie_habit(best), *_order_habit(best, rules)]
             if habits and best["verdict"] == "better":
-                found.append(f"In {table_name(rules)}, do as {best['agent']} does. {' '.join(habits)}")
+                found.append(
+                    f"In {table_name(rules)}, do as {best['agent']} does. {' '.join(habits)}"
+                )
     return found
 
 
@@ -82,15 +98,18 @@ def _tie_habit(cell: Row) -> list[str]:
 
 def _order_habit(cell: Row, rules: Rules) -> list[str]:
     counts, third = np.array(cell["habits"]["pairs"][looks_back(rules) - 1]), rules.ranks // 3
-    after_low, after_high = (part[:, 0].sum() / max(part.sum(), 1) for part in (counts[:third], counts[-third:]))
+    after_low, after_high = (
+        part[:, 0].sum() / max(part.sum(), 1) for part in (counts[:third], counts[-third:])
+    )
     if abs(after_high - after_low) < _CLEAR_HABIT:
         return []
     place = "bottom card" if looks_back(rules) == 1 else "second card from the bottom"
     lean = "lower" if after_high > after_low else "higher"
+    high, low = rank_name(rules.ranks - third, rules), rank_name(third - 1, rules)
     return [
-        f"When you win a pair and the {place} of your deck is {rank_name(-third % rules.ranks, rules)} "
-        f"or better, lean to putting the {lean} card first: it starts with the lower one "
-        f"{after_high:.0%} of the time then, and {after_low:.0%} after {rank_name(third - 1, rules)} or less."
+        f"When you win a pair and the {place} of your deck is {high} or better, lean to putting "
+        f"the {lean} card first: it starts with the lower one {after_high:.0%} of the time then, "
+        f"and {after_low:.0%} after {low} or less."
     ]
 
 

@@ -12,7 +12,11 @@ class Results:
     def __init__(self, document: dict[str, Any]) -> None:
         self.document = document
         self.agents: list[str] = [agent["name"] for agent in document["agents"]]
-        self.honest = [agent["name"] for agent in document["agents"] if not agent["cheats"] and not agent["control"]]
+        self.honest = [
+            agent["name"]
+            for agent in document["agents"]
+            if not agent["cheats"] and not agent["control"]
+        ]
         self.cells, self.pairs, self.steps, self.lengths, self.aces, self.curves = (
             [row | {"rules": Rules(**row["rules"])} for row in document[part] if "error" not in row]
             for part in ("cells", "round_robin", "ladder", "lengths", "aces", "curves")
@@ -22,14 +26,18 @@ class Results:
         self.optimum: float | None = exact.get("optimal_loser_rate") if exact else None
         self.tables = list(dict.fromkeys(cell["rules"] for cell in self.cells))
         self.full_tables = [rules for rules in self.tables if rules != self.small_game]
-        self.headline = sorted(filter(is_headline, self.full_tables), key=lambda rules: not rules.tie_choice)
+        self.headline = sorted(
+            filter(is_headline, self.full_tables), key=lambda rules: not rules.tie_choice
+        )
 
     def cell(self, rules: Rules, agent: str) -> Row | None:
         """None if it was not played."""
         return next((cell for cell in self.played(rules) if cell["agent"] == agent), None)
 
     def played(self, rules: Rules | None = None) -> list[Row]:
-        return [cell for cell in self.cells if "loser_rate" in cell and rules in (None, cell["rules"])]
+        return [
+            cell for cell in self.cells if "loser_rate" in cell and rules in (None, cell["rules"])
+        ]
 
     def best_honest(self, rules: Rules) -> list[Row]:
         """Best first."""

@@ -42,7 +42,10 @@ def write_report(results_file: Path, out: Path) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"base64": lambda png: base64.b64encode(png).decode(), "markdown": _as_markdown}
+    templates.filters |= {
+        "base64": lambda png: base64.b64encode(png).decode(),
+        "markdown": _as_markdown,
+    }
     for name in ("report.html", "report.md"):
         write_atomically(out / name, templates.get_template(f"{name}.jinja").render(blocks=blocks))
     write_atomically(out / "results.csv", table)
@@ -51,7 +54,9 @@ def write_report(results_file: Path, out: Path) -> str:
 
 def _as_markdown(text: str) -> str:
     """Escape all that could be markup. An underscore inside a word is none."""
-    text = re.sub(r"[\\`*\[\]|#~$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", lambda mark: "\\" + mark[0], text)
+    text = re.sub(
+        r"[\\`*\[\]|#~$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", lambda mark: "\\" + mark[0], text
+    )
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 

@@ -4,7 +4,6 @@ import importlib
 import re
 import sys
 from pathlib import Path
-from typing import Any
 
 from drunkard_agents import make_agent
 from drunkard_agents.registry import AGENTS
@@ -13,8 +12,9 @@ from drunkard_env import Agent
 _IMPORT = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
 
 
-def load_agent(name: str, beside: Path | None = None, **options: Any) -> Agent:
+def load_agent(name: str, beside: Path | None = None, budget: int | None = None) -> Agent:
     """Modules and paths are looked for in the working folder, and then `beside` a config."""
+    options = {} if budget is None else {"budget": budget}
     named = _IMPORT.fullmatch(name)
     if not named or Path(name).exists():
         return make_agent(locate(name, beside), **options)

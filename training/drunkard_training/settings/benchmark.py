@@ -10,7 +10,15 @@ from drunkard_agents.solver.solution import check_solvable
 from drunkard_agents.strategies.search import MAX_BUDGET
 from drunkard_env import Rules
 from drunkard_env.rules import Mode, TieBreak
-from drunkard_training.settings.types import FormatVersion, OneOrMore, Options, RulesOption, Seed, Whole, Word
+from drunkard_training.settings.types import (
+    FormatVersion,
+    OneOrMore,
+    Options,
+    RulesOption,
+    Seed,
+    Whole,
+    Word,
+)
 
 Variant = Literal["classic", "tie", "reorder", "deck", "house"]
 Games = Annotated[Whole, Field(ge=1, le=10**7)]
@@ -56,19 +64,21 @@ class BenchmarkConfig(Options):
     """The version of this format."""
     seed: Seed = 0
     """Fixes all deals."""
-    agents: Annotated[OneOrMore[Entry], Field(max_length=MAX_AGENTS)] = [Entry(agent=name) for name in _BUNDLED]  # noqa: RUF012
+    agents: Annotated[OneOrMore[Entry], Field(max_length=MAX_AGENTS)] = [
+        Entry(agent=name) for name in _BUNDLED
+    ]
     """Who plays. `random` always does, as a control."""
     games: Games = 6000
     """Each agent's games at each table."""
     planner_games: Games = 240
     """The same for agents that plan, which are slow."""
-    players: OneOrMore[Annotated[Whole, Field(ge=2, le=4)]] = [2, 3, 4]  # noqa: RUF012
+    players: OneOrMore[Annotated[Whole, Field(ge=2, le=4)]] = [2, 3, 4]
     """Table sizes."""
-    variants: OneOrMore[Word[Variant]] = ["classic", "tie", "reorder", "deck", "house"]  # noqa: RUF012
+    variants: OneOrMore[Word[Variant]] = ["classic", "tie", "reorder", "deck", "house"]
     """Variants."""
-    modes: OneOrMore[Word[Mode]] = ["last_with_cards", "first_out"]  # noqa: RUF012
+    modes: OneOrMore[Word[Mode]] = ["last_with_cards", "first_out"]
     """Modes."""
-    tie_breaks: OneOrMore[Word[TieBreak]] = ["face_down", "face_up"]  # noqa: RUF012
+    tie_breaks: OneOrMore[Word[TieBreak]] = ["face_down", "face_up"]
     """`face_up` has no tie choice, so it is played in `classic`, `reorder` and `deck` only."""
     round_robin: RulesOption | None = Rules()
     """The rules of the round robin, for two players; `null` leaves it out."""

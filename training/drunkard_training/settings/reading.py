@@ -17,7 +17,9 @@ MAX_BYTES = 2**20
 MAX_VALUES = 20_000
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has the configs inside the package, and a checkout has them at its root.
-BUNDLED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
+BUNDLED = (
+    _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
+)
 _NOTHING = ("", "~", "null")
 
 

@@ -58,7 +58,7 @@ class TrainingConfig(Options):
     """Any of the rules' options, and `variant`."""
     view: Word[View] = "memory"
     """`memory`, `table`, or `open`, which is cheating."""
-    opponent: Annotated[OneOrMore[str], Field(max_length=64)] = ["random"]  # noqa: RUF012
+    opponent: Annotated[OneOrMore[str], Field(max_length=64)] = ["random"]
     """An agent, or `self`. From a list, each game draws one; repeat a name to weight it."""
     seed: Seed = 0
     """Fixes the whole run."""
@@ -70,7 +70,10 @@ class TrainingConfig(Options):
     """Fresh games for the final verdict."""
     checkpoint_seconds: Annotated[float, Field(ge=0, le=25)] = 15
     """The time between checkpoints."""
-    layers: Annotated[OneOrMore[Annotated[Whole, Field(ge=1, le=4096)]], Field(max_length=8)] = [64, 64]  # noqa: RUF012
+    layers: Annotated[OneOrMore[Annotated[Whole, Field(ge=1, le=4096)]], Field(max_length=8)] = [
+        64,
+        64,
+    ]
     """The widths of the hidden layers."""
     activation: Word[Activation] = "relu"
     """`relu` or `tanh`."""
@@ -138,8 +141,14 @@ class TrainingConfig(Options):
         if weights > MAX_WEIGHTS:
             raise ValueError(f"layers make {weights:,} weights; the limit is {MAX_WEIGHTS:,}")
         rollout = self.envs * self.n_steps
-        stored = ("buffer_size", self.buffer_size) if self.algorithm == "dqn" else ("envs × n_steps", rollout)
-        batch = {"a2c": rollout, "dqn": self.batch_size}.get(self.algorithm, min(self.batch_size, rollout))
+        stored = (
+            ("buffer_size", self.buffer_size)
+            if self.algorithm == "dqn"
+            else ("envs × n_steps", rollout)
+        )
+        batch = {"a2c": rollout, "dqn": self.batch_size}.get(
+            self.algorithm, min(self.batch_size, rollout)
+        )
         for name, size in (
             (stored[0], stored[1] * 8 * widths[0]),
             ("a batch through these layers", batch * 16 * sum(widths)),
@@ -164,14 +173,18 @@ class TrainingConfig(Options):
         return self.model_dump(exclude=self.unused())
 
     def to_yaml(self) -> str:
-        return yaml.safe_dump(self.resolved(), sort_keys=False, default_flow_style=None, allow_unicode=True)
+        return yaml.safe_dump(
+            self.resolved(), sort_keys=False, default_flow_style=None, allow_unicode=True
+        )
 
 
 def load_training_config(path: Path, overrides: Sequence[str] = ()) -> TrainingConfig:
     return _located(TrainingConfig.load(path, overrides), path.parent)
 
 
-def sweep_runs(config: TrainingConfig, source: Path) -> list[tuple[dict[str, Any], list[TrainingConfig]]]:
+def sweep_runs(
+    config: TrainingConfig, source: Path
+) -> list[tuple[dict[str, Any], list[TrainingConfig]]]:
     """Each setting of the grid, with a config for each seed."""
     grid, runs = config.grid or {}, []
     for name in {"seed", "seeds", "grid"} & set(grid):
@@ -182,7 +195,9 @@ def sweep_runs(config: TrainingConfig, source: Path) -> list[tuple[dict[str, Any
         for name, value in setting.items():
             assign(options, name, copy.deepcopy(value))
         configs = [
-            _located(TrainingConfig.checked(options | {"seed": seed}, f"{source}: grid"), source.parent)
+            _located(
+                TrainingConfig.checked(options | {"seed": seed}, f"{source}: grid"), source.parent
+            )
             for seed in config.seeds or [config.seed]
         ]
         runs.append((setting, configs))

@@ -12,7 +12,12 @@ import pydantic
 from pydantic import BeforeValidator, PlainSerializer, PlainValidator
 
 from drunkard_env import Rules
-from drunkard_training.settings.reading import did_you_mean, option_name, read_config, split_assignment
+from drunkard_training.settings.reading import (
+    did_you_mean,
+    option_name,
+    read_config,
+    split_assignment,
+)
 
 Value = TypeVar("Value")
 
@@ -40,7 +45,7 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
-def read_rules(options: object) -> Rules:
+def read_rules(options: object, base: Rules | None = None) -> Rules:
     if isinstance(options, Rules):
         return options
     if not isinstance(options, Mapping | None):
@@ -53,38 +58,45 @@ def read_rules(options: object) -> Rules:
             value = _TRUTHS.get(value, value)
         # A tool that rewrites YAML turns `off` into `false`.
         typed[name] = "off" if name == "reorder" and value in ("false", "no") else value
-    return Rules.from_options(typed)
+    return Rules.from_options(typed, base)
 
 
 def rules_from_flags(flags: Sequence[str] | None, base: Rules | None = None) -> Rules:
     """`--rule KEY=VALUE` flags on top of some rules."""
-    options, kept = dict(map(split_assignment, flags or ())), (base or Rules()).changes()
-    if "variant" in options:
-        kept = {name: value for name, value in kept.items() if name not in ("tie_choice", "reorder")}
-    return read_rules(kept | options)
+    return read_rules(dict(map(split_assignment, flags or ())), base)
 
 
 Whole = Annotated[int, pydantic.Strict(), BeforeValidator(read_whole)]
 Seed = Annotated[Whole, pydantic.Field(ge=0, lt=2**64)]
 Word = Annotated[Value, BeforeValidator(_word)]
 OneOrMore = Annotated[list[Value], BeforeValidator(_listed), pydantic.Field(min_length=1)]
-RulesOption = Annotated[Rules, PlainValidator(read_rules), PlainSerializer(lambda rules: vars(rules).copy())]
+RulesOption = Annotated[
+    Rules,
+    PlainValidator(lambda options: read_rules(options)),
+    PlainSerializer(lambda rules: vars(rules).copy()),
+]
 
 
 class Options(pydantic.BaseModel):
     """A section of a config. Each field's docstring is its line in the config reference."""
 
-    model_config = pydantic.ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = pydantic.ConfigDict(
+        frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
     @pydantic.model_validator(mode="before")
     @classmethod
     def _refuse_unknown(cls, options: Any) -> Any:
         names = list(cls.model_fields)
         if "rules" in names:
-            names += [f"rules.{field.name}" for field in dataclasses.fields(Rules)] + ["rules.variant"]
+            names += [f"rules.{field.name}" for field in dataclasses.fields(Rules)] + [
+                "rules.variant"
+            ]
         for name in options if isinstance(options, dict) else ():
             if name not in cls.model_fields:
-                hint = did_you_mean(name, names) or f" The options are {', '.join(cls.model_fields)}."
+                hint = (
+                    did_you_mean(name, names) or f" The options are {', '.join(cls.model_fields)}."
+                )
                 raise ValueError(f"unknown option {name!r}.{hint}")
         return options
 

@@ -14,18 +14,24 @@ _GOALS = {
     "last_with_cards": "Get rid of your cards: the last player with cards loses.",
     "first_out": "Keep your cards: the first player to run out loses.",
 }
-_HELP = "Type a card (a, Ace, 10, 10♥), 'hint', 'finish' to let the card counter play on, or 'quit'."
+_HELP = (
+    "Type a card (a, Ace, 10, 10♥), 'hint', 'finish' to let the card counter play on, or 'quit'."
+)
 
 
 class Sitting:
     """One game. The opponents sit in order after the person."""
 
-    def __init__(self, rules: Rules, seed: int | None, seat: int, opponents: Sequence[tuple[str, Agent]]) -> None:
+    def __init__(
+        self, rules: Rules, seed: int | None, seat: int, opponents: Sequence[tuple[str, Agent]]
+    ) -> None:
         self.game, self._seat = Game._recorded(rules, seed), seat
         others = [(seat + 1 + number) % rules.players for number in range(len(opponents))]
         self._opponents = dict(zip(others, opponents, strict=True))
         self._names = seat_names(rules, seat)
-        self._story = Story(rules, self._names, [rules.cards // rules.players] * rules.players, seat)
+        self._story = Story(
+            rules, self._names, [rules.cards // rules.players] * rules.players, seat
+        )
         self._adviser, self._finishing = make_agent("counter"), False
 
     def play(self) -> None:

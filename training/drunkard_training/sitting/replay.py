@@ -21,7 +21,9 @@ def beats_of(path: Path, seat: int) -> Iterator[Beat]:
     game = replayed(path, Game._recorded)
     rules, names = game.rules, seat_names(game.rules)
     hands = game._origin and game._origin[1]
-    sizes = [len(hand) for hand in hands] if hands else [rules.cards // rules.players] * rules.players
+    sizes = (
+        [len(hand) for hand in hands] if hands else [rules.cards // rules.players] * rules.players
+    )
     story = Story(rules, names, sizes, whole_number("seat", seat, 0, rules.players - 1))
     yield from story.tell(row.tolist() for row in game._batch.take_log())
     words = ending(names, game.losers, game.tricks) if game.over else "The record stops here"
@@ -36,6 +38,10 @@ def replay_gif(path: Path, seat: int) -> tuple[bytes, str]:
     """The GIF, and a note if the game was too long to show whole."""
     beats = (beat for beat in beats_of(path, seat) if beat.kind != Event.LOOK)
     shown = list(itertools.islice(beats, MAX_FRAMES))
-    note = "" if next(beats, None) is None else f" It stops at trick {shown[-1].scene.tricks}, after {MAX_FRAMES:,} frames."
+    note = (
+        ""
+        if next(beats, None) is None
+        else f" It stops at trick {shown[-1].scene.tricks}, after {MAX_FRAMES:,} frames."
+    )
     times = [_MILLISECONDS.get(beat.kind, _USUAL_MILLISECONDS) for beat in shown[:-1]]
     return gif_bytes([beat.scene for beat in shown], [*times, _LAST_MILLISECONDS]), note
