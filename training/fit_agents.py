@@ -1,13 +1,12 @@
 """Fit the numbers behind `counter` and `search`, and write them into the agents' package.
 
-    python training/fit_agents.py [TABLE ...]      # such as house/first_out/2; by default all
+    python training/fit_agents.py [TABLE ...]  # such as house/first_out/face_down/2; by default all
 
 Card values come from a regression of random games' results on their deals. The counter's weights
 come from natural policy gradient: a softened counter plays, and the result is regressed on how the
 terms of its picks differed from their expected values.
 """
 
-import itertools
 import json
 import sys
 from typing import Any
@@ -26,8 +25,10 @@ from drunkard_env.engine.record import CHECKING, OPEN_VIEW
 from drunkard_env.engine.rows import observe_rows, pick_rows
 from drunkard_env.layout import View, observation_size
 from drunkard_env.players import Player
+from drunkard_training.benchmark.plan import tables_of
 from drunkard_training.evaluation.matches import dealt_batch, outcomes_of
 from drunkard_training.seeds import stream
+from drunkard_training.settings.benchmark import BenchmarkConfig
 
 ROUNDS = {2: 22, 3: 12, 4: 12}
 """By the number of players: two leave the most room for skill."""
@@ -150,15 +151,14 @@ def main(names: list[str]) -> None:
     numbers = fitted()
     if not names:
         numbers["card_values"] = fit_card_values()
-    for players, variant, mode in itertools.product(
-        (2, 3, 4), ("tie", "reorder", "deck", "house"), ("last_with_cards", "first_out")
-    ):
-        rules = Rules.from_options({"players": players, "variant": variant, "mode": mode})
+    for rules in tables_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"])):
         if not names or table_name(rules) in names:
             print(table_name(rules), end=": ")
             numbers["tables"][table_name(rules)] = fit_table(rules)
             print()
-    FITTED_FILE.write_text(json.dumps(numbers, indent=1) + "\n", encoding="utf-8")
+    tables = ",\n".join(f'"{name}": {json.dumps(fit)}' for name, fit in numbers["tables"].items())
+    text = f'{{"card_values": {numbers["card_values"]}, "tables": {{\n{tables}\n}}}}\n'
+    FITTED_FILE.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def scene_of(rules: Rules, record: Any, viewer: int | None) -> Scene:
     caption, offer = "", []
     if record["stage"] == OVER:
         losers = [seat for seat in seats if record["sharers"] >> seat & 1]
-        caption = ending(names, [] if record["unfinished"] else losers, record["tricks"])
+        caption = ending(names, [] if record["unfinished"] else losers, int(record["tricks"]))
     elif viewer is not None and not playing[viewer]:
         caption = "You are out of cards, and safe"
     elif viewer is not None and record["undecided"] >> viewer & 1:

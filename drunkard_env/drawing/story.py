@@ -1,5 +1,6 @@
 """A game's events as a story: a scene and a few words for each thing that one seat sees happen."""
 
+import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -30,11 +31,14 @@ class Story:
 
     def tell(self, log: Iterable[Sequence[int]]) -> Iterator[Beat]:
         for kind, seats, cards in _grouped(log, self._viewer):
-            words = (
-                self._lay(kind, seats, cards) if kind in _LAYS else self._other(kind, seats, cards)
-            )
-            offer = cards if kind in (Event.LOOK, Event.PUT) else []
-            yield Beat(kind, words, self.scene(words, offer))
+            before = self.scene("")
+            happen = self._lay if kind in _LAYS else self._other
+            words = happen(kind, seats, cards)
+            if kind == Event.TAKE:  # Show what is taken, not the empty table.
+                yield Beat(kind, words, dataclasses.replace(before, caption=words))
+            else:
+                offer = cards if kind in (Event.LOOK, Event.PUT) else []
+                yield Beat(kind, words, self.scene(words, offer))
 
     def scene(self, caption: str, offer: Sequence[int] = ()) -> Scene:
         sizes, playing, laid = (

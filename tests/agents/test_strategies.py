@@ -1,11 +1,12 @@
-import itertools
-
 import numpy as np
 import pytest
 
 from drunkard_agents import make_agent
+from drunkard_agents.strategies.values import table_name
 from drunkard_env import Game
 from drunkard_training import evaluate
+from drunkard_training.benchmark.plan import tables_of
+from drunkard_training.settings.benchmark import BenchmarkConfig
 from tests.games import ACE, KING, MODES, NINE, QUEEN, SEVEN, SIX, TEN, rules_of
 
 
@@ -51,15 +52,15 @@ def test_seeing_all_cards_pays():
 
 
 @pytest.mark.parametrize(
-    ("players", "variant", "mode"),
-    itertools.product((2, 3, 4), ("tie", "reorder", "deck", "house"), MODES),
+    "rules",
+    tables_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"])),
+    ids=table_name,
 )
-def test_the_ladder_holds_at_every_table(players, variant, mode):
-    rules = rules_of(variant, players=players, mode=mode)
+def test_the_ladder_holds_at_every_table(rules):
     heuristic, counter = (
         evaluate(make_agent(name), rules, 3000) for name in ("heuristic", "counter")
     )
-    assert heuristic.interval[0] < 1 / players
+    assert heuristic.interval[0] < 1 / rules.players
     assert counter.loser_rate < heuristic.interval[1]
 
 

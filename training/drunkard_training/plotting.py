@@ -20,7 +20,8 @@ WIDTH = 5.6
 def new_figure(
     height: float, rows: int = 1, columns: int = 1, **sharing: Any
 ) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    figure = Figure(figsize=(WIDTH, height))
+    figure.set_layout_engine("constrained", hspace=0.07, wspace=0.05)
     panels = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
     for panel in panels:
         panel.spines[["top", "right"]].set_visible(False)

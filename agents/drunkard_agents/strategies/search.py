@@ -17,7 +17,7 @@ from drunkard_env.engine.base.chance import branch
 from drunkard_env.engine.base.jit import inlined, kernel
 from drunkard_env.engine.base.tally import count
 from drunkard_env.engine.decisions import pick, to_move
-from drunkard_env.engine.knowledge.redraw import redraw
+from drunkard_env.engine.knowledge.redraw import redraw_cards
 from drunkard_env.engine.play import loser_share, play_lay
 from drunkard_env.engine.record import (
     OVER,
@@ -33,28 +33,31 @@ from drunkard_env.engine.record import (
 from drunkard_env.layout import View
 from drunkard_env.sampler import worlds_of
 
-DEFAULT_BUDGET = 8_000
+DEFAULT_BUDGET = 20_000
 MAX_BUDGET = 1_000_000
-_LAYS_AFTER_PILE = 6
+_LAYS_AFTER_PILE = 5
+"""Longer rollouts add more noise than they see."""
 _LAYS_PER_WORLD = 16
 """Drawing a world takes about as long as so many lays."""
-_DOUBT = 0.5
+_DOUBT = 0.25
 """A pick replaces the counter's only if it is ahead by so many standard errors."""
-_SKILL = 1.0
+_HOPELESS = 2.5
+"""A pick is dropped once it is behind by so many."""
+_SKILL = 1.4
+"""Search is stronger than the counter, whose loser rate is the one on file."""
 
 
 class Plan(NamedTuple):
     cheat: bool
     budget: int
     values: NDArray[np.float32]
+    usual_risk: float
     drift: float
     thumb: Thumb
-    extra: int
-    doubt: float
 
 
 class Search(Agent):
-    """Tries every pick in the same sampled worlds. `budget` is the lays to spend on a decision."""
+    """Tries every pick in the same sampled worlds. `budget` is the lays for a typical decision."""
 
     view: View = "memory"
     plans = True
@@ -72,10 +75,9 @@ class Search(Agent):
             self.view == "open",
             self.budget,
             card_values(rules),
+            rate,
             drift,
             rule_of_thumb(rules),
-            _LAYS_AFTER_PILE,
-            _DOUBT,
         )
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
@@ -98,31 +100,46 @@ def _improve(
     plan: Plan, games: Records, seeds: Any, copies: Records, sums: Any, picks: Any
 ) -> None:
     """Replace each of the counter's picks where rollouts find a better one."""
-    risks, gains, squares = sums[0], sums[1], sums[2]
+    gains, squares = sums[1], sums[2]
     for index in range(len(games)):
-        game, usual = games[index], picks[index]
-        seat, ranks, options = to_move(game), 0, 0
-        for rank in range(game.ranks):
-            offered = int(count(game.on_offer[seat], rank) > 0)
-            ranks, options = ranks | offered << rank, options + offered
-            gains[rank] = squares[rank] = 0
-        lays = game.offer_size[seat] + plan.extra
-        lays += game.size[seat] if game.decision == TRICK_ORDER else 0
-        for world in range(max(plan.budget // (options * lays + _LAYS_PER_WORLD), 1)):
-            copies[0] = game
-            copies[0].remembering_seats, copies[0].random_seats = 0, ~(1 << seat)
-            redraw(game, copies[0], seat, plan.cheat, branch(seeds[index], world))
-            for rank in each_bit(ranks):
-                copies[1] = copies[0]
-                risks[rank] = _roll_out(plan, copies[1], seat, rank, lays)
-            for rank in each_bit(ranks):
-                gains[rank] += risks[usual] - risks[rank]
-                squares[rank] += (risks[usual] - risks[rank]) ** 2
+        ranks = _compare(plan, games[index], seeds[index], picks[index], copies, sums)
         best = 0.0
         for rank in each_bit(ranks):
-            sure_gain = gains[rank] - plan.doubt * math.sqrt(squares[rank])
+            sure_gain = gains[rank] - _DOUBT * math.sqrt(squares[rank])
             if sure_gain > best:
                 best, picks[index] = sure_gain, rank
+
+
+@inlined
+def _compare(plan: Plan, game: Record, seed: Any, usual: int, copies: Records, sums: Any) -> int:
+    """Sum each rank's gain over the usual pick, and its square. Returns the ranks still in play."""
+    risks, gains, squares = sums[0], sums[1], sums[2]
+    seat, ranks = to_move(game), 0
+    for rank in range(game.ranks):
+        ranks |= int(count(game.on_offer[seat], rank) > 0) << rank
+        gains[rank] = squares[rank] = 0
+    lays = game.offer_size[seat] + _LAYS_AFTER_PILE
+    lays += game.size[seat] if game.decision == TRICK_ORDER else 0
+    spent, world, total_risk = 0, 0, 0.0
+    while ranks != 1 << usual:
+        copies[0] = game
+        copies[0].remembering_seats, copies[0].random_seats = 0, ~(1 << seat)
+        redraw_cards(game, copies[0], seat, plan.cheat, branch(seed, world))
+        for rank in each_bit(ranks):
+            copies[1] = copies[0]
+            risks[rank] = _roll_out(plan, copies[1], seat, rank, lays)
+            spent += lays
+        spent, world, total_risk = spent + _LAYS_PER_WORLD, world + 1, total_risk + risks[usual]
+        for rank in each_bit(ranks):
+            gains[rank] += risks[usual] - risks[rank]
+            squares[rank] += (risks[usual] - risks[rank]) ** 2
+            if gains[rank] < -_HOPELESS * math.sqrt(squares[rank]):
+                ranks -= 1 << rank
+        # Little can be gained in a game that is all but safe, so the budget goes by the risk.
+        urgency = min(math.sqrt((total_risk + plan.usual_risk) / (world + 1) / plan.usual_risk), 2)
+        if spent >= plan.budget * urgency:
+            break
+    return ranks
 
 
 @inlined

@@ -55,19 +55,20 @@ class Thumb(NamedTuple):
 
 def rule_of_thumb(rules: Rules) -> Thumb:
     """The best of a family of such rules, found by trying them all against random play."""
-    top, middle = rules.ranks - 1, rules.ranks // 2
-    face_down = rules.face_down_cards if rules.tie_break == "face_down" else 0
-    if face_down and rules.tie_choice:
-        # High and low by turns, so that a tie offers a real choice.
-        return Thumb(1, middle, 0, top)
-    if rules.mode == "last_with_cards":
-        # Lose the ties that your high cards start.
-        return Thumb(face_down + 1, 2 * rules.ranks // 3, 0, top)
+    top, middle, queen = rules.ranks - 1, rules.ranks // 2, 2 * rules.ranks // 3
+    sheds, whole_deck = rules.mode == "last_with_cards", rules.reorder == "deck"
+    by_turns = Thumb(1, middle, 0, top)
+    # A tie is settled by the card this many places after the one that starts it.
+    settles = 1 if rules.tie_break == "face_up" else rules.face_down_cards + 1
+    if settles == 1:
+        return Thumb(1, queen, 0, top * whole_deck) if sheds else Thumb(1, queen, top, 0)
+    if rules.tie_choice:
+        return by_turns  # A tie then offers a high card and a low one.
+    if sheds:
+        return Thumb(settles, queen, 0, top)  # Lose the ties that your high cards start.
     if rules.players > 2:
-        # Most ties are between others, so have a high card in every one.
-        return Thumb(1, middle, 0, top)
-    # Win the ties that your high cards start.
-    return Thumb(face_down + 1, middle, top, 0 if rules.reorder == "deck" else top)
+        return by_turns
+    return Thumb(settles, middle, top, 0 if whole_deck else top)  # Win them.
 
 
 class Heuristic(Agent):

@@ -20,8 +20,9 @@ def fitted() -> Any:
 
 
 def table_name(rules: Rules) -> str:
-    """The nearest game that has fitted numbers: the same decisions, mode and table size."""
-    return f"{'deck' if rules.reorder == 'deck' else rules.variant}/{rules.mode}/{rules.players}"
+    """The nearest game that has fitted numbers: the same decisions, mode, tie-break and size."""
+    variant = "deck" if rules.reorder == "deck" else rules.variant
+    return f"{variant}/{rules.mode}/{rules.tie_break}/{rules.players}"
 
 
 def fitted_table(rules: Rules) -> Any:

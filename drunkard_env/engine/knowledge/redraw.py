@@ -39,18 +39,24 @@ def redraw(game: Record, world: Record, viewer: int, cheat: bool, seed: Any) -> 
     With `cheat` the cards stay, and only the random state and others' picks are drawn anew.
     """
     _wipe(world, viewer)
-    seed_streams(world, seed)
     if cheat:
         for holder in range(seats(game) + 1):
             for place in range(_cards_with(game, holder)):
                 _put(world, holder, place, _get(game, holder, place))
-    else:
-        _draw_seen_ranks(game, world, viewer)
-        _draw_cards(game, world, viewer)
+    redraw_cards(game, world, viewer, cheat, seed)
     for seat in range(seats(game)):
         if seat != viewer or cheat:
-            _remember_the_table(world, seat)
-    _reopen_decisions(world, viewer, cheat)
+            _start_memory_afresh(world, seat)
+
+
+@compiled
+def redraw_cards(game: Record, world: Record, viewer: int, cheat: bool, seed: Any) -> None:
+    """The part of `redraw` that matters to a rollout, which reads no memory."""
+    seed_streams(world, seed)
+    if not cheat:
+        _draw_seen_ranks(game, world, viewer)
+        _draw_cards(game, world, viewer)
+    _reopen_decisions(world, viewer)
 
 
 @inlined
@@ -141,31 +147,29 @@ def _cards_in_sight(game: Record, viewer: int) -> int:
 
 
 @compiled
-def _remember_the_table(world: Record, seat: int) -> None:
+def _start_memory_afresh(world: Record, seat: int) -> None:
     """The true memory of this seat is its secret, so it knows only what is in sight."""
     forget_everything(world, seat)
     for place in range(world.pot_size):
         if not has(world.pot_face_down, place):
             world.memory[seat].pile[world.pot[place]] = rank_of(world.pot[place])
+    if has(world.lifting, seat):
+        if world.decision == TRICK_ORDER:
+            look_at_pot(world, seat)
+        else:
+            look_at_top(world, seat, world.offer_size[seat])
 
 
 @compiled
-def _reopen_decisions(world: Record, viewer: int, cheat: bool) -> None:
+def _reopen_decisions(world: Record, viewer: int) -> None:
     """Others lift their new cards. Those who are asked before the viewer pick at random."""
     if world.lifting == 0:
         return
     world.undecided &= 1 << viewer
     before_viewer = (1 << viewer) - 1 if world.undecided else 0
-    for seat in each_bit(world.lifting):
-        if seat != viewer:
-            fill_offer(world, seat)
-        elif not cheat:
-            continue
-        if world.decision == TRICK_ORDER:
-            look_at_pot(world, seat)
-        else:
-            look_at_top(world, seat, world.offer_size[seat])
-        if seat != viewer and has(before_viewer | world.random_seats, seat):
+    for seat in each_bit(world.lifting & ~(1 << viewer)):
+        fill_offer(world, seat)
+        if has(before_viewer | world.random_seats, seat):
             pick_at_random(world, seat)
     world.stage = WAITING if world.undecided else PUTTING
 

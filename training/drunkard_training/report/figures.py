@@ -140,9 +140,7 @@ def habits(results: Results, tables: list[Rules]) -> Figure:
         panel.set_xticks(
             range(rules.ranks), [rank_name(rank, rules) for rank in range(rules.ranks)]
         )
-        panel.set_xlabel(
-            "your bottom card" if looks_back(rules) == 1 else "your second card from the bottom"
-        )
+        panel.set_xlabel("your last card" if looks_back(rules) == 1 else "your last card but one")
         panel.set_title(table_name(rules), fontsize="medium")
         panel.set_ylim(-0.03, 1.03)
         percent_axis(panel, "" if number % 2 else "lower card of a pair first")

@@ -50,8 +50,7 @@ def controls(results: Results) -> str:
         if classic
         else ""
     )
-    others = len(cells) - classic
-    return f"{book}Random play itself differs from fair at none of {others} tables with decisions."
+    return f"{book}Random play itself differs from fair at no table."
 
 
 def obvious_orders(results: Results) -> list[str]:
@@ -103,7 +102,7 @@ def _order_habit(cell: Row, rules: Rules) -> list[str]:
     )
     if abs(after_high - after_low) < _CLEAR_HABIT:
         return []
-    place = "bottom card" if looks_back(rules) == 1 else "second card from the bottom"
+    place = "last card" if looks_back(rules) == 1 else "last card but one"
     lean = "lower" if after_high > after_low else "higher"
     high, low = rank_name(rules.ranks - third, rules), rank_name(third - 1, rules)
     return [

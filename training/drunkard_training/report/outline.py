@@ -32,7 +32,7 @@ class Block(NamedTuple):
 
 
 def outline(results: Results) -> list[Block]:
-    parts = (_opening, _ladder, _round_robin, _tips, _learning, _every_table, _deal, _method)
+    parts = (_opening, _round_robin, _learning, _tips, _ladder, _every_table, _deal, _method)
     return [block for part in parts for block in part(results)]
 
 
@@ -72,16 +72,16 @@ def _ladder(results: Results) -> Iterator[Block]:
             (
                 f"{step['against']} → {step['agent']}",
                 signed(step["difference"]),
+                verdict_of(step),
                 " to ".join(map(signed, step["interval"])),
                 f"{step['games']:,}",
-                verdict_of(step),
             )
             for step in steps
         ]
         yield Block(
             "table",
             table_name(rules),
-            [("step", "change", "95% interval", "games", "verdict"), *rows],
+            [("step", "change", "verdict", "95% interval", "games"), *rows],
         )
     if results.small_game and results.optimum is not None:
         yield Block("heading", "Against the exact optimum")
@@ -126,7 +126,7 @@ def _learning(results: Results) -> Iterator[Block]:
         yield Block("heading", "Learning curves")
         yield Block(
             "text",
-            "These are the training games, exploration included. No figure above comes from them.",
+            "These are the training games, exploration included. No other figure comes from them.",
         )
         yield _picture(
             "learning", "Loser rate in training against steps", figures.learning_curves(results)
