@@ -29,6 +29,12 @@ class Decisions:
     sampler: "Sampler | None" = None
     """For an agent that plans."""
 
+    def __post_init__(self) -> None:
+        rows = [len(self.observations), len(self.offers), len(self.seeds), len(self.game_seeds)]
+        rows += [] if self.sampler is None else [len(self.sampler)]
+        if len(set(rows)) > 1:
+            raise ValueError(f"all parts of Decisions must have one row a game, not {rows} rows")
+
     def uniform(self) -> NDArray[np.float64]:
         """`seeds` as numbers from 0 up to 1."""
         return (self.seeds >> np.uint64(11)).astype(np.float64) * 2.0**-53

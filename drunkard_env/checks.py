@@ -1,5 +1,6 @@
 """Checks on what callers pass in. Compiled code checks nothing, so everything goes through here."""
 
+import difflib
 import hashlib
 import os
 import secrets
@@ -52,3 +53,9 @@ def thread_count(threads: object) -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def did_you_mean(name: object, valid: Iterable[str]) -> str:
+    """A sentence with a space before it, or nothing."""
+    nearest = difflib.get_close_matches(str(name), list(valid), n=1, cutoff=0.5)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""

@@ -7,7 +7,8 @@ import secrets
 from pathlib import Path
 from typing import Any
 
-UNFINISHED_SUFFIX = ".part"
+UNFINISHED_FILES = f".*.{'[0-9a-f]' * 8}.part"
+"""A pattern for what `write_atomically` leaves behind if its process is killed."""
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -61,7 +62,7 @@ def check_format_version(document: object, version: int) -> None:
 
 def write_atomically(path: Path, content: bytes | str) -> None:
     """After a crash or a full disk, the path holds either the old content or all of the new."""
-    part = path.with_name(f".{path.name}.{secrets.token_hex(4)}{UNFINISHED_SUFFIX}")
+    part = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
         with part.open("xb") as file:
             file.write(content.encode() if isinstance(content, str) else content)

@@ -140,8 +140,11 @@ class Game:
 
     def ask(self, agent: Agent) -> int:
         """The rank on offer that an agent would pick for the seat to move."""
+        return self._ask(Player(agent, self.rules))
+
+    def _ask(self, player: Player) -> int:
         self._check_waiting()
-        wish = Player(agent, self.rules).picks(self._batch.games, self._batch.rows)[0]
+        wish = player.picks(self._batch.games, self._batch.rows)[0]
         return nearest_on_offer(self.offer, int(wish))
 
     def observe(self, seat: int, view: View = "memory") -> NDArray[np.float32]:

@@ -1,7 +1,10 @@
 """The parts of an observation, by name. `engine/knowledge/observation.py` writes them."""
 
 import math
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
 
 from drunkard_env.checks import one_of
 from drunkard_env.engine.knowledge.observation import AHEAD, BEHIND, LARGE_OFFER
@@ -71,3 +74,13 @@ def observation_layout(rules: Rules, view: View = "memory") -> dict[str, Part]:
 
 def observation_size(rules: Rules, view: View) -> int:
     return sum(math.prod(part.shape) for part in observation_layout(rules, view).values())
+
+
+def check_observations(observations: NDArray[Any], view: View, width: int) -> NDArray[np.float32]:
+    """For agents that are compiled: another agent may pass its own view on to them."""
+    if observations.shape[1:] != (width,):
+        raise ValueError(
+            f"this agent takes the {view} view, with {width} numbers a game, "
+            f"not observations in the shape {observations.shape}"
+        )
+    return np.ascontiguousarray(observations, np.float32)

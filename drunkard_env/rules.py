@@ -1,12 +1,11 @@
 """The options of the game, as one frozen and validated value."""
 
 import dataclasses
-import difflib
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Literal, get_args
 
-from drunkard_env.checks import one_of, true_or_false, whole_number
+from drunkard_env.checks import did_you_mean, one_of, true_or_false, whole_number
 
 Mode = Literal["last_with_cards", "first_out"]
 TieBreak = Literal["face_down", "face_up"]
@@ -68,9 +67,8 @@ class Rules:
         names = [field.name for field in dataclasses.fields(cls)] + ["variant"]
         for name in options:
             if name not in names:
-                nearest = difflib.get_close_matches(str(name), names, n=1)
-                hint = f"did you mean {nearest[0]!r}? " if nearest else ""
-                raise ValueError(f"unknown rule {name!r}: {hint}The rules are {', '.join(names)}")
+                hint = did_you_mean(name, names)
+                raise ValueError(f"unknown rule {name!r}.{hint} The rules are {', '.join(names)}")
         fields = dict(options)
         if "variant" in fields:
             tie_choice, reorder = VARIANTS[one_of("variant", fields.pop("variant"), VARIANTS)]

@@ -40,6 +40,9 @@ class Sampler:
     ) -> None:
         self._rules, self._worlds, self._viewers, self._cheat = rules, worlds, viewers, cheat
 
+    def __len__(self) -> int:
+        return len(self._worlds)
+
     def games(self, index: int, count: int) -> "list[Game]":
         """`count` copies of game number `index`. The same call gives the same copies."""
         from drunkard_env.game import Game  # Game asks agents, so it imports this module.

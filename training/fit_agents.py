@@ -14,13 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.strategies.counter import scores_of
-from drunkard_agents.strategies.forecast import TERMS, Table, forecast, new_scratch, table_for
+from drunkard_agents.strategies.exploring import explore
+from drunkard_agents.strategies.forecast import TERMS, new_scratch, table_for
 from drunkard_agents.strategies.values import FITTED_FILE, fitted, table_name, value_basis
 from drunkard_env import Agent, Rules, observation_layout
 from drunkard_env.agent import Policy
-from drunkard_env.engine.base.jit import kernel
-from drunkard_env.engine.base.lanes import lane
 from drunkard_env.engine.record import CHECKING, OPEN_VIEW
 from drunkard_env.engine.rows import observe_rows, pick_rows
 from drunkard_env.layout import View, observation_size
@@ -55,40 +53,6 @@ def fit_card_values() -> list[float]:
     batch.run_on(batch.rows)
     lead, result = (mine - theirs) @ value_basis(rules), outcomes_of(batch).loser_share - 0.5
     return [round(float(weight), 4) for weight in np.linalg.lstsq(lead[going], result[going])[0]]
-
-
-@kernel
-def explore(
-    table: Table,
-    weights: Any,
-    observations: Any,
-    draws: Any,
-    terms: Any,
-    slots: Any,
-    rows: Any,
-    surprises: Any,
-    picks: Any,
-    odds: Any,
-) -> None:
-    """Pick by a softmax of the scores, and add each game's surprise in every term to its row."""
-    for index in range(len(picks)):
-        seen = observations[index]
-        first, stop = forecast(table, seen, terms, slots)
-        scores, top, total = scores_of(table, weights, terms, first, stop), -np.inf, 0.0
-        for rank in range(table.ranks):
-            top = max(top, lane(scores, rank)) if seen[table.offer_at + rank] else top
-        for rank in range(table.ranks):
-            odds[rank] = np.exp(lane(scores, rank) - top) if seen[table.offer_at + rank] else 0
-            total += odds[rank]
-        left = draws[index] * total
-        for rank in range(table.ranks):
-            if odds[rank]:
-                picks[index] = rank if left >= 0 else picks[index]
-                left -= odds[rank]
-                for term in range(first, stop):
-                    surprises[rows[index], term] -= terms[term, rank] * odds[rank] / total
-        for term in range(first, stop):
-            surprises[rows[index], term] += terms[term, picks[index]]
 
 
 class Watcher(Agent):

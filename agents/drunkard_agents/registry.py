@@ -1,6 +1,5 @@
 """Agents by name."""
 
-import difflib
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,7 @@ from drunkard_agents.strategies.simple import Heuristic, High, Low, Random
 from drunkard_agents.trained.files import load_policy
 from drunkard_agents.trained.pretrained import Pretrained
 from drunkard_env import Agent
+from drunkard_env.checks import did_you_mean
 
 AGENTS: dict[str, Callable[..., Agent]] = {
     "random": Random,
@@ -44,8 +44,7 @@ def make_agent(name: str | os.PathLike[str], **options: Any) -> Agent:
         return make(**options)
     if name and Path(name).expanduser().exists():
         return load_policy(Path(name).expanduser())
-    nearest = difflib.get_close_matches(str(name), AGENTS, n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    hint = did_you_mean(name, AGENTS)
     raise ValueError(
         f"{str(name)!r} is neither a policy file, a run folder nor an agent's name "
         f"({', '.join(AGENTS)}).{hint}"

@@ -28,7 +28,9 @@ def test_a_tiny_deck_worked_by_hand():
 
 @pytest.mark.parametrize(
     ("variant", "mode", "tie_break"),
-    itertools.product(("classic", "tie", "reorder", "house"), MODES, ("face_down", "face_up")),
+    list(
+        itertools.product(("classic", "tie", "reorder", "house"), MODES, ("face_down", "face_up"))
+    ),
 )
 def test_simulation_agrees_with_the_exact_values(variant, mode, tie_break):
     rules = rules_of(variant, mode=mode, tie_break=tie_break, ranks=4, suits=2)

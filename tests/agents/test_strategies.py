@@ -75,3 +75,13 @@ def test_the_ladder_holds_at_every_table(rules):
 def test_bad_names_and_options(name, options, message):
     with pytest.raises(ValueError, match=message):
         make_agent(name, **options)
+
+
+@pytest.mark.parametrize("name", ["heuristic", "counter", "ppo", "search"])
+def test_an_agent_refuses_a_view_that_is_not_its_own(name):
+    class Delegate:
+        view = "table"
+        bind = make_agent(name).bind
+
+    with pytest.raises(ValueError, match="takes the memory view"):
+        Game(seed=0).ask(Delegate())

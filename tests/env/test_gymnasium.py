@@ -39,7 +39,7 @@ def test_the_checker_passes_in_the_other_views(name, arguments):
     check_env(gym.make(name, **arguments).unwrapped)
 
 
-@pytest.mark.parametrize(("players", "mode"), itertools.product((2, 3, 4), MODES))
+@pytest.mark.parametrize(("players", "mode"), list(itertools.product((2, 3, 4), MODES)))
 def test_the_rewards_sign_for_every_seat(players, mode):
     for seat, loser in itertools.product(range(players), repeat=2):
         if mode == "last_with_cards":
@@ -145,7 +145,7 @@ def test_history_changes_nothing_else():
 
 def test_history_holds_a_game_longer_than_the_log():
     env = gym.make(
-        "DrunkardClassic-v0", put_back="seat_order", history=True, suits=1, six_beats_ace=False
+        "DrunkardClassic-v0", put_back="winner_first", history=True, suits=1, six_beats_ace=False
     )
-    _, info = env.reset(options={"hands": [[1, 4], [2, 0, 3]]})
+    _, info = env.reset(options={"hands": [[0, 3], [4, 1, 2]]})
     assert (info["events"][:, 0] == Event.TAKE).sum() == info["tricks"] == 10_000

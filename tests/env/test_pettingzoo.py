@@ -11,7 +11,7 @@ from tests.games import ACE, EIGHT, MODES, SEVEN
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
-    ("players", "variant", "mode"), itertools.product((2, 3, 4), VARIANTS, MODES)
+    ("players", "variant", "mode"), list(itertools.product((2, 3, 4), VARIANTS, MODES))
 )
 def test_pettingzoos_own_tests_pass(players, variant, mode):
     def make():

@@ -74,10 +74,11 @@ def test_several_python_threads():
 def test_ctrl_c_stops_a_simulation_that_would_take_days():
     code = """
 from drunkard_env import Rules, simulate
-rules = Rules(reorder="off", put_back="seat_order", six_beats_ace=False, max_tricks=10**9)
+rules = Rules(reorder="off", tie_choice=False,
+    put_back="winner_first", six_beats_ace=False, max_tricks=10**9)
 simulate(Rules(), 1)
 print(flush=True)
-simulate(rules, 100_000, hands=[[1, 4], [2, 0, 3]])
+simulate(rules, 100_000, hands=[[0, 3], [4, 1, 2]])
 """
     with subprocess.Popen([sys.executable, "-c", code], stdout=-1, stderr=-1, text=True) as run:
         try:

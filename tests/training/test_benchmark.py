@@ -28,7 +28,7 @@ modes: last_with_cards
 games: 3000
 planner_games: 24
 round_robin_share: 0.01
-exact: {ranks: 2}
+exact: {ranks: 2, suits: 4}
 exact_factor: 1
 deal_games: 2000
 """

@@ -98,8 +98,9 @@ def test_a_cluster_gives_the_same_runs_and_the_same_benchmark(drunkard, schedule
             == Path("here", name).read_bytes()
         )
 
+    Path("travelling_agent.py").write_text(FLAKY.format(flag=os.sep))
     small = settings(
-        agents="[rival]",
+        agents="[rival, 'travelling_agent:Flaky']",
         players=2,
         variants="house",
         modes="first_out",
@@ -110,3 +111,13 @@ def test_a_cluster_gives_the_same_runs_and_the_same_benchmark(drunkard, schedule
     drunkard("benchmark", "--out", "local", *small)
     drunkard("benchmark", "--out", "remote", "--scheduler", scheduler, *small)
     assert read("local/results.json") == read("remote/results.json")
+
+
+def test_a_sweep_leaves_an_earlier_run_alone_and_merges_nested_options(drunkard):
+    drunkard("train", *tiny())
+    drunkard(
+        "train", "--workers", 1, *tiny(rules__mode="first_out", grid="{rules: [{players: 3}]}")
+    )
+    rules = read("runs/ppo-2/jobs/setting-1-seed-0/result.json")["rules"]
+    assert (rules["players"], rules["mode"]) == (3, "first_out")
+    assert read("runs/ppo/result.json")["games"] == 200

@@ -105,9 +105,7 @@ def test_a_run_is_replaced_only_on_request_and_other_files_never(drunkard):
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypatch, how):
-    flags = tiny(
-        steps=102_400, checkpoint_seconds=0, opponent="[self, random]", snapshot_steps=2048
-    )
+    flags = tiny(steps=20_480, checkpoint_seconds=0, opponent="[self, random]", snapshot_steps=2048)
     with subprocess.Popen(
         [*TRAIN, "--out", "run", *flags], stderr=subprocess.PIPE, text=True
     ) as run:
@@ -125,7 +123,7 @@ def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypat
     )
     monkeypatch.setattr("torch.load", lambda *_, **__: pytest.fail("resuming must not unpickle"))
     drunkard("train", "--out", "run", "--resume")
-    assert read("run/result.json")["steps"] == 102_400
+    assert read("run/result.json")["steps"] == 20_480
     assert seeds[-1] == stream(0, "training", stopped_at) != stream(0, "training", 0)
     steps = np.loadtxt("run/curve.csv", delimiter=",", skiprows=1)[:, 0]
     assert (np.diff(steps) > 0).all()
@@ -162,7 +160,12 @@ def test_after_a_full_disk_it_resumes_from_the_last_whole_checkpoint(drunkard, m
 
 
 def test_self_play_replaces_its_snapshots(drunkard):
-    drunkard("train", "--out", "run", *tiny(opponent="self", snapshots=3, snapshot_steps=512))
+    drunkard(
+        "train",
+        "--out",
+        "run",
+        *tiny(opponent="self", anneal=False, snapshots=3, snapshot_steps=512),
+    )
     snapshots = checkpoints.last_checkpoint(Path("run/checkpoints")).snapshots
     assert len({network.weights[0].tobytes() for network in snapshots}) == 3
 

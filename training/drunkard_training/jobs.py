@@ -1,10 +1,10 @@
 """Running independent jobs side by side: here through joblib, or on a Dask cluster."""
 
-import functools
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+import cloudpickle
 import joblib
 
 from drunkard_env.checks import thread_count
@@ -50,6 +50,10 @@ def _guarded(work: Callable[..., Any], number: int, job: tuple[Any, ...]) -> Fin
         return Finished(number, None, f"{type(error).__name__}: {error}")
 
 
+def _unpack_and_run(packed: bytes) -> Finished:
+    return _guarded(*cloudpickle.loads(packed))
+
+
 def _on_cluster(
     work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], address: str
 ) -> Iterator[Finished]:
@@ -69,14 +73,17 @@ def _on_cluster(
             client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
             raise ValueError(f"the scheduler at {address} has no workers") from None
-        # Dask would look inside a job's lists and dataclasses, so each goes as a closed call.
+        # Dask would look inside a job, and expect workers to have users' modules, so it gets bytes.
         numbers = {
             client.submit(
-                functools.partial(_guarded, work, number, job), pure=False, priority=-number
+                _unpack_and_run,
+                cloudpickle.dumps((work, number, job)),
+                pure=False,
+                priority=-number,
             ): number
             for number, job in enumerate(jobs)
         }
-        for future in distributed.as_completed(numbers):
+        for future in distributed.as_completed(numbers, loop=client.loop):
             try:
                 yield future.result()
             except Exception as error:  # The worker died, or could not load the job.

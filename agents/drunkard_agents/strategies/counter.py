@@ -11,7 +11,7 @@ from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy
 from drunkard_env.engine.base.jit import inlined, kernel
 from drunkard_env.engine.base.lanes import Lanes, lane, load, spread
-from drunkard_env.layout import View
+from drunkard_env.layout import View, check_observations, observation_size
 
 
 class Counter(Agent):
@@ -22,10 +22,12 @@ class Counter(Agent):
 
     def bind(self, rules: Rules) -> Policy:
         table, weights = table_for(rules), np.array(fitted_table(rules)["weights"], np.float32)
+        width = observation_size(rules, self.view)
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             picks = np.empty(len(decisions.offers), np.int64)
-            _pick_best(table, weights, decisions.observations, *new_scratch(table), picks)
+            seen = check_observations(decisions.observations, self.view, width)
+            _pick_best(table, weights, seen, *new_scratch(table), picks)
             return picks
 
         return policy

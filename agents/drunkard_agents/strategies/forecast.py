@@ -166,7 +166,7 @@ def _fill_slots_before(table: Table, seen: Any, slots: Any) -> None:
         at = table.before_at + 3 * slot
         rank, ties = int(seen[at] * table.ranks + 0.5) - 1, seen[at + 2]
         edge, value = 0.0, 1.0
-        if rank >= 0:
+        if 0 <= rank < table.ranks:
             edge, value = table.heights[rank] - 0.5, table.values[rank]
             if not seen[at + 1]:
                 ties = lane(_usual_card(table, seen, 1), rank)

@@ -9,7 +9,7 @@ from drunkard_env import Agent, Decisions, Rules, observation_layout
 from drunkard_env.agent import Policy
 from drunkard_env.engine.base.chance import scale_down
 from drunkard_env.engine.base.jit import kernel
-from drunkard_env.layout import View
+from drunkard_env.layout import View, check_observations, observation_size
 
 
 class Random(Agent):
@@ -81,13 +81,13 @@ class Heuristic(Agent):
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
-        thumb = rule_of_thumb(rules)
+        thumb, width = rule_of_thumb(rules), observation_size(rules, self.view)
         before = observation_layout(rules)["before"]
         looked_back_at = before.slice.stop - thumb.back * before.shape[1]
         in_tie = rules.ranks - 1 if rules.mode == "first_out" else 0
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
-            seen = decisions.observations
+            seen = check_observations(decisions.observations, self.view, width)
             high = seen[:, looked_back_at] * rules.ranks > thumb.high_from + 0.5
             return np.where(
                 seen[:, 0] > 0, in_tie, np.where(high, thumb.after_high, thumb.after_low)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from drunkard_env import Agent, Rules
 from drunkard_env.agent import Policy
 from drunkard_env.engine.base.jit import kernel
-from drunkard_env.layout import View
+from drunkard_env.layout import View, check_observations
 
 Activation = Literal["relu", "tanh"]
 
@@ -40,12 +40,7 @@ class Network(Agent):
     def pick(
         self, observations: NDArray[np.float32], offers: NDArray[np.int8]
     ) -> NDArray[np.int64]:
-        if observations.shape[1:] != self.weights[0].shape[:1]:
-            raise ValueError(
-                f"this policy takes the {self.view} view, with {len(self.weights[0])} numbers "
-                f"a game, not observations in the shape {observations.shape}"
-            )
-        signals = observations
+        signals = check_observations(observations, self.view, len(self.weights[0]))
         for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True)):
             if layer:
                 signals = np.maximum(signals, 0) if self.activation == "relu" else np.tanh(signals)

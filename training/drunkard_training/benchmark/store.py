@@ -1,5 +1,6 @@
 """Finished cells on disk, so that a benchmark goes on where it stopped."""
 
+import functools
 import hashlib
 import importlib.metadata
 import operator
@@ -7,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import drunkard_agents
+import drunkard_env
 from drunkard_env.files import read_json, write_json
 from drunkard_training.benchmark.plan import Contestant
 from drunkard_training.jobs import run_jobs
@@ -26,8 +29,19 @@ class Job(NamedTuple):
         parts = [
             each.fingerprint if isinstance(each, Contestant) else each for each in self.arguments
         ]
-        recipe = repr((importlib.metadata.version("drunkard-env"), self.work.__name__, parts))
+        recipe = repr((_code_hash(), self.work.__name__, parts))
         return hashlib.sha256(recipe.encode()).hexdigest()[:24]
+
+
+@functools.cache
+def _code_hash() -> str:
+    """Covers the engine, the agents and their fitted numbers and weights."""
+    digest = hashlib.sha256(importlib.metadata.version("drunkard-env").encode())
+    for package in (drunkard_env, drunkard_agents):
+        for path in sorted(Path(package.__path__[0]).rglob("*")):
+            if path.suffix in (".py", ".json", ".npz"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 class Store:

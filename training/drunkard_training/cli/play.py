@@ -25,20 +25,26 @@ def play(
 ) -> None:
     """Play a game against agents."""
     from drunkard_env.checks import whole_number
-    from drunkard_env.players import seat_opponents
+    from drunkard_env.players import Player
     from drunkard_training.settings.agents import label, load_agent
     from drunkard_training.settings.types import rules_from_flags
     from drunkard_training.sitting.by_hand import Sitting
 
     rules, names = rules_from_flags(rule), opponent or ["random"]
     names = names * (rules.players - 1) if len(names) == 1 else names
+    if len(names) != rules.players - 1:
+        raise ValueError(
+            f"give one --opponent, or one for each of the {rules.players - 1} other seats"
+        )
     agents = [load_agent(name) for name in names]
     whole_number("seat", seat, 0, rules.players - 1)
     if save:
         _check_writable(save, overwrite)
     with compile_notice():
-        seat_opponents(agents, rules)
-        opponents = [(label(name, agent), agent) for name, agent in zip(names, agents, strict=True)]
+        opponents = [
+            (label(name, agent), Player(agent, rules))
+            for name, agent in zip(names, agents, strict=True)
+        ]
         sitting = Sitting(rules, seed, seat, opponents)
         try:
             sitting.play()

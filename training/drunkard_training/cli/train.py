@@ -43,7 +43,9 @@ def train(
     source = stored if stored and stored.exists() else find_config(config or "ppo.yaml")
     options = load_training_config(source, overrides or ())
     goes_on = resume or (options.is_sweep and not overwrite)
-    folder = RunFolder(out) if out else RunFolder.default(source.stem, latest=goes_on or overwrite)
+    folder = RunFolder(out) if out else RunFolder.default(source.stem, latest=True)
+    if not (out or resume or overwrite or (options.is_sweep and folder.holds(options))):
+        folder = RunFolder.default(source.stem, latest=False)
     if resume and not folder.config.exists():
         raise ValueError(f"there is no run to resume in {folder.path}")
 
@@ -64,7 +66,8 @@ def train(
                     train_one(*runs[0], report)
         except (KeyboardInterrupt, OSError):
             print(
-                f"Stopped. To go on: drunkard train --resume --out {folder.path}", file=sys.stderr
+                f"Stopped. To go on, repeat the command with: --resume --out {folder.path}",
+                file=sys.stderr,
             )
             raise
         print(f"The run is in {folder.path}")
@@ -72,19 +75,21 @@ def train(
             for row in sweep.summarise(settings, errors, folder):
                 print(_describe_setting(row))
         elif not errors:
-            _print_result(folder)
+            _print_result(folder, runs[0].opponents)
     if errors:
         raise ValueError(
             "\n".join(f"the run in {path} failed: {why}" for path, why in errors.items())
         )
 
 
-def _print_result(folder: "RunFolder") -> None:
+def _print_result(folder: "RunFolder", opponents: dict[str, Any]) -> None:
     from drunkard_training.evaluation.result import Result
+    from drunkard_training.settings.agents import label
 
     result = folder.read_result()
     policy = "the policy (cheats)" if result["view"] == "open" else "the policy"
-    for name, met in result["opponents"].items():
+    for opponent, met in result["opponents"].items():
+        name = label(opponent, opponents.get(opponent))
         print(Result.from_json(met).sentence(policy, name))
         print(
             f"So {name} can be exploited by at least "

@@ -25,7 +25,7 @@ class Result:
     mean_tricks: float
     verdict: Verdict
     smallest_edge: float
-    """The least distance from the fair rate that so many games could have shown."""
+    """The least measured distance from the fair rate that would have got a verdict."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Result":
@@ -38,8 +38,8 @@ class Result:
         finding = {
             "better": f"better than {opponent}",
             "worse": f"worse than {opponent}",
-            "inconclusive": f"inconclusive; an edge of {100 * self.smallest_edge:.2f} points "
-            "would have shown",
+            "inconclusive": f"inconclusive; a measured edge under {100 * self.smallest_edge:.2f} "
+            "points cannot be told from chance",
         }[self.verdict]
         unfinished = f" ({self.unfinished:,} unfinished)" if self.unfinished else ""
         return (

@@ -10,7 +10,7 @@ from typing import Any
 import filelock
 
 from drunkard_agents.trained.files import POLICY_FILE
-from drunkard_env.files import UNFINISHED_SUFFIX, read_json, write_atomically
+from drunkard_env.files import UNFINISHED_FILES, read_json, write_atomically
 from drunkard_training.evaluation.result import FORMAT_VERSION
 from drunkard_training.learning.curve import CURVE_FILE, Point
 from drunkard_training.settings.training import TrainingConfig, load_training_config
@@ -61,11 +61,15 @@ class RunFolder:
             self._check(config, resume, overwrite)  # Another run may have come and gone.
             if overwrite:
                 self._clear()
-            for leftover in self.path.rglob(f".*{UNFINISHED_SUFFIX}"):
-                leftover.unlink()
+            for folder in (self.path, self.checkpoints):
+                for leftover in folder.glob(UNFINISHED_FILES):
+                    leftover.unlink()
             if not self.config.exists():
                 write_atomically(self.config, config.to_yaml())
             yield
+
+    def holds(self, config: TrainingConfig) -> bool:
+        return self.config.exists() and self.config.read_text("utf-8") == config.to_yaml()
 
     def write_curve(self, curve: Sequence[Point]) -> None:
         write_atomically(self.curve, csv_text(Point._fields, curve))
@@ -85,8 +89,11 @@ class RunFolder:
                 f"{self.path} already holds a run. Go on with it with --resume, "
                 "replace it with --overwrite, or choose another --out"
             )
-        stored, wanted = load_training_config(self.config).resolved(), config.resolved()
-        changed = [name for name in stored | wanted if stored.get(name) != wanted.get(name)]
+        if overwrite and self.about.exists():
+            return  # It is a run, even if its config no longer reads.
+        stored, wanted = load_training_config(self.config).model_dump(), config.model_dump()
+        changed = [name for name in config.resolved() if stored[name] != wanted[name]]
+        changed += [name for name in ("seeds", "grid") if stored[name] != wanted[name]]
         if changed and not overwrite:
             raise ValueError(
                 f"the run in {self.path} has another {changed[0]}: {stored.get(changed[0])}, not "

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from drunkard_training.learning.checkpoints import Checkpoint, save_checkpoint
@@ -57,6 +56,8 @@ class BetweenUpdates(BaseCallback):
 
     def _note_update(self, last: bool) -> None:
         config, state = self._config, self._state
+        if not next(self.model.policy.parameters()).isfinite().all():
+            raise ValueError("training diverged: try a lower learning_rate or reward_scale")
         before, state.steps = state.steps, self.model.num_timesteps
 
         def passed(every: int) -> bool:
@@ -71,8 +72,6 @@ class BetweenUpdates(BaseCallback):
         if last or (state.steps > before and now - self._saved_at >= config.checkpoint_seconds):
             state.seconds += now - self._saved_at
             state.model, self._saved_at = model_state(self.model), now
-            if not all(np.isfinite(array).all() for array in state.model.values()):
-                raise ValueError("training diverged: try a lower learning_rate or reward_scale")
             save_checkpoint(self._folder.checkpoints, state)
             self._folder.write_curve(state.curve)
         rate = f", loser rate {state.curve[-1].loser_rate:.1%}" if state.curve else ""

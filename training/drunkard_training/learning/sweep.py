@@ -16,6 +16,8 @@ from drunkard_training.learning.opponents import load_opponents
 from drunkard_training.settings.training import TrainingConfig, sweep_runs
 from drunkard_training.spreadsheet import csv_text
 
+Files = dict[str, bytes]
+
 
 class Run(NamedTuple):
     config: TrainingConfig
@@ -50,15 +52,18 @@ def finish_runs(
     """Train the runs that have no result yet. Returns the errors by folder."""
     due, errors = [run for run in runs if not run.folder.result.exists()], {}
     report("Runs", len(runs) - len(due), len(runs))
-    work = _train_elsewhere if scheduler else _train_here
-    jobs = run_jobs(work, due, workers, scheduler, prefer="processes")
+    if scheduler:
+        parcels = [
+            (run.config, run.opponents, _files_in(run.folder.path, "checkpoints/*")) for run in due
+        ]
+        jobs = run_jobs(_train_elsewhere, parcels, workers, scheduler, prefer="processes")
+    else:
+        jobs = run_jobs(_train_here, due, workers, None, prefer="processes")
     for done, (number, files, error) in enumerate(jobs, start=len(runs) - len(due) + 1):
         folder = due[number].folder
         if error:
             errors[str(folder.path)] = error
-        for name in sorted(files or (), key=lambda name: name == folder.result.name):
-            (folder.path / name).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(folder.path / name, files[name])
+        _write_files(folder, files or {})
         report("Runs", done, len(runs))
     return errors
 
@@ -107,10 +112,25 @@ def _train_here(config: TrainingConfig, opponents: dict[str, Agent], folder: Run
 
 
 def _train_elsewhere(
-    config: TrainingConfig, opponents: dict[str, Agent], _: RunFolder
-) -> dict[str, bytes]:
-    """A worker shares no disk with us, so it sends the run's files back."""
+    config: TrainingConfig, opponents: dict[str, Agent], checkpoints: Files
+) -> Files:
+    """A worker shares no disk with us, so a run's files travel there and back."""
     with tempfile.TemporaryDirectory() as scratch:
-        _train_here(config, opponents, RunFolder(Path(scratch)))
-        files = [path for path in Path(scratch).rglob("[!.]*") if path.is_file()]
-        return {path.relative_to(scratch).as_posix(): path.read_bytes() for path in files}
+        folder = RunFolder(Path(scratch))
+        _write_files(folder, {folder.config.name: config.to_yaml().encode()} | checkpoints)
+        _train_here(config, opponents, folder)
+        return _files_in(folder.path, "**/[!.]*")
+
+
+def _files_in(folder: Path, pattern: str) -> Files:
+    paths = [path for path in folder.glob(pattern) if path.is_file()]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _write_files(folder: RunFolder, files: Files) -> None:
+    """The config goes first and the result last, as in a run."""
+    for name in sorted(
+        files, key=lambda name: (name == folder.result.name, name != folder.config.name)
+    ):
+        (folder.path / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder.path / name, files[name])

@@ -5,6 +5,8 @@ import re
 import sys
 from pathlib import Path
 
+import cloudpickle
+
 from drunkard_agents import make_agent
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Agent
@@ -22,11 +24,14 @@ def load_agent(name: str, beside: Path | None = None, budget: int | None = None)
         if folder and str(folder.resolve()) not in sys.path:
             sys.path.append(str(folder.resolve()))
     try:
-        agent: Agent = getattr(importlib.import_module(named[1]), named[2])(**options)
+        module = importlib.import_module(named[1])
+        agent: Agent = getattr(module, named[2])(**options)
     except Exception as error:
         raise ValueError(f"cannot make the agent {name}: {type(error).__name__}: {error}") from None
     if not hasattr(agent, "view") or not hasattr(agent, "bind"):
         raise ValueError(f"{name} must return an agent, with a view and a bind(rules) method")
+    if not named[1].startswith("drunkard_"):
+        cloudpickle.register_pickle_by_value(module)  # So it travels to a cluster's workers.
     return agent
 
 

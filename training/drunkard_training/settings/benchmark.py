@@ -18,12 +18,14 @@ from drunkard_training.settings.types import (
     Seed,
     Whole,
     Word,
+    read_rules,
 )
 
 Variant = Literal["classic", "tie", "reorder", "deck", "house"]
 Games = Annotated[Whole, Field(ge=1, le=10**7)]
 
 MAX_AGENTS = 30
+_SMALL_GAME = Rules(ranks=4, suits=3)
 
 
 class Entry(Options):
@@ -84,12 +86,17 @@ class BenchmarkConfig(Options):
     """The rules of the round robin, for two players; `null` leaves it out."""
     round_robin_share: Annotated[float, Field(gt=0, le=1)] = 0.25
     """A pair plays this share of the smaller of its two agents' game counts."""
-    exact: RulesOption | None = Rules(ranks=4, suits=3)
+    exact: RulesOption | None = _SMALL_GAME
     """The small game in which the ladder meets the exact optimum; `null` leaves it out."""
     exact_factor: Annotated[Whole, Field(ge=1, le=100)] = 10
     """Its games are short, so each agent plays so many times more of them."""
     deal_games: Games = 100_000
     """Games behind each figure on what the deal decides."""
+
+    @pydantic.field_validator("exact", mode="before")
+    @classmethod
+    def _start_from_the_small_game(cls, options: Any) -> Any:
+        return None if options is None else read_rules(options, _SMALL_GAME)
 
     @pydantic.model_validator(mode="after")
     def _check_together(self) -> Self:

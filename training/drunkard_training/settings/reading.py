@@ -4,13 +4,13 @@ Every scalar stays text until its option's type is known. That is why `3e-4`, `1
 `reorder: off` mean what they say, which they do not in plain YAML 1.1.
 """
 
-import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from drunkard_env.checks import did_you_mean
 from drunkard_env.files import read_text
 
 MAX_BYTES = 2**20
@@ -35,11 +35,6 @@ def find_config(name: str | Path) -> Path:
     )
 
 
-def did_you_mean(name: str, valid: Iterable[str]) -> str:
-    nearest = difflib.get_close_matches(name, list(valid), n=1, cutoff=0.5)
-    return f" Did you mean {nearest[0]!r}?" if nearest else ""
-
-
 def read_config(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
     options = _parse(read_text(path, MAX_BYTES), str(path))
     if not isinstance(options, dict):
@@ -61,7 +56,12 @@ def option_name(key: str) -> str:
 
 
 def assign(options: dict[str, Any], dotted_key: str, value: object) -> None:
-    *sections, last = dotted_key.split(".")
+    """A mapping is merged into the one that is there. A grid's own keys keep their dots."""
+    *sections, last = dotted_key.split(".", 1 if dotted_key.startswith("grid.") else -1)
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            assign(options, f"{dotted_key}.{name}", inner)
+        return
     for section in sections:
         if options.get(section) is None:
             options[section] = {}

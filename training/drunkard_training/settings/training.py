@@ -130,8 +130,10 @@ class TrainingConfig(Options):
         jobs = len(self.seeds or [0]) * math.prod(map(len, (self.grid or {}).values()))
         if jobs > MAX_JOBS:
             raise ValueError(f"seeds and grid make {jobs:,} runs; the limit is {MAX_JOBS:,}")
-        if self.algorithm != "dqn" and self.envs * self.n_steps < 2:
-            raise ValueError("envs × n_steps must be 2 or more")
+        rollout = self.envs * self.n_steps
+        left_over = rollout if self.algorithm == "a2c" else rollout % self.batch_size
+        if self.algorithm != "dqn" and left_over == 1:
+            raise ValueError("envs × n_steps leaves a batch of one sample, which has no variance")
         self._check_sizes()
         return self
 
@@ -205,5 +207,15 @@ def sweep_runs(
 
 
 def _located(config: TrainingConfig, folder: Path) -> TrainingConfig:
-    names = [SELF if name.lower() == SELF else locate(name, folder) for name in config.opponent]
-    return config.model_copy(update={"opponent": names})
+    """With its opponents' paths made absolute, so that it means the same in a run's folder."""
+
+    def located(names: Any) -> Any:
+        if isinstance(names, list):
+            return [located(name) for name in names]
+        return SELF if str(names).lower() == SELF else locate(str(names), folder)
+
+    grid = config.grid and {
+        name: located(values) if name == "opponent" else values
+        for name, values in config.grid.items()
+    }
+    return config.model_copy(update={"opponent": located(config.opponent), "grid": grid})

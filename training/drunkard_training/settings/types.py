@@ -12,8 +12,8 @@ import pydantic
 from pydantic import BeforeValidator, PlainSerializer, PlainValidator
 
 from drunkard_env import Rules
+from drunkard_env.checks import did_you_mean
 from drunkard_training.settings.reading import (
-    did_you_mean,
     option_name,
     read_config,
     split_assignment,
@@ -95,7 +95,8 @@ class Options(pydantic.BaseModel):
         for name in options if isinstance(options, dict) else ():
             if name not in cls.model_fields:
                 hint = (
-                    did_you_mean(name, names) or f" The options are {', '.join(cls.model_fields)}."
+                    did_you_mean(f"rules.{name}" if f"rules.{name}" in names else name, names)
+                    or f" The options are {', '.join(cls.model_fields)}."
                 )
                 raise ValueError(f"unknown option {name!r}.{hint}")
         return options

@@ -4,11 +4,12 @@ import sys
 from collections.abc import Sequence
 
 from drunkard_agents import make_agent
-from drunkard_env import Agent, Event, Game, Rules
+from drunkard_env import Event, Game, Rules
 from drunkard_env.cards import card_name, parse_card, rank_name
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
 from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
+from drunkard_env.players import Player
 
 _GOALS = {
     "last_with_cards": "Get rid of your cards: the last player with cards loses.",
@@ -23,7 +24,7 @@ class Sitting:
     """One game. The opponents sit in order after the person."""
 
     def __init__(
-        self, rules: Rules, seed: int | None, seat: int, opponents: Sequence[tuple[str, Agent]]
+        self, rules: Rules, seed: int | None, seat: int, opponents: Sequence[tuple[str, Player]]
     ) -> None:
         self.game, self._seat = Game._recorded(rules, seed), seat
         others = [(seat + 1 + number) % rules.players for number in range(len(opponents))]
@@ -32,7 +33,7 @@ class Sitting:
         self._story = Story(
             rules, self._names, [rules.cards // rules.players] * rules.players, seat
         )
-        self._adviser, self._finishing = make_agent("counter"), False
+        self._adviser, self._finishing = Player(make_agent("counter"), rules), False
 
     def play(self) -> None:
         """Returns when the game is over. Raises EOFError if the person leaves before that."""
@@ -41,9 +42,9 @@ class Sitting:
         print(f"You have seat {self._seat}; {seated}. {_GOALS[game.rules.mode]}\n{_HELP}\n")
         while game.to_move is not None:
             if game.to_move != self._seat:
-                game.choose(game.ask(self._opponents[game.to_move][1]))
+                game.choose(game._ask(self._opponents[game.to_move][1]))
             else:
-                game.choose(game.ask(self._adviser) if self._finishing else self._ask_person())
+                game.choose(game._ask(self._adviser) if self._finishing else self._ask_person())
         self._catch_up()
         print(f"\n{ending(self._names, game.losers, game.tricks)}.")
 
@@ -66,9 +67,9 @@ class Sitting:
                 raise EOFError
             if command in ("finish", "auto"):
                 self._finishing = True
-                return game.ask(self._adviser)
+                return game._ask(self._adviser)
             if command in ("hint", "h"):
-                print(f"The card counter would pick {rank_name(game.ask(self._adviser), rules)}.")
+                print(f"The card counter would pick {rank_name(game._ask(self._adviser), rules)}.")
             elif command in ("help", "?", ""):
                 print(_HELP)
             elif (rank := _rank_on_offer(typed, scene.offer, rules)) is not None:
