@@ -31,6 +31,7 @@ def test_bundled_configs_are_valid(path):
     "text",
     [
         PLAIN.replace("\n", "\t\r\n"),
+        PLAIN.replace(" ", "\xa0"),
         "learning_rate: 3e-4\nsteps: 1e6\nrules: {reorder: off, six_beats_ace: no}",
         "Learning-Rate: '3E-4'\nsteps: 1,000,000\nalgorithm: PPO\n"
         "rules: {Reorder: Off, six_beats_ace: FALSE}",

@@ -77,8 +77,8 @@ def assign(options: dict[str, Any], dotted_key: str, value: object) -> None:
 
 def _parse(text: str, source: str) -> Any:
     try:
-        # Editors leave tabs at the ends of lines, where YAML allows none.
-        lines = "\n".join(line.rstrip() for line in text.splitlines())
+        # YAML takes neither tabs at the ends of lines nor the no-break spaces of pasted text.
+        lines = "\n".join(line.rstrip().replace("\xa0", " ") for line in text.splitlines())
         root = yaml.compose(lines, Loader=yaml.BaseLoader)
         return None if root is None else _plain(root, source, iter(range(MAX_VALUES)))
     except yaml.MarkedYAMLError as error:
