@@ -41,6 +41,8 @@ _LAYS_PER_WORLD = 16
 """Drawing a world takes about as long as so many lays."""
 _DOUBT = 0.25
 """A pick replaces the counter's only if it is ahead by so many standard errors."""
+_DECK_SHARE, _DECK_DOUBT = 0.25, 2.0
+"""Arranging a deck takes many picks, each among many ranks, of which one is ahead by luck."""
 _HOPELESS = 2.5
 """A pick is dropped once it is behind by so many."""
 _SKILL = 1.4
@@ -49,7 +51,8 @@ _SKILL = 1.4
 
 class Plan(NamedTuple):
     cheat: bool
-    budget: int
+    budget: float
+    doubt: float
     values: NDArray[np.float32]
     usual_risk: float
     drift: float
@@ -71,9 +74,11 @@ class Search(Agent):
         # In a gambler's ruin from an even start, this drift gives the counter's loser rate.
         rate = fitted_table(rules)["loser_rate"]
         drift = _SKILL * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
+        whole_deck = rules.reorder == "deck"
         plan = Plan(
             self.view == "open",
-            self.budget,
+            self.budget * (_DECK_SHARE if whole_deck else 1.0),
+            _DECK_DOUBT if whole_deck else _DOUBT,
             card_values(rules),
             rate,
             drift,
@@ -105,7 +110,7 @@ def _improve(
         ranks = _compare(plan, games[index], seeds[index], picks[index], copies, sums)
         best = 0.0
         for rank in each_bit(ranks):
-            sure_gain = gains[rank] - _DOUBT * math.sqrt(squares[rank])
+            sure_gain = gains[rank] - plan.doubt * math.sqrt(squares[rank])
             if sure_gain > best:
                 best, picks[index] = sure_gain, rank
 
