@@ -62,7 +62,7 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
         3,
         {
             f"{agent}, {words}": partial(throughput.evaluated_games, agent, games, threads)
-            for agent, games in (("random", 24_576), ("counter", 24_576), ("search", 48))
+            for agent, games in (("random", 98_304), ("counter", 49_152), ("search", 96))
             for threads, words in ((1, "one thread"), (2, "two threads"))
         },
     ),

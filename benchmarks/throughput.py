@@ -46,7 +46,7 @@ def vector(name: str, count: int, **arguments: Any) -> Trial:
 
 def simulated_tricks(players: int, threads: int) -> Trial:
     rules = Rules.from_options({"variant": "classic", "players": players})
-    return rate_of(lambda: int(simulate(rules, 98_304, threads=threads).tricks.sum()))
+    return rate_of(lambda: int(simulate(rules, 196_608, threads=threads).tricks.sum()))
 
 
 def evaluated_games(agent: str, games: int, threads: int) -> Trial:
@@ -67,7 +67,7 @@ def counter_decisions() -> Trial:
 
             return record
 
-    evaluate(Recorder(), Rules(), 3072)
+    evaluate(Recorder(), Rules(), 9216, threads=1)
     return rate_of(lambda: sum(np.size(policy(decisions)) for decisions in recorded))
 
 

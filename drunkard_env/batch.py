@@ -14,6 +14,8 @@ from drunkard_env.players import Player
 from drunkard_env.rules import PutBack, Rules
 
 _LOG_SIZE = 4096
+_GAMES_AT_ONCE = 4096
+"""New games take the places of those that end, so that few calls serve only a few games."""
 
 
 def new_records(rules: Rules, count: int) -> Records:
@@ -71,14 +73,16 @@ class Batch:
         cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         """Play until each game is over or waits for a role that has no player."""
+        rows, queued = rows[:_GAMES_AT_ONCE], rows[_GAMES_AT_ONCE:]
         while len(rows) and not cancelled():
             roles = self.run_on(rows, for_learner)
-            answered = [rows[:0]]
+            going_on = []
             for role, player in enumerate(players):
                 if player is not None and len(due := rows[roles == role]):
                     kernels.pick_rows(self.games, due, player.picks(self.games, due))
-                    answered.append(due)
-            rows = np.concatenate(answered)
+                    going_on.append(due)
+            room = _GAMES_AT_ONCE - sum(map(len, going_on))
+            rows, queued = np.concatenate([*going_on, queued[:room]]), queued[room:]
 
     def take_log(self) -> NDArray[np.int32]:
         """The (row, kind, seat, card) events since the last call, row by row."""

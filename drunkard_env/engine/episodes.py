@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drunkard_env.engine.base.bits import has, prefetch
+from drunkard_env.engine.base.bits import has
 from drunkard_env.engine.base.jit import inlined, kernel
 from drunkard_env.engine.deal import deal
 from drunkard_env.engine.decisions import pick
@@ -16,6 +16,7 @@ from drunkard_env.engine.record import (
     WAITING,
     Record,
     Records,
+    prefetch_after,
     seats,
 )
 
@@ -33,7 +34,7 @@ def step_one(games: Records, action: int, observation: Any, mask: Any) -> Any:
 def step_rows(games: Records, rows: Any, actions: Any, out: Any, start: int, stop: int) -> None:
     """Whole steps of the games `rows[start:stop]`, whose opponents the engine plays."""
     for index in range(start, stop):
-        prefetch(games[rows[min(index + 2, stop - 1)]], 1536)
+        prefetch_after(games, rows, index)
         game = games[rows[index]]
         _act(game, actions[index])
         run_on(game, 1 << game.learner)

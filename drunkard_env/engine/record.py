@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_env.engine.base.bits import prefetch
 from drunkard_env.engine.base.jit import inlined
 
 Record: TypeAlias = Any
@@ -134,3 +135,12 @@ def set_card(game: Record, seat: int, depth: int, card: int) -> None:
 @inlined
 def role_of(game: Record, seat: int) -> int:
     return int(seat - game.learner) % seats(game)
+
+
+@inlined
+def prefetch_after(games: Records, rows: Rows, index: int) -> None:
+    """Start loading what the next rows will need: the table, and then the learner's memory."""
+    prefetch(games[rows[min(index + 4, len(rows) - 1)]], 512)
+    sooner = games[rows[min(index + 2, len(rows) - 1)]]
+    if sooner.remembering_seats:
+        prefetch(sooner.memory[sooner.learner], 384)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from drunkard_env.engine.base.bits import prefetch
 from drunkard_env.engine.base.chance import next_bits
 from drunkard_env.engine.base.jit import inlined, kernel
 from drunkard_env.engine.base.lanes import spread, store
@@ -11,7 +10,15 @@ from drunkard_env.engine.decisions import pick, to_move
 from drunkard_env.engine.knowledge.observation import observe, offer_of
 from drunkard_env.engine.knowledge.redraw import redraw
 from drunkard_env.engine.play import loser_share, play_lay, run_on
-from drunkard_env.engine.record import OVER, WAITING, Record, Records, role_of, seats
+from drunkard_env.engine.record import (
+    OVER,
+    WAITING,
+    Record,
+    Records,
+    prefetch_after,
+    role_of,
+    seats,
+)
 
 NOBODY = -1
 
@@ -46,7 +53,7 @@ def deal_rows(games: Records, rows: Any, hands: Any, deals: Any, game_numbers: A
 def run_rows(games: Records, rows: Any, for_learner: bool, roles: Any) -> None:
     """Play on, and write which role each game waits for."""
     for index in range(len(rows)):
-        prefetch(games[rows[min(index + 2, len(rows) - 1)]], 1536)
+        prefetch_after(games, rows, index)
         game = games[rows[index]]
         run_on(game, needed_seats(game, for_learner))
         roles[index] = role_to_move(game, needed_seats(game, for_learner))

@@ -27,7 +27,7 @@ class Counter(Agent):
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             picks = np.empty(len(decisions.offers), np.int64)
             seen = check_observations(decisions.observations, self.view, width)
-            _pick_best(table, weights, seen, *new_scratch(table), picks)
+            _pick_best(tuple(table), weights, seen, *new_scratch(table), picks)
             return picks
 
         return policy
@@ -43,8 +43,9 @@ def scores_of(table: Table, weights: Any, terms: Any, first: int, stop: int) -> 
 
 @kernel
 def _pick_best(
-    table: Table, weights: Any, observations: Any, terms: Any, slots: Any, picks: Any
+    fields: Any, weights: Any, observations: Any, terms: Any, slots: Any, picks: Any
 ) -> None:
+    table = Table(*fields)  # Numba takes a plain tuple from Python far faster than a named one.
     for index in range(len(picks)):
         seen = observations[index]
         first, stop = forecast(table, seen, terms, slots)

@@ -119,9 +119,12 @@ def _forecast_order(table: Table, seen: Any, terms: Any, slots: Any) -> None:
     followed = min(pile, AHEAD)
     openings = edges = staked_edges = stakes = ties = spread(0)
     one_over = more_over = stakes_over = spread(0)
+    duel = _duel(table, seen, 0)
     for ahead in range(followed + round_size):
         slot = BEHIND + ahead
-        captures = _fill_slot(table, seen, slots[slot], offer, pile, ahead)
+        if ahead and not _meets_the_same(table, seen, ahead):
+            duel = _duel(table, seen, ahead)
+        captures = _fill_slot(table, duel, slots[slot], offer, pile, ahead)
         if ahead < followed:
             opens = _chance_to_open(slots, slot, round_size)
             openings += opens * captures
@@ -178,10 +181,10 @@ def _fill_slots_before(table: Table, seen: Any, slots: Any) -> None:
 
 
 @inlined
-def _fill_slot(table: Table, seen: Any, slot: Any, offer: Lanes, pile: int, ahead: int) -> Lanes:
+def _fill_slot(table: Table, duel: Any, slot: Any, offer: Lanes, pile: int, ahead: int) -> Lanes:
     """Note what a slot holds after each pick. Returns what it captures if it opens a trick."""
     values = load(table.values, 0, table.ranks)
-    wins, ties, spoils, met_value = _duel(table, seen, ahead)
+    wins, ties, spoils, met_value = duel
     pot = values + _all(met_value)
     captures = wins * values + spoils - (pot - ties * values * 2) * (1 / table.players)
     edge = wins + ties * 0.5 - _all(1 / table.players)
@@ -216,12 +219,8 @@ def _duel(table: Table, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any
     for role in range(1, table.players):
         if not seen[table.contenders_at + role]:
             continue
-        met = _usual_card(table, seen, role)
-        if ahead < AHEAD:
-            known = load(
-                seen, table.meets_at + ((role - 1) * AHEAD + ahead) * table.ranks, table.ranks
-            )
-            met = known + met * (1 - add_up(known))
+        known = _card_met(table, seen, role, ahead)
+        met = known + _usual_card(table, seen, role) * (1 - add_up(known))
         below = value_below = spread(0)
         for rank in range(table.ranks):
             beaten = load(table.beats[rank], 0, table.ranks) * lane(met, rank)
@@ -231,6 +230,23 @@ def _duel(table: Table, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any
         wins, tops = wins * below, tops * (below + met)
         met_value += add_up(met * values)
     return wins, tops - wins, spoils, met_value
+
+
+@inlined
+def _card_met(table: Table, seen: Any, role: int, ahead: int) -> Lanes:
+    if ahead >= AHEAD:
+        return spread(0)
+    return load(seen, table.meets_at + ((role - 1) * AHEAD + ahead) * table.ranks, table.ranks)
+
+
+@inlined
+def _meets_the_same(table: Table, seen: Any, ahead: int) -> bool:
+    """Whether a slot has the chances of the one before it, as within a pile."""
+    change = spread(0)
+    for role in range(1, table.players):
+        step = _card_met(table, seen, role, ahead) - _card_met(table, seen, role, ahead - 1)
+        change += step * step
+    return bool(add_up(change) == 0)
 
 
 @inlined

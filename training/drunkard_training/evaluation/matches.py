@@ -16,9 +16,9 @@ from drunkard_env.rules import check_rules
 from drunkard_env.threads import in_order
 
 MAX_GAMES = 10**10
-# Both are multiples of 2, 3 and 4, so that the games of one deal stay in one job.
-_GAMES_PER_JOB = 3072
+# Jobs are multiples of this, which 2, 3 and 4 divide, so the games of one deal stay together.
 _PLANNED_GAMES_PER_JOB = 24
+_GAMES_PER_JOB = range(3072, 24_577, 3072)
 
 
 class Outcomes(NamedTuple):
@@ -47,7 +47,10 @@ def play_matches(
     agents = [player for player in players if player]
     games, bits = whole_number("games", games, 1, MAX_GAMES), seed_bits(seed)
     threads = thread_count(threads)
-    size = _PLANNED_GAMES_PER_JOB if any(player.plans for player in agents) else _GAMES_PER_JOB
+    # Large jobs waste less on their last long games, and small ones share out better.
+    size = _GAMES_PER_JOB[min(games // (8 * _GAMES_PER_JOB.step), len(_GAMES_PER_JOB) - 1)]
+    if any(player.plans for player in agents):
+        size = _PLANNED_GAMES_PER_JOB
     check_hands(None, rules)
 
     def play(first: int, stop: NDArray[np.bool_]) -> Outcomes:
