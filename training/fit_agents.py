@@ -2,9 +2,9 @@
 
     python training/fit_agents.py [TABLE ...]  # such as house/first_out/face_down/2; by default all
 
-Card values come from a regression of random games' results on their deals. The counter's weights
-come from natural policy gradient: a softened counter plays, and the result is regressed on how the
-terms of its picks differed from their expected values.
+Card values come from a regression of random games' results on the cards held part-way. The
+counter's weights come from natural policy gradient: a softened counter plays, and the result is
+regressed on how the terms of its picks differed from their expected values.
 """
 
 import json
@@ -113,6 +113,8 @@ def fit_table(rules: Rules) -> dict[str, Any]:
 
 def main(names: list[str]) -> None:
     numbers = fitted()
+    for name in set(names) - set(numbers["tables"]):
+        sys.exit(f"There is no table {name!r}. The tables are {', '.join(numbers['tables'])}.")
     if not names:
         numbers["card_values"] = fit_card_values()
     for rules in tables_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"])):
