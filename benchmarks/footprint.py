@@ -6,15 +6,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from timing import Trial
 
 _START = "import gymnasium as gym, drunkard_env; gym.make('Drunkard-v0').reset(seed=0)"
-_PEAK_KB = (
-    "import resource, sys\n"
-    "per_kb = 1024 if sys.platform == 'darwin' else 1\n"
-    "def peak(): return resource.getrusage(0).ru_maxrss / per_kb\n"
-)
+# Unlike `ru_maxrss`, this peak is not inherited from the parent process.
+_STATUS = Path("/proc/self/status")
+_PEAK_KB = f"def peak(): return int(open('{_STATUS}').read().split('VmHWM:')[1].split()[0])\n"
 
 
 def seconds_to_run(code: str = _START, cold: bool = False) -> Trial:
@@ -32,7 +31,9 @@ def seconds_to_run(code: str = _START, cold: bool = False) -> Trial:
 
 def seconds_to_stop() -> Trial:
     """From Ctrl-C in a long simulation to the end of the process."""
-    code = "from drunkard_env import *; simulate(Rules(), 1); print(flush=True)\n"
+    # A process started in the background would ignore the signal.
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    code += "from drunkard_env import *; simulate(Rules(), 1); print(flush=True)\n"
     code += "simulate(Rules(), 10**8)"
 
     def trial() -> float:
@@ -70,4 +71,6 @@ def megabytes_to_evaluate(games: int) -> Trial:
 
 
 def _printed_by(code: str) -> Trial:
+    if not _STATUS.exists():
+        raise ImportError("measuring memory needs Linux")
     return lambda: float(subprocess.check_output([sys.executable, "-c", _PEAK_KB + code]))
