@@ -25,7 +25,7 @@ agents:
 players: [2]
 variants: [classic, reorder, house]
 modes: last_with_cards
-games: 3000
+games: 6000
 planner_games: 24
 round_robin_share: 0.01
 exact: {ranks: 2, suits: 4}
