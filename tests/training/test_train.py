@@ -40,6 +40,8 @@ def test_a_real_run_beats_random_play(tmp_path):
     assert "torch" in read(tmp_path / "run.json")["versions"]
 
 
+# On loading a DQN, SB3 takes the n-step buffer that it chose itself for a custom one.
+@pytest.mark.filterwarnings("ignore:`n_steps=3` is ignored")
 @pytest.mark.parametrize(
     ("config", "algorithm"),
     [("ppo", PPO), ("maskable_ppo", MaskablePPO), ("a2c", A2C), ("dqn", DQN)],
