@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -44,9 +45,23 @@ def kernel(function: Function) -> Function:
         # Numba reads this setting once, as it wraps the function.
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
         try:
-            return cast(Function, numba.njit(function, cache=bool(folder), **_OPTIONS))
+            dispatcher = numba.njit(function, cache=bool(folder), **_OPTIONS)
         finally:
             numba.config.CACHE_DIR = usual
+    _load_without_compiler(dispatcher._cache)
+    return cast(Function, dispatcher)
+
+
+def _load_without_compiler(cache: Any) -> None:
+    """Numba imports its whole compiler, and SciPy, before it loads a kernel. None of ours needs it."""
+
+    def load(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with cache._guard_against_spurious_io_errors():
+            return cache._load_overload(signature, context)
+
+    if hasattr(cache, "_load_overload") and hasattr(cache, "_guard_against_spurious_io_errors"):
+        cache.load_overload = load
 
 
 def _for_compiled_callers(function: Function, forceinline: bool) -> Function:

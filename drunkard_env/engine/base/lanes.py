@@ -5,7 +5,7 @@ the cost of an observation. Lanes have `+`, `-`, `*` (by lanes or a number) and 
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -19,6 +19,8 @@ from drunkard_env.engine.base.tally import UNSEEN
 Lanes: TypeAlias = Any
 
 WIDTH = 16
+# Masked moves are slow without AVX-512, so the nine ranks of the 36-card deck get plain ones.
+_USUAL_COUNT = 9
 _INT32 = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(_INT32, WIDTH)
@@ -39,7 +41,7 @@ def spread(_typing: Any, tally: Any) -> Any:
 
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         halves = builder.bitcast(args[0], ir.VectorType(_INT32, 2))
-        words = builder.shuffle_vector(halves, halves, _INTS([lane // 8 for lane in range(WIDTH)]))
+        words = _take(builder, halves, halves, (lane // 8 for lane in range(WIDTH)))
         shifted = builder.lshr(words, _INTS([4 * (lane % 8) for lane in range(WIDTH)]))
         counts = builder.and_(shifted, _INTS([15 * (lane < UNSEEN) for lane in range(WIDTH)]))
         return builder.sitofp(counts, _FLOATS)
@@ -74,9 +76,8 @@ def add_up(_typing: Any, lanes: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         sums = args[0]
         for half in (8, 4, 2, 1):
-            places = ir.VectorType(_INT32, half)
-            low = builder.shuffle_vector(sums, sums, places(list(range(half))))
-            high = builder.shuffle_vector(sums, sums, places(list(range(half, 2 * half))))
+            low = _take(builder, sums, sums, range(half))
+            high = _take(builder, sums, sums, range(half, 2 * half))
             sums = builder.fadd(low, high)
         return builder.extract_element(sums, _INT32(0))
 
@@ -93,9 +94,15 @@ def store(_typing: Any, row: Any, start: Any, lanes: Any, count: Any) -> Any:
         values, suffix = args[2], "f32"
         if row.dtype == types.int8:
             values, suffix = builder.fptosi(values, ir.VectorType(ir.IntType(8), WIDTH)), "i8"
-        pointer, wanted = _span(context, builder, row, args[0], args[1], args[3])
-        operands = [values, builder.bitcast(pointer, values.type.as_pointer()), _INT32(1), wanted]
-        _call(builder, f"llvm.masked.store.v{WIDTH}{suffix}.p0", ir.VoidType(), operands)
+        address = _address(context, builder, row, args[0], args[1], args[3])
+        with _if_usual(builder, args[3]) as (usual, other):
+            with usual:
+                first = _take(builder, values, values, range(_USUAL_COUNT))
+                builder.store(first, builder.bitcast(address, first.type.as_pointer()), align=1)
+            with other:
+                target = builder.bitcast(address, values.type.as_pointer())
+                operands = [values, target, _INT32(1), _first_lanes(builder, args[3])]
+                _call(builder, f"llvm.masked.store.v{WIDTH}{suffix}.p0", ir.VoidType(), operands)
 
     return types.void(row, types.int64, _LANES, types.int64), emit
 
@@ -107,23 +114,44 @@ def load(_typing: Any, row: Any, start: Any, count: Any) -> Any:
         return None
 
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        pointer, wanted = _span(context, builder, row, *args)
-        source = builder.bitcast(pointer, _FLOATS.as_pointer())
-        operands = [source, _INT32(1), wanted, _FLOATS(None)]
-        return _call(builder, f"llvm.masked.load.v{WIDTH}f32.p0", _FLOATS, operands)
+        address, lanes = _address(context, builder, row, *args), cgutils.alloca_once(builder, _FLOATS)
+        with _if_usual(builder, args[2]) as (usual, other):
+            with usual:
+                kind = ir.VectorType(ir.FloatType(), _USUAL_COUNT)
+                first = builder.load(builder.bitcast(address, kind.as_pointer()), align=1)
+                padded = (min(place, _USUAL_COUNT) for place in range(WIDTH))
+                builder.store(_take(builder, first, kind(None), padded), lanes)
+            with other:
+                source = builder.bitcast(address, _FLOATS.as_pointer())
+                operands = [source, _INT32(1), _first_lanes(builder, args[2]), _FLOATS(None)]
+                name = f"llvm.masked.load.v{WIDTH}f32.p0"
+                builder.store(_call(builder, name, _FLOATS, operands), lanes)
+        return builder.load(lanes)
 
     return _LANES(row, types.int64, types.int64), emit
 
 
-def _span(context: Any, builder: Any, kind: Any, row: Any, start: Any, count: Any) -> Any:
-    """The address of `row[start]`, and a mask of the first `count` lanes."""
+def _address(context: Any, builder: Any, kind: Any, row: Any, start: Any, count: Any) -> Any:
     array = context.make_array(kind)(context, builder, row)
     if context.enable_boundscheck:
         for index in (start, builder.sub(builder.add(start, count), count.type(1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.gep(array.data, [start])
+
+
+def _if_usual(builder: Any, count: Any) -> Any:
+    return builder.if_else(builder.icmp_signed("==", count, count.type(_USUAL_COUNT)), likely=True)
+
+
+def _first_lanes(builder: Any, count: Any) -> Any:
     limit = _broadcast(builder, builder.trunc(count, _INT32))
-    wanted = builder.icmp_signed("<", _INTS(list(range(WIDTH))), limit)
-    return builder.gep(array.data, [start]), wanted
+    return builder.icmp_signed("<", _INTS(list(range(WIDTH))), limit)
+
+
+def _take(builder: Any, first: Any, second: Any, places: Iterable[int]) -> Any:
+    """The lanes at these places of two vectors laid end to end."""
+    wanted = list(places)
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(wanted))(wanted))
 
 
 def _call(builder: Any, name: str, result: Any, operands: list[Any]) -> Any:

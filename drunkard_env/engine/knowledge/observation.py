@@ -6,7 +6,7 @@ import numpy as np
 
 from drunkard_env.engine.base.bits import each_bit, either, has
 from drunkard_env.engine.base.jit import compiled, inlined
-from drunkard_env.engine.base.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
+from drunkard_env.engine.base.lanes import Lanes, add_up, clip, lane, load, spread, store
 from drunkard_env.engine.base.tally import (
     UNSEEN,
     count,
@@ -177,8 +177,9 @@ def _face_down_chance(game: Record, ties: tuple[Any, Any, Any, Any]) -> Any:
 
 @inlined
 def _clear(out: Any, start: int, stop: int) -> None:
-    for at in range(start, stop, WIDTH):
-        store(out, at, spread(0), min(stop - at, WIDTH))
+    part = out[start:stop]
+    for at in range(len(part)):
+        part[at] = 0
 
 
 @inlined
