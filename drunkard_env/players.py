@@ -23,7 +23,7 @@ def check_ranks(what: str, ranks: object, count: int, rules: Rules) -> Rows:
             f"{what} must be whole numbers in the shape ({count},), "
             f"not {array.dtype} in the shape {array.shape}"
         )
-    picks = np.require(array, np.int64, ["C", "A", "W"])
+    picks = array.astype(np.int64)  # A copy is contiguous and writable, as the kernels expect.
     if picks.view(np.uint64).max() >= rules.ranks:
         wrong = array[(array < 0) | (array >= rules.ranks)][0]
         raise ValueError(f"{what} must be ranks from 0 to {rules.ranks - 1}, not {wrong}")

@@ -80,7 +80,7 @@ def _act(game: Record, action: int) -> None:
 
 @inlined
 def _report(game: Record, observation: Any, mask: Any) -> Any:
-    """Write what the learner sees. Return reward, terminated, truncated, seat and tricks.
+    """Write what the learner sees. Return the rest of a `Steps` row.
 
     A new episode goes on even if its game is over, and reports the result at its first step.
     """
@@ -89,16 +89,16 @@ def _report(game: Record, observation: Any, mask: Any) -> Any:
     write_mask(game, seat, mask)
     if game.episode == EPISODE_NEW or (game.stage != OVER and has(game.playing, seat)):
         game.episode = EPISODE_RUNNING
-        return 0.0, False, False, seat, game.tricks
+        return 0.0, 0.0, False, False, seat, game.tricks
     game.episode = EPISODE_ENDED
     cut_short = game.unfinished and has(game.playing, seat)
-    reward = _reward_for(loser_share(game, seat), seats(game))
-    return reward, not cut_short, cut_short, seat, game.tricks
+    share = loser_share(game, seat)
+    return _reward_for(share, seats(game)), share, not cut_short, cut_short, seat, game.tricks
 
 
 @inlined
 def _report_row(game: Record, out: Any, index: int) -> None:
-    observations, masks, rewards, terminated, truncated, seat, tricks = out
-    rewards[index], terminated[index], truncated[index], seat[index], tricks[index] = _report(
-        game, observations[index], masks[index]
-    )
+    observations, masks, rewards, shares, terminated, truncated, seat, tricks = out
+    report = _report(game, observations[index], masks[index])
+    rewards[index], shares[index], terminated[index], truncated[index] = report[:4]
+    seat[index], tricks[index] = report[4:]

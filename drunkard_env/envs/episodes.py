@@ -24,6 +24,7 @@ from drunkard_env.threads import in_slices
 MAX_ENVS = 1 << 20
 # Below this, waking a thread costs more than it saves.
 _GAMES_PER_THREAD = 1024
+_COLUMN_TYPES = (np.float64, np.float64, np.bool_, np.bool_, np.int64, np.int64)
 
 
 class Steps(NamedTuple):
@@ -32,6 +33,7 @@ class Steps(NamedTuple):
     observations: NDArray[np.float32]
     masks: NDArray[np.int8]
     rewards: NDArray[np.float64]
+    loser_shares: NDArray[np.float64]
     terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     seats: NDArray[np.int64]
@@ -108,7 +110,7 @@ class Episodes:
         steps = Steps(
             np.empty((count, self.width), np.float32),
             np.empty((count, self.rules.ranks), np.int8),
-            *(np.empty(count, kind) for kind in (np.float64, bool, bool, np.int64, np.int64)),
+            *[np.empty(count, kind) for kind in _COLUMN_TYPES],
         )
         if self.engine_only:
             work = functools.partial(step_rows, games, rows, actions, tuple(steps))
@@ -129,11 +131,6 @@ class Episodes:
         log = self.batch.take_log()
         seen_in, events = as_seen(log, self.batch.games["learner"][log[:, 0]], self.rules.players)
         return np.split(events, np.searchsorted(seen_in, rows[1:]))
-
-    def loser_share(self, rewards: Any) -> Any:
-        """The inverse of the reward. Every share is a whole number of twelfths."""
-        players = self.rules.players
-        return np.round(12 * (1 - rewards * (players - 1)) / players) / 12
 
     # Policies are often closures, which cannot be pickled, so a copy binds its agents anew.
 

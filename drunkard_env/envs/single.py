@@ -85,11 +85,11 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
             steps = episodes.step(episodes.batch.rows, np.array([rank]))
             observation, mask = steps.observations[0], steps.masks[0]
             outcome = [column.item() for column in steps[2:]]
-        reward, terminated, truncated, seat, tricks = outcome
+        reward, share, terminated, truncated, seat, tricks = outcome
         info = {"action_mask": mask, "seat": seat, "tricks": tricks}
         if terminated or truncated:
             self._running = False
-            info["loser_share"] = float(episodes.loser_share(reward))
+            info["loser_share"] = share
         if episodes.history or self.render_mode:
             self._add_to_step(info)
         return observation, reward, terminated, truncated, info

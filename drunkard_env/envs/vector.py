@@ -38,6 +38,7 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
         self.single_observation_space, self.single_action_space = single_spaces
         self.observation_space = _many_boxes(single_spaces[0], self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._everywhere = np.ones(self.num_envs, np.bool_)
         self._dealt = False
 
     def reset(
@@ -87,11 +88,10 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
         if self._episodes.history:
             events = self._episodes.take_events(self._episodes.batch.rows)
             info["events"] = np.fromiter(events, object, self.num_envs)
-        info |= {f"_{name}": np.ones(self.num_envs, np.bool_) for name in info}
+        info |= {f"_{name}": self._everywhere.copy() for name in info}
         ended = steps.terminated | steps.truncated
-        if ended.any():
-            info["loser_share"], info["_loser_share"] = np.zeros(self.num_envs), ended
-            info["loser_share"][ended] = self._episodes.loser_share(steps.rewards[ended])
+        if np.count_nonzero(ended):
+            info["loser_share"], info["_loser_share"] = steps.loser_shares, ended
         return info
 
 

@@ -99,12 +99,11 @@ class DrunkardVecEnv(VecEnv):
         return [False] * len(list(self._get_indices(indices)))
 
     def _describe_ends(self, steps: Steps, ended: Rows, infos: list[dict[str, Any]]) -> None:
-        shares = self._episodes.loser_share(steps.rewards[ended]).tolist()
-        for row, share in zip(ended.tolist(), shares, strict=True):
+        for row in ended.tolist():
             infos[row] = infos[row] | {
                 "terminal_observation": steps.observations[row].copy(),
                 "TimeLimit.truncated": bool(steps.truncated[row]),
-                "loser_share": share,
+                "loser_share": float(steps.loser_shares[row]),
                 "seat": int(steps.seats[row]),
                 "tricks": int(steps.tricks[row]),
             }
