@@ -28,10 +28,10 @@ from drunkard_env.engine.record import (
     WAITING,
     WINNER_LAST,
     Record,
+    add_to_bottom,
     card_at,
     rank_of,
     seats,
-    set_card,
 )
 
 
@@ -194,10 +194,7 @@ def _is_settled(game: Record) -> bool:
 
 @inlined
 def _put_pot_under(game: Record) -> None:
-    winner, size = game.winner, game.size[game.winner]
-    for place in range(game.pot_size):
-        set_card(game, winner, size + place, game.pot[place])
-    game.size[winner] = size + game.pot_size
+    add_to_bottom(game, game.winner, game.pot, game.pot_size)
     for viewer in each_bit(game.remembering_seats):
         see_pot_taken(game, viewer)
     game.pot_size = game.pot_shown = game.pot_face_down = 0

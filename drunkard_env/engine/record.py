@@ -133,6 +133,14 @@ def set_card(game: Record, seat: int, depth: int, card: int) -> None:
 
 
 @inlined
+def add_to_bottom(game: Record, seat: int, cards: Any, count: int) -> None:
+    ring, end = game.deck[seat], game.laid[seat] + game.size[seat]
+    game.size[seat] += count
+    for place in range(count):
+        ring[(end + place) & (_RING - 1)] = cards[place]
+
+
+@inlined
 def role_of(game: Record, seat: int) -> int:
     return int(seat - game.learner) % seats(game)
 

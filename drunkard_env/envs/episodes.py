@@ -24,7 +24,7 @@ from drunkard_env.threads import in_slices
 MAX_ENVS = 1 << 20
 # Below this, waking a thread costs more than it saves.
 _GAMES_PER_THREAD = 1024
-_COLUMN_TYPES = (np.float64, np.float64, np.bool_, np.bool_, np.int64, np.int64)
+_COLUMN_TYPES: tuple[Any, ...] = (np.float64, np.float64, np.bool_, np.bool_, np.int64, np.int64)
 
 
 class Steps(NamedTuple):

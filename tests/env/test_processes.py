@@ -31,6 +31,17 @@ print("torch" in sys.modules)
     assert python(code) == "False\n"
 
 
+def test_cached_kernels_run_without_loading_the_compiler():
+    code = """
+import sys, gymnasium as gym, drunkard_env
+env = gym.make("Drunkard-v0")
+env.reset(seed=0)
+print(env.step(0)[0].sum(), "numba.np.arraymath" in sys.modules)
+"""
+    first, cached = python(code).split(), python(code).split()
+    assert cached == [first[0], "False"]
+
+
 def last_step(envs):
     envs.reset(seed=0)
     return [envs.step(np.full(envs.num_envs, action)) for action in range(9)][-1][0]

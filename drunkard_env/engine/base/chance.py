@@ -33,7 +33,7 @@ def next_bits(streams: Any, which: int) -> Any:
 @inlined
 def scale_down(bits: Any, bound: int) -> int:
     """Turn 64 random bits into a number below `bound`. The bias is under `bound` in 2^32."""
-    return (int(np.int64(bits >> np.uint64(32))) * bound) >> 32
+    return int(np.int64((bits >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32)))
 
 
 @inlined
@@ -43,6 +43,10 @@ def random_below(streams: Any, which: int, bound: int) -> int:
 
 @inlined
 def shuffle(cards: Any, count: int, streams: Any, which: int) -> None:
-    for last in range(1, count):
+    if count > 1:
+        # Most pots are two cards, and a swap at fixed places holds up no later load.
+        second = random_below(streams, which, 2)
+        cards[0], cards[1] = cards[1 - second], cards[second]
+    for last in range(2, count):
         other = random_below(streams, which, last + 1)
         cards[last], cards[other] = cards[other], cards[last]

@@ -53,7 +53,7 @@ def kernel(function: Function) -> Function:
 
 
 def _load_without_compiler(cache: Any) -> None:
-    """Numba imports its whole compiler, and SciPy, before it loads a kernel. None of ours needs it."""
+    """Numba would import its whole compiler and SciPy first, which doubles the time to start."""
 
     def load(signature: Any, context: Any) -> Any:
         rtsys.initialize(context)

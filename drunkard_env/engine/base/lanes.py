@@ -114,7 +114,10 @@ def load(_typing: Any, row: Any, start: Any, count: Any) -> Any:
         return None
 
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        address, lanes = _address(context, builder, row, *args), cgutils.alloca_once(builder, _FLOATS)
+        address, lanes = (
+            _address(context, builder, row, *args),
+            cgutils.alloca_once(builder, _FLOATS),
+        )
         with _if_usual(builder, args[2]) as (usual, other):
             with usual:
                 kind = ir.VectorType(ir.FloatType(), _USUAL_COUNT)
