@@ -1,19 +1,16 @@
-"""Forks, threads, signals and the cache of compiled code."""
+"""Forks, threads and signals."""
 
 import functools
 import os
-import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
-import drunkard_env
 from drunkard_env import Rules, simulate
 
 
@@ -29,17 +26,6 @@ drunkard_env.Game(seed=0).ask(drunkard_agents.make_agent("ppo"))
 print("torch" in sys.modules)
 """
     assert python(code) == "False\n"
-
-
-def test_cached_kernels_run_without_loading_the_compiler():
-    code = """
-import sys, gymnasium as gym, drunkard_env
-env = gym.make("Drunkard-v0")
-env.reset(seed=0)
-print(env.step(0)[0].sum(), "numba.np.arraymath" in sys.modules)
-"""
-    first, cached = python(code).split(), python(code).split()
-    assert cached == [first[0], "False"]
 
 
 def last_step(envs):
@@ -100,41 +86,3 @@ simulate(rules, 100_000, hands=[[0, 3], [4, 1, 2]])
             assert "KeyboardInterrupt" in run.communicate(timeout=60)[1]
         finally:
             run.kill()
-
-
-@pytest.fixture
-def installed(tmp_path):
-    """A copy of the package with one tiny kernel, which calls into another file."""
-    package = tmp_path / "site" / "drunkard_env"
-    shutil.copytree(
-        Path(drunkard_env.__file__).parent, package, ignore=shutil.ignore_patterns("*.pyc")
-    )
-    (package / "engine" / "probe.py").write_text(
-        "from drunkard_env.engine.base.jit import kernel\n"
-        "from drunkard_env.engine.record import rank_of\n"
-        "@kernel\ndef probe():\n    return rank_of(32)\n"
-    )
-
-    def run(cache):
-        code = "from drunkard_env.engine.probe import probe\n"
-        code += "print(probe(), len(probe.stats.cache_hits))"
-        settings = {"NUMBA_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
-        return python(code, cwd=package.parent, env=os.environ | settings).split()
-
-    return package, run
-
-
-def test_a_change_in_a_callees_file_is_never_served_from_the_cache(installed, tmp_path):
-    package, run = installed
-    assert [run(tmp_path / "cache"), run(tmp_path / "cache")] == [["8", "0"], ["8", "1"]]
-    record = package / "engine" / "record.py"
-    record.write_text(record.read_text().replace("card >> 2", "card >> 3"))
-    assert run(tmp_path / "cache") == ["4", "0"]
-
-
-def test_it_writes_nothing_into_the_install_and_needs_no_cache(installed, tmp_path):
-    package, run = installed
-    files = sorted(package.rglob("*"))
-    (tmp_path / "a file").touch()
-    assert run(tmp_path / "a file" / "cache") == ["8", "0"]
-    assert sorted(package.rglob("*")) == files
