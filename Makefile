@@ -19,7 +19,7 @@ benchmark: $(READY)
 	$(BIN)/python training/benchmark.py --config benchmark.yaml
 
 test: $(READY)
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 # Numba checks no array bounds unless asked.
 test-bounds: $(READY)
