@@ -7,12 +7,15 @@ rules:
 view: memory
 opponent: random
 seed: 0
-steps: 4.5e6
+steps: 4e6
 envs: 512
+layers: [48]
+activation: tanh
 n_steps: 64
 batch_size: 2048
 n_epochs: 2
-learning_rate: 2e-3
-gamma: 0.96
+learning_rate: 4e-3
+gamma: 0.94
+gae_lambda: 0.95  # high, since a card that is put back is played many picks later
 ent_coef: 0.06  # high, since several actions mean the same card
-shaping: 20
+shaping: 60
