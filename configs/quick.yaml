@@ -1,8 +1,8 @@
 # A first look, in about 15 seconds.
 format_version: 1
 algorithm: ppo
-steps: 6e5
+steps: 3e5
 envs: 512
 n_steps: 16
 batch_size: 1024
-evaluation_games: 10000
+evaluation_games: 5000
