@@ -43,6 +43,8 @@ _DOUBT = 0.25
 """A pick replaces the counter's only if it is ahead by so many standard errors."""
 _DECK_SHARE, _DECK_DOUBT = 0.25, 2.0
 """Arranging a deck takes many picks, each among many ranks, of which one is ahead by luck."""
+_LONG_GAME_SHARE = 0.5
+"""Without the tie choice, a game lasts much longer."""
 _HOPELESS = 2.5
 """A pick is dropped once it is behind by so many."""
 _SKILL = 1.4
@@ -75,9 +77,12 @@ class Search(Agent):
         rate = fitted_table(rules)["loser_rate"]
         drift = _SKILL * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
         whole_deck = rules.reorder == "deck"
+        budget = self.budget * (_DECK_SHARE if whole_deck else 1.0)
+        if not (rules.tie_choice and rules.tie_break == "face_down"):
+            budget *= _LONG_GAME_SHARE
         plan = Plan(
             self.view == "open",
-            self.budget * (_DECK_SHARE if whole_deck else 1.0),
+            budget,
             _DECK_DOUBT if whole_deck else _DOUBT,
             card_values(rules),
             rate,
