@@ -11,7 +11,7 @@ from drunkard_env.engine.record import ANY_SEAT, Records, Rows, game_type
 from drunkard_env.engine.recording import record_rows
 from drunkard_env.layout import VIEWS, View
 from drunkard_env.players import Player
-from drunkard_env.rules import PutBack, Rules
+from drunkard_env.rules import PutBack, Rules, has_tie_choice
 
 _LOG_SIZE = 4096
 _GAMES_AT_ONCE = 4096
@@ -26,7 +26,7 @@ def new_records(rules: Rules, count: int) -> Records:
         game[name] = getattr(rules, name)
     game["first_out"] = rules.mode == "first_out"
     game["face_down_cards"] = rules.face_down_cards * face_down
-    game["tie_choice"] = rules.tie_choice and face_down
+    game["tie_choice"] = has_tie_choice(rules)
     game["reorder_trick"], game["reorder_deck"] = rules.reorder == "trick", rules.reorder == "deck"
     game["put_back"] = get_args(PutBack).index(rules.put_back)
     game["only_tied_lay"] = rules.tie_players == "tied"

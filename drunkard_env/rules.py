@@ -78,7 +78,7 @@ class Rules:
     @property
     def variant(self) -> str | None:
         """The named variant with the decisions that this game really has, if there is one."""
-        decisions = (self.tie_choice and self.tie_break == "face_down", self.reorder)
+        decisions = (has_tie_choice(self), self.reorder)
         return next((name for name, known in VARIANTS.items() if known == decisions), None)
 
     @property
@@ -100,6 +100,11 @@ class Rules:
         unused |= {"put_back"} if self.reorder == "trick" else set()
         unused |= {"tie_players"} if self.players == 2 else set()
         return {name: value for name, value in vars(self).items() if name not in unused}
+
+
+def has_tie_choice(rules: Rules) -> bool:
+    """A face-up tie lifts no cards, so `tie_choice` has no effect there."""
+    return rules.tie_choice and rules.tie_break == "face_down"
 
 
 def check_rules(rules: object) -> Rules:

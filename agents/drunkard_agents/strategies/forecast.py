@@ -15,6 +15,7 @@ from drunkard_env.engine.base.jit import inlined
 from drunkard_env.engine.base.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
 from drunkard_env.engine.base.tally import UNSEEN, one_of_each_below
 from drunkard_env.engine.knowledge.observation import AHEAD, BEHIND
+from drunkard_env.rules import has_tie_choice
 
 TERMS = (
     "tie: chance to win",
@@ -74,7 +75,7 @@ def table_for(rules: Rules) -> Table:
         ranks=rules.ranks,
         suits=rules.suits,
         face_down_cards=rules.face_down_cards * face_down,
-        tie_choice=rules.tie_choice and face_down,
+        tie_choice=has_tie_choice(rules),
         wants_cards=rules.mode == "first_out",
         contenders_at=layout["contenders"].slice.start,
         offer_at=layout["offer"].slice.start,

@@ -31,6 +31,7 @@ from drunkard_env.engine.record import (
     seats,
 )
 from drunkard_env.layout import View
+from drunkard_env.rules import has_tie_choice
 from drunkard_env.sampler import worlds_of
 
 DEFAULT_BUDGET = 20_000
@@ -78,7 +79,7 @@ class Search(Agent):
         drift = _SKILL * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
         whole_deck = rules.reorder == "deck"
         budget = self.budget * (_DECK_SHARE if whole_deck else 1.0)
-        if not (rules.tie_choice and rules.tie_break == "face_down"):
+        if not has_tie_choice(rules):
             budget *= _LONG_GAME_SHARE
         plan = Plan(
             self.view == "open",
