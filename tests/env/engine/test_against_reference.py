@@ -10,7 +10,7 @@ from tests.games import any_rules, cards_of, decks_of, positions, seeds, some_ha
 from tests.reference import Reference, splitmix_shuffle
 
 
-@settings(max_examples=500)
+@settings(max_examples=1000)
 @given(any_rules(), seeds)
 def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
     chance = random.Random(seed)

@@ -113,7 +113,7 @@ def test_a_fixed_put_back_is_known_to_all():
     assert seen(game, "same_pile").sum() == 0
 
 
-@settings(max_examples=200)
+@settings(max_examples=300)
 @given(any_rules(), seeds)
 def test_memory_never_contradicts_the_cards(rules, seed):
     for game in positions(rules, seed):
