@@ -3,6 +3,8 @@
 In the engine a card is `4 * rank + suit`.
 """
 
+import itertools
+import re
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -16,17 +18,19 @@ Hands: TypeAlias = Sequence[Sequence[int | str]]
 
 SUITS = "♠♥♦♣"
 _RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
-_RANK_WORDS = (
-    *("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
-    *("jack", "queen", "king", "ace"),
+# Other ways to write each rank, in English and in Russian. The Latin t is ten; the Cyrillic, ace.
+_RANK_SPELLINGS = (
+    *("two двойка", "three тройка", "four четверка", "five пятерка", "six шестерка"),
+    *("seven семерка", "eight восьмерка", "nine девятка", "t ten десятка"),
+    *("jack в валет", "queen д дама", "king к король", "ace т туз"),
 )
 _SUIT_SPELLINGS = (
-    ("♠", "♤", "s", "spade", "spades"),
-    ("♥", "♡", "h", "heart", "hearts"),
-    ("♦", "♢", "d", "diamond", "diamonds"),
-    ("♣", "♧", "c", "club", "clubs"),
+    "♠ ♤ s spade spades п пик пики пика пиковый пиковая",
+    "♥ ♡ ❤ h heart hearts ч червей черви червы черв червовый червовая червонный червонная",
+    "♦ ♢ d diamond diamonds б бубен бубны буби бубей бубновый бубновая",
+    "♣ ♧ c club clubs т треф трефы крести крестей трефовый трефовая крестовый крестовая",
 )
-_EMOJI_SELECTOR = "\ufe0f"
+_FILLERS = re.compile(r"(?<![a-z])of(?![a-z])|[\s_\-.:\ufe0e\ufe0f]")
 
 
 def rank_name(rank: int, rules: Rules) -> str:
@@ -39,16 +43,16 @@ def card_name(card: int, rules: Rules) -> str:
 
 
 def parse_card(text: str, rules: Rules) -> tuple[int, int | None]:
-    """Read `a`, `Ace`, `10♥`, `Th` or `king of clubs` as a rank and, if it has one, a suit."""
-    typed = "".join(text.lower().replace(_EMOJI_SELECTOR, "").replace(" of ", "").split())
-    for rank in range(rules.ranks):
-        name = rank_name(rank, rules).lower()
-        for spelling in (name, _RANK_WORDS[rank - rules.ranks], "t" if name == "10" else name):
-            if typed == spelling:
+    """Read `a`, `10♥`, `SA`, `king of clubs` or `туз пик` as a rank and, if it has one, a suit."""
+    typed = _FILLERS.sub("", text.lower().replace("ё", "е"))
+    for suit_first, rank in itertools.product((False, True), range(rules.ranks)):
+        for name in (rank_name(rank, rules).lower(), *_RANK_SPELLINGS[rank - rules.ranks].split()):
+            if typed == name:
                 return rank, None
             for suit in range(rules.suits):
-                if any(typed == spelling + ending for ending in _SUIT_SPELLINGS[suit]):
-                    return rank, suit
+                for sign in _SUIT_SPELLINGS[suit].split():
+                    if typed == (sign + name if suit_first else name + sign):
+                        return rank, suit
     ranks = " ".join(rank_name(rank, rules) for rank in range(rules.ranks))
     suits = " ".join(SUITS[: rules.suits])
     raise ValueError(f"unknown card {text!r}: the deck has the ranks {ranks} in the suits {suits}")

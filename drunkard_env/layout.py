@@ -1,17 +1,24 @@
-"""The parts of an observation, by name. `engine/knowledge/observation.py` writes them."""
+"""The views, and the parts of each one's observation. The engine takes its offsets from here."""
 
+import functools
+import itertools
 import math
-from typing import Any, Literal, NamedTuple, get_args
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env.checks import one_of
-from drunkard_env.engine.knowledge.observation import AHEAD, BEHIND, LARGE_OFFER
-from drunkard_env.rules import Rules, check_rules
+from drunkard_env.rules import RANGES, Rules, check_rules
 
-View = Literal["table", "memory", "open"]
-VIEWS: tuple[View, ...] = get_args(View)
+View = Literal["table", "memory", "open", "events"]
+Parts = list[tuple[str, tuple[int, ...], str]]
+
+AHEAD = 4
+"""No fewer than a tie can lift."""
+BEHIND = 4
+LARGE_OFFER = 8
 
 
 class Part(NamedTuple):
@@ -22,10 +29,9 @@ class Part(NamedTuple):
     meaning: str
 
 
-def observation_layout(rules: Rules, view: View = "memory") -> dict[str, Part]:
-    """The parts of an observation, in order. Seats count round the table from the viewer's."""
-    players, ranks = check_rules(rules).players, rules.ranks
-    parts: list[tuple[str, tuple[int, ...], str]] = [
+def _table_parts(rules: Rules) -> Parts:
+    players, ranks = rules.players, rules.ranks
+    return [
         ("decision", (3,), "one-hot: tie choice, order of a trick, order of the deck"),
         ("offer_size", (1,), f"cards on offer / {LARGE_OFFER}, at most 1"),
         ("picked", (1,), "cards already picked in this arrangement / cards"),
@@ -36,35 +42,76 @@ def observation_layout(rules: Rules, view: View = "memory") -> dict[str, Part]:
         ("offer", (ranks,), "per rank, cards on offer / suits"),
         ("pot", (ranks,), "per rank, face-up cards in the pot / suits"),
     ]
-    if one_of("view", view, VIEWS) != "table":
-        parts += [
-            ("unseen", (ranks,), "per rank, the chance that a card never seen has it"),
-            ("decks", (players, ranks), "per seat and rank, the expected count / suits"),
-            (
-                "meets",
-                (players - 1, AHEAD, ranks),
-                f"per opponent, for this pick and the {AHEAD - 1} cards after it, the chance of "
-                "each rank that it meets; all 0 where the opponent has yet to win that card",
-            ),
-            (
-                "same_pile",
-                (players - 1, AHEAD),
-                "for each of those cards, 1 if it shares a pile with the next one",
-            ),
-            (
-                "before",
-                (BEHIND, 3),
-                f"for each of your {BEHIND} cards before the pick, earliest first: "
-                "(rank + 1) / ranks, or 0 if unknown; 1 if it is known and lines up with a card; "
-                "the chance that it meets its equal",
-            ),
-            (
-                "fate",
-                (2,),
-                "the chance that those cards' ties put the pick face down, "
-                "and that they make it the card that settles a tie",
-            ),
-        ]
+
+
+def _memory_parts(rules: Rules) -> Parts:
+    players, ranks = rules.players, rules.ranks
+    return [
+        ("unseen", (ranks,), "per rank, the chance that a card never seen has it"),
+        ("decks", (players, ranks), "per seat and rank, the expected count / suits"),
+        (
+            "meets",
+            (players - 1, AHEAD, ranks),
+            f"per opponent, for this pick and the {AHEAD - 1} cards after it, the chance of "
+            "each rank that it meets; all 0 where the opponent has yet to win that card",
+        ),
+        (
+            "same_pile",
+            (players - 1, AHEAD),
+            "for each of those cards, 1 if it shares a pile with the next one",
+        ),
+        (
+            "before",
+            (BEHIND, 3),
+            f"for each of your {BEHIND} cards before the pick, earliest first: "
+            "(rank + 1) / ranks, or 0 if unknown; 1 if it is known and lines up with a card; "
+            "the chance that it meets its equal",
+        ),
+        (
+            "fate",
+            (2,),
+            "the chance that those cards' ties put the pick face down, "
+            "and that they make it the card that settles a tie",
+        ),
+    ]
+
+
+def _event_parts(rules: Rules) -> Parts:
+    # Two players who order their tricks pick often. In other games more happens in between.
+    window = 64 if (rules.players, rules.reorder) == (2, "trick") else 128
+    return [
+        ("new_events", (1,), f"events in the window that came after your last pick / {window}"),
+        ("lost_events", (1,), "1 if the window does not reach back to your last pick"),
+        (
+            "events",
+            (window, 3),
+            "newest first: (kind + 1) / 7, seat / (players − 1), and (rank + 1) / ranks or 0; "
+            "all 0 where there is no event",
+        ),
+    ]
+
+
+class ViewKind(NamedTuple):
+    number: int
+    """Its name in the engine."""
+    more_parts: Callable[[Rules], Parts] = lambda rules: []
+    """Those after the table's. `_engine/knowledge/observation.py` writes them."""
+    keeps_memory: bool = False
+    keeps_events: bool = False
+    cheats: bool = False
+
+
+VIEWS: dict[View, ViewKind] = {
+    "table": ViewKind(0),
+    "memory": ViewKind(1, _memory_parts, keeps_memory=True),
+    "open": ViewKind(2, _memory_parts, cheats=True),
+    "events": ViewKind(3, _event_parts, keeps_events=True),
+}
+
+
+def observation_layout(rules: Rules, view: View = "memory") -> dict[str, Part]:
+    """The parts of an observation, in order. Seats count round the table from the viewer's."""
+    parts = _table_parts(check_rules(rules)) + VIEWS[one_of("view", view, VIEWS)].more_parts(rules)
     layout, start = {}, 0
     for name, shape, meaning in parts:
         layout[name] = Part(slice(start, start + math.prod(shape)), shape, meaning)
@@ -72,6 +119,7 @@ def observation_layout(rules: Rules, view: View = "memory") -> dict[str, Part]:
     return layout
 
 
+@functools.lru_cache
 def observation_size(rules: Rules, view: View) -> int:
     return sum(math.prod(part.shape) for part in observation_layout(rules, view).values())
 
@@ -84,3 +132,14 @@ def check_observations(observations: NDArray[Any], view: View, width: int) -> ND
             f"not observations in the shape {observations.shape}"
         )
     return np.ascontiguousarray(observations, np.float32)
+
+
+def view_that_fits(shape: tuple[int, ...] | None, ranks: int) -> View | None:
+    """The honest view whose observations have this shape at some table with so many ranks."""
+    fewest, most = RANGES["ranks"]
+    for view, players, reorder in itertools.product(VIEWS, (2, 3, 4), ("trick", "off")):
+        if fewest <= ranks <= most and not VIEWS[view].cheats:
+            rules = Rules.from_options({"players": players, "ranks": ranks, "reorder": reorder})
+            if shape == (observation_size(rules, view),):
+                return view
+    return None

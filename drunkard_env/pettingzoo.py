@@ -9,10 +9,10 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
 from drunkard_env.checks import seed_bits
+from drunkard_env.core import nearest_on_offer, reward_for
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from drunkard_env.engine.episodes import reward_for
 from drunkard_env.envs.episodes import check_action, spaces_for
-from drunkard_env.game import Game, nearest_on_offer
+from drunkard_env.game import Game, state_of
 from drunkard_env.layout import View
 from drunkard_env.rules import Rules
 
@@ -34,7 +34,11 @@ def env(
 
 
 class DrunkardAEC(AECEnv):  # type: ignore[misc]
-    """A game in which nobody decides is one step by `player_0`, which ignores its action."""
+    """A game in which nobody decides is one step by `player_0`, which ignores its action.
+
+    ## Version History
+    - v0: the first version.
+    """
 
     metadata = {  # noqa: RUF012
         "name": "drunkard_v0",
@@ -54,7 +58,7 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
     def observation_space(self, agent: str) -> Any:
         return self._spaces[agent][0]
 
-    def action_space(self, agent: str) -> spaces.Discrete[np.int64]:
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
         return self._spaces[agent][1]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -96,7 +100,7 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
 
     def render(self) -> Any:
         """The table as the seat to move sees it."""
-        return render(self.render_mode, self.rules, self._game._record, self._game.to_move)
+        return render(self.render_mode, self.rules, state_of(self._game), self._game.to_move)
 
     def close(self) -> None:
         """There is nothing to release."""

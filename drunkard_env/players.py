@@ -1,78 +1,27 @@
-"""Agents at the table: what they are shown, and the checks on what they answer."""
+"""Agents at the table: seating them, and playing a batch of games with them."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
-from drunkard_env.agent import Agent, Decisions, Policy
-from drunkard_env.checks import one_of
-from drunkard_env.engine import rows as kernels
-from drunkard_env.engine.record import Records, Rows
-from drunkard_env.layout import VIEWS, View, observation_size
+from drunkard_env.adapters import as_agent
+from drunkard_env.agent import Agent, AgentLike, Policy
+from drunkard_env.asking import BoundAgent
+from drunkard_env.core import Batch, Rows
+from drunkard_env.game import game_of
+from drunkard_env.layout import View
 from drunkard_env.rules import Rules
-from drunkard_env.sampler import Sampler, redrawn
 
-Opponents: TypeAlias = Agent | str | Sequence[Agent | str | None] | None
+Opponents: TypeAlias = AgentLike | Sequence[AgentLike | None] | None
 
-
-def check_ranks(what: str, ranks: object, count: int, rules: Rules) -> Rows:
-    array = np.asarray(ranks)
-    if array.shape != (count,) or array.dtype.kind not in "iu":
-        raise ValueError(
-            f"{what} must be whole numbers in the shape ({count},), "
-            f"not {array.dtype} in the shape {array.shape}"
-        )
-    picks = array.astype(np.int64)  # A copy is contiguous and writable, as the kernels expect.
-    if picks.view(np.uint64).max() >= rules.ranks:
-        wrong = array[(array < 0) | (array >= rules.ranks)][0]
-        raise ValueError(f"{what} must be ranks from 0 to {rules.ranks - 1}, not {wrong}")
-    return picks
+_GAMES_AT_ONCE = 4096
+"""New games take the places of those that end, so that few calls serve only a few games."""
 
 
-class Player:
-    """An agent bound to the rules, and all that stands between it and the real games."""
-
-    def __init__(self, agent: Agent, rules: Rules) -> None:
-        if not hasattr(agent, "view") or not callable(getattr(agent, "bind", None)):
-            raise TypeError(
-                f"{agent!r} is no agent, which has a view and a bind(rules) method. "
-                "For a bundled one, pass drunkard_agents.make_agent(name)"
-            )
-        self.view: View = one_of("an agent's view", agent.view, VIEWS)
-        self.plans: bool = getattr(agent, "plans", False)
-        self.thread_safe: bool = getattr(agent, "thread_safe", False)
-        if self.plans and self.view == "table":
-            raise ValueError("an agent that plans needs the view 'memory' or 'open', not 'table'")
-        self._rules, self._policy = rules, agent.bind(rules)
-        self._width = observation_size(rules, self.view)
-
-    def decisions(self, games: Records, rows: Rows) -> Decisions:
-        offers, seeds, game_seeds, seats = self._ask(games, rows)
-        observations = np.empty((len(rows), self._width), np.float32)
-        kernels.observe_rows(games, rows, seats, VIEWS.index(self.view), observations)
-        sampler = None
-        if self.plans:
-            cheat = self.view == "open"
-            sampler = Sampler(self._rules, redrawn(games, rows, seats, cheat, seeds), seats, cheat)
-        return Decisions(
-            observations=observations,
-            offers=offers,
-            seeds=seeds,
-            game_seeds=game_seeds,
-            sampler=sampler,
-        )
-
-    def picks(self, games: Records, rows: Rows) -> Rows:
-        ranks = self._policy(self.decisions(games, rows))
-        return check_ranks("an agent's picks", ranks, len(rows), self._rules)
-
-    def _ask(self, games: Records, rows: Rows) -> tuple[Any, Any, Any, Any]:
-        offers = np.empty((len(rows), self._rules.ranks), np.int8)
-        seeds, game_seeds = np.empty((2, len(rows)), np.uint64)
-        seats = np.empty(len(rows), np.int8)
-        kernels.ask_rows(games, rows, offers, seeds, game_seeds, seats)
-        return offers, seeds, game_seeds, seats
+class Player(BoundAgent):
+    def __init__(self, agent: AgentLike, rules: Rules) -> None:
+        super().__init__(as_agent(agent), rules, game_of)
 
 
 class Mix(Agent):
@@ -90,34 +39,65 @@ class _MixedPlayer(Player):
 
     def __init__(self, mix: Mix, rules: Rules) -> None:
         self._players = [Player(agent, rules) for agent in mix.agents]
-        self._rules = rules
-        self.view = "memory" if any(each.view == "memory" for each in self._players) else "table"
+        self.views = [each.view for each in self._players]
         self.plans = any(each.plans for each in self._players)
+        self.history = any(each.history for each in self._players)
         self.thread_safe = all(each.thread_safe for each in self._players)
 
-    def picks(self, games: Records, rows: Rows) -> Rows:
-        drawn = self._ask(games, rows)[2] % np.uint64(len(self._players))
+    def picks(self, batch: Batch, rows: Rows) -> Rows:
+        drawn = batch.pending(rows).game_seeds % np.uint64(len(self._players))
         picks = np.empty(len(rows), np.int64)
         for number, player in enumerate(self._players):
             if (theirs := drawn == number).any():
-                picks[theirs] = player.picks(games, rows[theirs])
+                picks[theirs] = player.picks(batch, rows[theirs])
         return picks
 
 
-def seat_opponents(opponents: Opponents, rules: Rules) -> list[Player | None]:
+def seat_opponents(
+    opponents: Opponents, rules: Rules, view: View = "memory"
+) -> list[Player | None]:
     """One player for each seat after the learner's. `None` is random play by the engine."""
+
+    def seated(given: AgentLike) -> Player | None:
+        if given is None or (isinstance(given, str) and given.lower() == "random"):
+            return None
+        if isinstance(given, Mix):
+            return _MixedPlayer(given, rules)
+        return Player(as_agent(given, usual_view=view), rules)
+
     others = rules.players - 1
     if isinstance(opponents, str) or not isinstance(opponents, Sequence):
-        return [_opponent(opponents, rules)] * others
+        return [seated(opponents)] * others
     if len(opponents) != others:
         raise ValueError(
             f"opponent must be one agent or a list of {others}, one for each seat after the "
             f"learner's, not a list of {len(opponents)}"
         )
-    return [_opponent(opponent, rules) for opponent in opponents]
+    return [seated(opponent) for opponent in opponents]
 
 
-def _opponent(agent: Any, rules: Rules) -> Player | None:
-    if agent is None or (isinstance(agent, str) and agent == "random"):
-        return None
-    return _MixedPlayer(agent, rules) if isinstance(agent, Mix) else Player(agent, rules)
+def seat(batch: Batch, players: Sequence[Player | None], learner: Sequence[View] = ()) -> None:
+    """Have the batch keep what each role reads. `learner` names more views for role 0."""
+    views = [player.views if player else [] for player in players]
+    batch.seat([[*views[0], *learner], *views[1:]])
+    if any(player.history for player in players if player):
+        batch.keep_history()
+
+
+def play(
+    batch: Batch,
+    rows: Rows,
+    players: Sequence[Player | None],
+    for_learner: bool = False,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> None:
+    """Play until each game is over or waits for a role that has no player."""
+    rows, queued = rows[:_GAMES_AT_ONCE], rows[_GAMES_AT_ONCE:]
+    while len(rows) and not cancelled():
+        roles, going_on = batch.run_on(rows, for_learner, cancelled), []
+        for role, player in enumerate(players):
+            if player is not None and len(due := rows[roles == role]):
+                batch.pick(due, player.picks(batch, due))
+                going_on.append(due)
+        room = _GAMES_AT_ONCE - sum(map(len, going_on))
+        rows, queued = np.concatenate([*going_on, queued[:room]]), queued[room:]

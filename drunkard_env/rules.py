@@ -13,6 +13,9 @@ Reorder = Literal["off", "trick", "deck"]
 PutBack = Literal["random", "seat_order", "winner_first", "winner_last", "high_first"]
 TiePlayers = Literal["all", "tied"]
 
+Decision = Literal["tie", "trick", "deck"]
+DECISIONS: tuple[Decision, ...] = get_args(Decision)
+
 VARIANTS: Mapping[str, tuple[bool, Reorder]] = MappingProxyType(
     {
         "classic": (False, "off"),
@@ -24,7 +27,7 @@ VARIANTS: Mapping[str, tuple[bool, Reorder]] = MappingProxyType(
 )
 """Each named variant's `tie_choice` and `reorder`."""
 
-_RANGES = {
+RANGES = {
     "players": (2, 4),
     "face_down_cards": (1, 3),
     "ranks": (2, 13),
@@ -54,7 +57,7 @@ class Rules:
         for field in dataclasses.fields(self):
             name, value = field.name, getattr(self, field.name)
             if field.type is int:
-                value = whole_number(name, value, *_RANGES[name])
+                value = whole_number(name, value, *RANGES[name])
             elif field.type is bool:
                 value = true_or_false(name, value)
             else:
@@ -62,13 +65,17 @@ class Rules:
             object.__setattr__(self, name, value)
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any], base: "Rules | None" = None) -> "Rules":
+    def from_options(
+        cls, options: Mapping[str, Any], base: "Rules | Mapping[str, Any] | None" = None
+    ) -> "Rules":
         """`base`, or the defaults, with some options changed. `variant` sets both decisions."""
         names = [field.name for field in dataclasses.fields(cls)] + ["variant"]
         for name in options:
             if name not in names:
                 hint = did_you_mean(name, names)
                 raise ValueError(f"unknown rule {name!r}.{hint} The rules are {', '.join(names)}")
+        if isinstance(base, Mapping):  # As an env's spec gives it back from JSON.
+            base = cls.from_options(base)
         fields = dict(options)
         if "variant" in fields:
             tie_choice, reorder = VARIANTS[one_of("variant", fields.pop("variant"), VARIANTS)]

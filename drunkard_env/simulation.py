@@ -5,12 +5,11 @@ import dataclasses
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env.batch import new_records
 from drunkard_env.cards import Hands, check_hands
 from drunkard_env.checks import seed_bits, thread_count, whole_number
-from drunkard_env.engine.rows import simulate_games
+from drunkard_env.core import Batch
+from drunkard_env.core.threads import in_order
 from drunkard_env.rules import Rules, check_rules
-from drunkard_env.threads import in_order
 
 MAX_GAMES = 100_000_000
 _GAMES_PER_JOB = 4096
@@ -40,8 +39,9 @@ def simulate(
     The result follows from the seed alone, whatever the number of threads (by default one a core).
     With `hands`, every game starts from them.
     """
-    start = new_records(check_rules(rules), 1)
-    start["seed"], start["random_roles"] = seed_bits(seed), (1 << rules.players) - 1
+    start = Batch(check_rules(rules), 1)
+    start.seat([[]] * rules.players)
+    start.seed(start.rows, seed_bits(seed))
     games, dealt = whole_number("games", games, 1, MAX_GAMES), check_hands(hands, rules)
     threads = thread_count(threads)
     result = Simulation(
@@ -51,7 +51,7 @@ def simulate(
     def play(first: int, stop: NDArray[np.bool_]) -> None:
         job = slice(first, first + _GAMES_PER_JOB)
         outcomes = result.tricks[job], result.loser_share[job], result.unfinished[job]
-        simulate_games(start.copy(), dealt, first, *outcomes, stop)
+        start.simulate(dealt, first, *outcomes, stop)
 
     for _ in in_order(play, range(0, games, _GAMES_PER_JOB), threads):
         pass

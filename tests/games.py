@@ -57,8 +57,12 @@ def positions(rules, seed):
         game.choose(chance.choice(game.offer))
 
 
+def record_of(game):
+    return game._batch.records[0]
+
+
 def decks_of(game):
-    record = game._record
+    record = record_of(game)
     return [
         [
             int(record["deck"][seat, (record["laid"][seat] + depth) % 64]) // 4
@@ -70,7 +74,7 @@ def decks_of(game):
 
 def cards_of(game):
     """Every card in the decks and the pot, suits included."""
-    record = game._record
+    record = record_of(game)
     cards = record["pot"][: record["pot_size"]].tolist()
     for seat, size in enumerate(game.deck_sizes):
         cards += [

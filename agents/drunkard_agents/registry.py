@@ -8,7 +8,7 @@ from typing import Any
 from drunkard_agents.solver.solution import Optimal
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.strategies.search import Clairvoyant, Search
-from drunkard_agents.strategies.simple import Heuristic, High, Low, Random
+from drunkard_agents.strategies.simple import Heuristic, High, Low, Random, Uniform
 from drunkard_agents.trained.files import load_policy
 from drunkard_agents.trained.pretrained import Pretrained
 from drunkard_env import Agent
@@ -16,6 +16,7 @@ from drunkard_env.checks import did_you_mean
 
 AGENTS: dict[str, Callable[..., Agent]] = {
     "random": Random,
+    "uniform": Uniform,
     "high": High,
     "low": Low,
     "heuristic": Heuristic,

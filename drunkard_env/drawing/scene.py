@@ -2,16 +2,15 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
 
-from drunkard_env.engine.record import OVER
-from drunkard_env.rules import Rules
+from drunkard_env.core import State
+from drunkard_env.rules import Decision, Rules
 
-PROMPTS = (
-    "Tie: pick the card to play face up",
-    "Pick the next card to go under the deck",
-    "Arrange the deck: pick the next card from the top",
-)
+PROMPTS: dict[Decision, str] = {
+    "tie": "Tie: pick the card to play face up",
+    "trick": "Pick the next card to go under the deck",
+    "deck": "Arrange the deck: pick the next card from the top",
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,21 +44,15 @@ def ending(names: Sequence[str], losers: Sequence[int], tricks: int) -> str:
     return f"{' and '.join(names[seat] for seat in losers)} share the loss {after}"
 
 
-def scene_of(rules: Rules, record: Any, viewer: int | None) -> Scene:
+def scene_of(rules: Rules, state: State, viewer: int | None) -> Scene:
     seats, names = range(rules.players), seat_names(rules, viewer)
-    laid: list[list[int | None]] = [[] for _ in seats]
-    for place in range(record["pot_size"]):
-        face_down = record["pot_face_down"] >> place & 1
-        laid[record["pot_seat"][place]].append(None if face_down else int(record["pot"][place]))
-    playing = [bool(record["playing"] >> seat & 1) for seat in seats]
+    laid = [[card for by, card in state.pot if by == seat] for seat in seats]
     caption, offer = "", []
-    if record["stage"] == OVER:
-        losers = [seat for seat in seats if record["sharers"] >> seat & 1]
-        caption = ending(names, [] if record["unfinished"] else losers, int(record["tricks"]))
-    elif viewer is not None and not playing[viewer]:
+    if state.over:
+        caption = ending(names, state.losers, state.tricks)
+    elif viewer is not None and viewer not in state.playing:
         caption = "You are out of cards, and safe"
-    elif viewer is not None and record["undecided"] >> viewer & 1:
-        caption = PROMPTS[record["decision"]]
-        offer = record["offer"][viewer, record["picked"][viewer] : record["offer_size"][viewer]]
-    sizes, cards = record["size"].tolist(), [int(card) for card in offer]
-    return Scene(rules, names, int(record["tricks"]), sizes, playing, laid, caption, cards)
+    elif state.decision and viewer == state.to_move:
+        caption, offer = PROMPTS[state.decision], state.offer
+    playing = [seat in state.playing for seat in seats]
+    return Scene(rules, names, state.tricks, state.deck_sizes, playing, laid, caption, offer)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from drunkard_env.cards import card_name
 from drunkard_env.drawing.scene import Scene, says
 from drunkard_env.events import Event
-from drunkard_env.rules import Rules
+from drunkard_env.game import RecordedGame
 
 _LAYS = (Event.OPEN, Event.FACE_DOWN, Event.FACE_UP)
 
@@ -19,18 +19,20 @@ class Beat(NamedTuple):
 
 
 class Story:
-    """Feed it the engine's log piece by piece, as the game goes on."""
+    """Tells a game piece by piece, as it goes on."""
 
-    def __init__(
-        self, rules: Rules, names: Sequence[str], deck_sizes: Sequence[int], viewer: int
-    ) -> None:
-        self._rules, self._names, self._viewer = rules, names, viewer
-        self._sizes, self._playing = list(deck_sizes), [True] * rules.players
+    def __init__(self, game: RecordedGame, names: Sequence[str], viewer: int) -> None:
+        self._game, self._rules, self._names, self._viewer = game, game.rules, names, viewer
+        self._sizes, self._playing = game.hand_sizes, [True] * len(names)
         self._laid: list[list[int | None]] = [[] for _ in names]
-        self._tricks = 0
+        self._tricks = self._told = 0
 
-    def tell(self, log: Iterable[Sequence[int]]) -> Iterator[Beat]:
-        for kind, seats, cards in _grouped(log, self._viewer):
+    def tell(self) -> Iterator[Beat]:
+        """All that has happened since the last call."""
+        events = self._game.batch.events(0, self._viewer, since_pick=False)[self._told :]
+        events[:, 1] = (events[:, 1] + self._viewer) % self._rules.players
+        self._told += len(events)
+        for kind, seats, cards in _grouped(event.tolist() for event in events):
             before = self.scene("")
             happen = self._lay if kind in _LAYS else self._other
             words = happen(kind, seats, cards)
@@ -91,18 +93,12 @@ def lines_of(beats: Iterable[Beat]) -> Iterator[str]:
         yield " ".join(line)
 
 
-def _grouped(
-    log: Iterable[Sequence[int]], viewer: int
-) -> Iterator[tuple[Event, list[int], list[int]]]:
-    """The events that the viewer sees, with the cards of one lay or one offer together."""
+def _grouped(events: Iterable[Sequence[int]]) -> Iterator[tuple[Event, list[int], list[int]]]:
+    """The cards of one lay or one offer go together."""
     group: tuple[Event, list[int], list[int]] | None = None
-    for _, kind, seat, card in log:
-        private = kind in (Event.LOOK, Event.PUT)
-        if private and seat != viewer:
-            continue
-        if not (
-            group and group[0] == kind and (private or (kind in _LAYS and seat > group[1][-1]))
-        ):
+    for kind, seat, card in events:
+        lifted = kind in (Event.LOOK, Event.PUT)
+        if not (group and group[0] == kind and (lifted or (kind in _LAYS and seat > group[1][-1]))):
             if group:
                 yield group
             group = (Event(kind), [], [])

@@ -7,10 +7,12 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
+from drunkard_env.agent import AgentLike
+from drunkard_env.asking import Advisers
 from drunkard_env.checks import seed_bits
-from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from drunkard_env.engine.episodes import step_one
-from drunkard_env.envs.episodes import Episodes, check_action, spaces_for
+from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
+from drunkard_env.envs.episodes import Episodes, check_action, hands_option
+from drunkard_env.game import game_of
 
 Observation = NDArray[np.float32]
 
@@ -35,83 +37,116 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
 
     ## Arguments
     - Every field of `Rules`, `variant`, or `rules`, a whole `Rules` value.
-    - `view`: `"memory"`, `"table"`, or `"open"`, which is cheating.
-    - `opponent`: an agent, a list with one for each seat after the learner's, or None for random.
+    - `view`: `"memory"`, `"table"`, `"events"`, or `"open"`, which is cheating.
+    - `opponent`: any agent, a list with one for each seat after the learner's, or None for random.
     - `seat`: the learner's. By default it is drawn for each episode.
-    - `history`: put all that the learner saw since its last step in `info["events"]`.
+    - `history`: put all that the learner saw since its last step in `info["events"]`. With
+      `"list"` that is a list, which Gymnasium's sync and async vector envs can hold.
     - `render_mode`: `"ansi"`, `"human"` or `"rgb_array"`.
 
     `reset(options={"hands": ...})` replaces one deal. The learner then has seat 0, or `seat`.
+
+    ## Version History
+    - v0: the first version of `Drunkard` and `DrunkardClassic`.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(self, render_mode: str | None = None, **arguments: Any) -> None:
-        self.render_mode = check_render_mode(render_mode)
-        self._episodes = Episodes(1, **arguments)
-        self.rules = self._episodes.rules
-        self.observation_space, self.action_space = spaces_for(self.rules, self._episodes.view)
-        self._games, self._width, self._ranks = (
-            self._episodes.batch.games,
-            self._episodes.width,
-            self.rules.ranks,
+        self._join(Episodes(1, True, render_mode=render_mode, **arguments), 0)
+
+    def _join(self, episodes: Episodes, row: int) -> None:
+        self._episodes, self._row, self._rows = episodes, row, np.array([row])
+        self.rules, self.view, self.render_mode = (
+            episodes.rules,
+            episodes.view,
+            episodes.render_mode,
         )
-        self._dealt = self._running = False
+        self.observation_space, self.action_space = episodes.spaces
+        self._advisers = Advisers(game_of, self.view)
+        self._seeder: np.random.Generator | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        hands, seeds = hands_option(options), None
-        if seed is not None or not self._dealt:
-            bits = int(self.np_random.integers(2**63)) if seed is None else seed_bits(seed)
-            super().reset(seed=None if seed is None else int(seed))
-            seeds = np.array([bits], np.uint64)
-        steps = self._episodes.reset(self._episodes.batch.rows, seeds, hands)
-        self._dealt = self._running = True
-        seat, tricks = int(steps.seats[0]), int(steps.tricks[0])
-        info = {"action_mask": steps.masks[0], "seat": seat, "tricks": tricks}
-        self._add_to_step(info)
-        return steps.observations[0], info
+        hands = hands_option(options)
+        self._reseed(seed)
+        self._episodes.begin(self._rows, hands)
+        observation, *_, info = self._step(0, deals=True)
+        return observation, info
+
+    def _reseed(self, seed: int | None) -> None:
+        """The deals follow a new seed, or a new `np_random`. With neither, they go on."""
+        if seed is not None:
+            self._episodes.seed(self._rows, seed_bits(seed))
+            super().reset(seed=int(seed))
+        elif self.np_random is not self._seeder:
+            self._episodes.seed(self._rows, seed_from(self))
+        self._seeder = self.np_random
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        rank = check_action(action, self._ranks)
-        if not self._running:
-            raise ResetNeeded("the episode has ended or not begun: call reset() before step()")
-        episodes = self._episodes
+        return self._step(check_action(action, self.rules.ranks), False)
+
+    def _step(
+        self, rank: int, deals: bool
+    ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        episodes, columns = self._episodes, None
         if episodes.engine_only:
-            observation, mask = np.empty(self._width, np.float32), np.empty(self._ranks, np.int8)
-            outcome = step_one(self._games, rank, observation, mask)
-        else:
-            steps = episodes.step(episodes.batch.rows, np.array([rank]))
+            observation, mask, columns = episodes.batch.step_one(self._row, rank, deals)
+        elif deals or not episodes.batch.ended(self._rows)[0]:
+            steps = episodes.step(self._rows, np.array([rank]))
             observation, mask = steps.observations[0], steps.masks[0]
-            outcome = [column.item() for column in steps[2:]]
-        reward, share, terminated, truncated, seat, tricks = outcome
+            columns = [column.item() for column in steps[2:]]
+        if columns is None:
+            raise ResetNeeded("the episode has ended or not begun: call reset() before step()")
+        reward, share, terminated, truncated, seat, tricks = columns
         info = {"action_mask": mask, "seat": seat, "tricks": tricks}
         if terminated or truncated:
-            self._running = False
             info["loser_share"] = share
-        if episodes.history or self.render_mode:
-            self._add_to_step(info)
+        if episodes.history:
+            info["events"] = episodes.events(self._row, seat)
+        if self.render_mode == "human":
+            self.render()
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The ranks on offer, for MaskablePPO. With nothing on offer, all of them."""
-        return self._episodes.masks().reshape(-1)
+        return self._episodes.batch.masks(self._rows).reshape(-1)
+
+    def ask(self, agent: AgentLike) -> int:
+        """The action that an agent would take now. It gets its own view, whatever the env's is."""
+        batch = self._episodes.batch
+        if not self._episodes.advised:
+            raise ValueError("only an env from gym.make can ask an agent, not one of many")
+        if batch.ended(self._rows)[0]:
+            raise ResetNeeded("the episode has ended or not begun: call reset() before ask()")
+        state = batch.state(self._row)
+        return self._advisers.ask(agent, batch, self._row) if state.to_move == state.learner else 0
 
     def render(self) -> Any:
-        if not self._dealt:
+        if not self._episodes.batch.dealt(self._rows)[0]:
             raise ResetNeeded("there is nothing to draw yet: call reset() before render()")
-        return render(self.render_mode, self.rules, self._games[0], int(self._games[0]["learner"]))
-
-    def _add_to_step(self, info: dict[str, Any]) -> None:
-        if self._episodes.history:
-            info["events"] = self._episodes.take_events(self._episodes.batch.rows)[0]
-        if self.render_mode == "human":
-            self.render()
+        state = self._episodes.batch.state(self._row)
+        return render(self.render_mode, self.rules, state, state.learner)
 
 
-def hands_option(options: dict[str, Any] | None) -> object:
-    unknown = [name for name in options or {} if name != "hands"]
-    if unknown:
-        raise ValueError(f"unknown reset option {unknown[0]!r}: the only one is 'hands'")
-    return (options or {}).get("hands")
+class SubEnv(DrunkardEnv):
+    """One game of many, as an env of its own."""
+
+    def __init__(self, episodes: Episodes, row: int) -> None:
+        self._join(episodes, row)
+
+    def follow(self, seed: int) -> None:
+        """Take note of the seed that its deals have been given."""
+        gymnasium.Env.reset(self, seed=seed)
+        self._seeder = self.np_random
+
+    def follow_generator(self) -> None:
+        """Have its deals follow its `np_random`, if that is new."""
+        self._reseed(None)
+
+
+def seed_from(env: Any) -> int:
+    """The seed of an env's generator, or a draw from a generator that a user has put there."""
+    known = env.np_random_seed >= 0
+    return seed_bits(env.np_random_seed) if known else int(env.np_random.integers(2**63))

@@ -1,6 +1,5 @@
 """`Drunkard-v0` for `gym.make_vec`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,95 +9,143 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from drunkard_env.cards import check_hands
-from drunkard_env.drawing import RENDER_FPS, check_render_mode, render
-from drunkard_env.envs.episodes import Episodes, Steps, env_seeds, spaces_for
-from drunkard_env.envs.single import hands_option
-from drunkard_env.players import check_ranks
+from drunkard_env.checks import seed_bits
+from drunkard_env.core import Rows, Steps
+from drunkard_env.envs.episodes import hands_option
+from drunkard_env.envs.many import ManyEpisodes, Seeds
+from drunkard_env.envs.single import DrunkardEnv, seed_from
 
 
 class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArray[Any]]):
-    """Many `DrunkardEnv`s stepped by one compiled call. Env `i` plays as one seeded `seed + i`.
+    """Many `DrunkardEnv`s stepped by one compiled call, answering as `SyncVectorEnv` would.
 
-    It takes the same arguments, and `threads`: at most so many share a step, by default one a core.
+    It takes the same arguments, `max_episode_steps`, `autoreset_mode`, and `threads`: at most so
+    many share a step, by default one a core.
+
+    ## Version History
+    - v0: the first version.
     """
 
-    metadata = {  # noqa: RUF012
-        "autoreset_mode": AutoresetMode.NEXT_STEP,
-        "render_modes": ["ansi", "rgb_array"],
-        "render_fps": RENDER_FPS,
-    }
+    metadata = DrunkardEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
-    def __init__(self, num_envs: int = 1, render_mode: str | None = None, **arguments: Any) -> None:
-        self.render_mode = check_render_mode(render_mode, self.metadata["render_modes"])
-        self._episodes = Episodes(num_envs, **arguments)
-        self.rules, self.num_envs = self._episodes.rules, int(num_envs)
-        check_hands(None, self.rules)  # Every episode after the first is dealt.
-        single_spaces = spaces_for(self.rules, self._episodes.view)
-        self.single_observation_space, self.single_action_space = single_spaces
-        self.observation_space = _many_boxes(single_spaces[0], self.num_envs)
+    def __init__(
+        self,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        **arguments: Any,
+    ) -> None:
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self._episodes = ManyEpisodes(num_envs, render_mode=render_mode, **arguments)
+        self.rules, self.num_envs, self.render_mode = (
+            self._episodes.rules,
+            int(num_envs),
+            render_mode,
+        )
+        self.single_observation_space, self.single_action_space = self._episodes.spaces
+        self.observation_space = _many_boxes(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._everywhere = np.ones(self.num_envs, np.bool_)
-        self._dealt = False
+        self._rows, self._everywhere = self._episodes.rows, np.ones(self.num_envs, np.bool_)
+        self._seeder: np.random.Generator | None = None
 
     def reset(
-        self,
-        *,
-        seed: int | Sequence[int] | None = None,
-        options: dict[str, Any] | None = None,
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        hands = hands_option(options)
-        seeds = None if seed is None and self._dealt else env_seeds(seed, self.num_envs)
-        if isinstance(seed, int):
-            super().reset(seed=seed)
-        steps = self._episodes.reset(self._episodes.batch.rows, seeds, hands)
-        self._dealt = True
-        return steps.observations, self._info(steps)
+        options, episodes = dict(options or {}), self._episodes
+        mask = np.asarray(options.pop("reset_mask", self._everywhere))
+        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_ or not mask.any():
+            raise ValueError(f"reset_mask must be {self.num_envs} booleans, at least one True")
+        if not episodes.batch.dealt(self._rows[~mask]).all():
+            raise ResetNeeded("the first reset must deal every game: give it no reset_mask")
+        if isinstance(seed, int | np.integer):
+            seed_bits(seed)
+            super().reset(seed=int(seed))
+        elif seed is None and self.np_random is not self._seeder:
+            seed = seed_from(self)
+        self._seeder, rows = self.np_random, self._rows[mask]
+        steps = episodes.reset(rows, seed, hands_option(options))
+        observations, batch = steps.observations, episodes.batch
+        if not mask.all():
+            observations = batch.observe(self._rows, batch.learners(self._rows), episodes.view)
+        return observations, self._info(steps, rows)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        self._check_dealt()
-        ranks = check_ranks("actions", actions, self.num_envs, self.rules)
-        steps = self._episodes.step(self._episodes.batch.rows, ranks)
-        info = self._info(steps)
+        episodes, mode = self._episodes, self.autoreset_mode
+        ranks = episodes.check_actions(actions)
+        if mode is AutoresetMode.DISABLED and episodes.batch.ended(self._rows).any():
+            raise ResetNeeded("an episode has ended: reset it with options={'reset_mask': ...}")
+        steps = episodes.step(self._rows, ranks)
+        info = self._info(steps, self._rows)
+        if mode is AutoresetMode.SAME_STEP and (ended := steps.terminated | steps.truncated).any():
+            info = self._deal_again(steps, info, ended)
         return steps.observations, steps.rewards, steps.terminated, steps.truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The ranks on offer in each game. With nothing on offer, all of them."""
-        return self._episodes.masks()
+        return self._episodes.batch.masks(self._rows)
 
     def render(self) -> tuple[Any, ...] | None:
-        self._check_dealt()
-        if self.render_mode is None:
-            return None
-        games = self._episodes.batch.games
-        return tuple(
-            render(self.render_mode, self.rules, game, int(game["learner"])) for game in games
-        )
+        frames = self.call("render")
+        return frames if self.render_mode else None
 
-    def _check_dealt(self) -> None:
-        if not self._dealt:
-            raise ResetNeeded("no game is dealt yet: call reset() first")
+    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+        found = (getattr(self._episodes.env(row), name) for row in range(self.num_envs))
+        return tuple(each(*arguments, **keywords) if callable(each) else each for each in found)
 
-    def _info(self, steps: Steps) -> dict[str, Any]:
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(f"values must be one or a list of {self.num_envs}, not {len(values)}")
+        for row, value in enumerate(values):
+            setattr(self._episodes.env(row), name, value)
+
+    def _info(self, steps: Steps, rows: Rows) -> dict[str, Any]:
         info: dict[str, Any] = {
             "action_mask": steps.masks,
             "seat": steps.seats,
             "tricks": steps.tricks,
         }
         if self._episodes.history:
-            events = self._episodes.take_events(self._episodes.batch.rows)
-            info["events"] = np.fromiter(events, object, self.num_envs)
+            events = map(self._episodes.events, rows.tolist(), steps.seats.tolist())
+            info["events"] = np.fromiter(events, object, len(rows))
+        if len(rows) < self.num_envs:
+            return self._only(info, rows)
         info |= {f"_{name}": self._everywhere.copy() for name in info}
-        ended = steps.terminated | steps.truncated
-        if np.count_nonzero(ended):
-            info["loser_share"], info["_loser_share"] = steps.loser_shares, ended
+        if np.count_nonzero(over := self._episodes.with_result(steps)):
+            info["loser_share"], info["_loser_share"] = steps.loser_shares, over
         return info
+
+    def _only(self, columns: dict[str, Any], rows: Rows) -> dict[str, Any]:
+        """An info that only some games have a part in."""
+        info, present = {}, np.isin(self._rows, rows)
+        for name, column in columns.items():
+            blank = None if column.dtype == object else 0
+            info[name] = np.full((self.num_envs, *column.shape[1:]), blank, column.dtype)
+            info[name][rows], info[f"_{name}"] = column, present.copy()
+        return info
+
+    def _deal_again(self, steps: Steps, info: dict[str, Any], ended: Any) -> dict[str, Any]:
+        rows = self._rows[ended]
+        last: dict[str, Any] = {}
+        for name in [name for name in info if not name.startswith("_")]:
+            theirs = self._rows[ended & info[f"_{name}"]]
+            last |= self._only({name: info[name][theirs]}, theirs)
+        final = self._only({"final_obs": np.fromiter(steps.observations[rows], object)}, rows)
+        new = self._episodes.step(rows, np.zeros(len(rows), np.int64))
+        steps.observations[rows] = new.observations
+        info = {name: column for name, column in info.items() if "loser_share" not in name}
+        for name, column in self._info(new, rows).items():
+            info[name][rows] = column[rows]
+        return info | final | {"final_info": last, "_final_info": ended}
 
 
 def _many_boxes(single: Box, count: int) -> Box:
-    """`batch_space` would keep ten bytes of bounds for each float, more than a game takes."""
-    many = Box(0.0, 1.0, (1, *single.shape), np.float32)
-    many._shape = (count, *single.shape)
+    """`batch_space` would keep ten bytes of bounds for each float, a third of what a game takes."""
+    many = Box(0.0, 1.0, (count, *single.shape), np.float32)
     for bound in ("low", "high", "bounded_below", "bounded_above"):
-        setattr(many, bound, np.broadcast_to(getattr(many, bound), many.shape))
+        setattr(many, bound, np.broadcast_to(getattr(single, bound), many.shape))
     return many

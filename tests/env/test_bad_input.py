@@ -86,9 +86,9 @@ def test_bad_arguments(call, message):
         call()
 
 
-def test_an_agents_name_is_no_agent():
-    with pytest.raises(TypeError, match="make_agent"):
-        gym.make("Drunkard-v0", opponent="counter")
+def test_a_number_is_no_agent():
+    with pytest.raises(TypeError, match="7 is no agent"):
+        gym.make("Drunkard-v0", opponent=7)
 
 
 @pytest.mark.parametrize("action", [9, -1, 1.5, "3", None, np.array([1, 2])])

@@ -1,84 +1,80 @@
-"""The cache of compiled code."""
+"""Compiling, and the cache of compiled code."""
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import drunkard_env
-from tests.env.test_processes import python
+
+PROBE = """
+from drunkard_env._engine.machine.jit import kernel
+from drunkard_env._engine.record import rank_of
+@kernel
+def probe(card):
+    return rank_of(card)
+"""
+COMPILED, LOADED = ("8", 1), ("8", 0)
 
 
 @pytest.fixture
-def installed(tmp_path):
+def package(tmp_path):
     """A copy of the package with one tiny kernel, which calls into another file."""
     package = tmp_path / "site" / "drunkard_env"
-    shutil.copytree(
-        Path(drunkard_env.__file__).parent, package, ignore=shutil.ignore_patterns("*.pyc")
+    ignored = shutil.ignore_patterns("*.pyc")
+    shutil.copytree(Path(drunkard_env.__file__).parent, package, ignore=ignored)
+    (package / "_engine" / "probe.py").write_text(PROBE)
+    return package
+
+
+def run(package, cache, first=""):
+    """What the kernel returns in a new process, and the lines that it writes to stderr."""
+    code = f"{first}\nfrom drunkard_env._engine.probe import probe\nprint(probe(32))"
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
+    ran = subprocess.run(
+        [sys.executable, "-c", code],
+        cwd=package.parent,
+        env=settings,
+        capture_output=True,
+        text=True,
     )
-    (package / "engine" / "probe.py").write_text(
-        "from drunkard_env.engine.base.jit import kernel\n"
-        "from drunkard_env.engine.record import rank_of\n"
-        "@kernel\ndef probe():\n    return rank_of(32)\n"
-    )
-
-    def run(cache):
-        code = "from drunkard_env.engine.probe import probe\n"
-        code += "print(probe(), len(probe.stats.cache_hits))"
-        settings = {"NUMBA_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
-        return python(code, cwd=package.parent, env=os.environ | settings).split()
-
-    return package, run
+    return ran.stdout.strip(), len(ran.stderr.splitlines())
 
 
-def test_a_change_in_a_callees_file_is_never_served_from_the_cache(installed, tmp_path):
-    package, run = installed
-    assert [run(tmp_path / "cache"), run(tmp_path / "cache")] == [["8", "0"], ["8", "1"]]
-    record = package / "engine" / "record.py"
+def test_damaged_or_outdated_code_is_compiled_again_and_only_a_compile_says_so(package, tmp_path):
+    cache = tmp_path / "cache"
+    assert run(package, cache) == COMPILED
+    (code,) = cache.rglob("*.nbc")
+    code.write_bytes(code.read_bytes()[:500] + bytes(500) + code.read_bytes()[1000:])
+    assert [run(package, cache), run(package, cache)] == [COMPILED, LOADED]
+    record = package / "_engine" / "record.py"
     record.write_text(record.read_text().replace("card >> 2", "card >> 3"))
-    assert run(tmp_path / "cache") == ["4", "0"]
+    assert run(package, cache) == ("4", 1)
 
 
-def test_it_writes_nothing_into_the_install_and_needs_no_cache(installed, tmp_path):
-    package, run = installed
+@pytest.mark.skipif(os.name == "nt", reason="needs a limit on file sizes")
+def test_it_writes_nothing_into_the_install_and_needs_no_cache(package, tmp_path):
     files = sorted(package.rglob("*"))
     (tmp_path / "a file").touch()
-    assert run(tmp_path / "a file" / "cache") == ["8", "0"]
+    assert run(package, tmp_path / "a file" / "cache") == COMPILED
+    full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
+    assert run(package, tmp_path / "cache", full_disk) == COMPILED
     assert sorted(package.rglob("*")) == files
 
 
-def test_table_sizes_cached_by_different_processes_are_not_mixed_up(installed, tmp_path):
-    package, _ = installed
-    (package / "engine" / "probe.py").write_text(
-        "from drunkard_env.engine.base.jit import kernel\n"
-        "from drunkard_env.engine.deal import deal\n"
-        "@kernel\ndef probe(games):\n    deal(games[0], 0, 0)\n    return games[0].playing\n"
-    )
-
-    def players_at(*tables):
-        code = f"""
-import numpy as np
-from drunkard_env.engine.probe import probe
-from drunkard_env.engine.record import game_type
-print([probe(np.zeros(1, game_type(players))) for players in {tables}])
-"""
-        settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        return python(code, cwd=package.parent, env=settings).strip()
-
-    assert [players_at(2), players_at(3), players_at(2, 3)] == ["[3]", "[7]", "[3, 7]"]
-    # Two processes that save at the same moment can leave each other's code under a name.
-    two, three = sorted((tmp_path / "cache").rglob("*.nbc"))
-    shutil.copy(two, three)
-    assert players_at(3) == "[7]"
-
-
-def test_cached_kernels_run_without_loading_the_compiler():
+def test_one_compile_serves_every_table():
     code = """
-import sys, gymnasium as gym, drunkard_env
-env = gym.make("Drunkard-v0")
-env.reset(seed=0)
-print(env.step(0)[0].sum(), "numba.np.arraymath" in sys.modules)
+import gymnasium as gym, drunkard_env
+from numba.core import event
+gym.make("Drunkard-v0").reset()
+with event.install_recorder("numba:compiler_lock") as loads:
+    for players in (3, 4):
+        gym.make("Drunkard-v0", players=players, ranks=6, view="events").reset()
+    print(len(loads.buffer))
+    gym.make("Drunkard-v0").unwrapped.action_masks()
+    print(len(loads.buffer) > 0)
 """
-    first, cached = python(code).split(), python(code).split()
-    assert cached == [first[0], "False"]
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0", "True"]

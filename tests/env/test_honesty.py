@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 from drunkard_agents import make_agent
 from drunkard_env import Agent, Game
-from tests.games import any_rules, positions, rules_of, seeds
+from tests.games import any_rules, positions, record_of, rules_of, seeds
 
 HONEST = [make_agent(name) for name in ("random", "high", "low", "heuristic", "counter")]
 HONEST.append(make_agent("search", budget=300))
@@ -73,7 +73,7 @@ def assert_same_picks(game, agents):
     seat = game.to_move
     twins = game.copy(), game.resample(seat, 1)
     # The agent's own random stream is no part of the game.
-    twins[1]._record["streams"][seat] = game._record["streams"][seat]
+    record_of(twins[1])["streams"][seat] = record_of(game)["streams"][seat]
     for agent in agents:
         assert twins[0].ask(agent) == twins[1].ask(agent)
 

@@ -3,58 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
-from drunkard_agents import make_agent
 from tests.games import ACE, KING, SEVEN, part, rules_of
-
-ARGUMENTS = [
-    {},
-    {"variant": "classic"},
-    {"players": 3, "view": "table", "max_tricks": 30},
-    {"players": 4, "mode": "first_out", "variant": "deck", "history": True},
-    {"mode": "first_out", "opponent": make_agent("random"), "seat": 1, "ranks": 5},
-]
-
-
-class ListedEvents(gym.Wrapper):
-    """SyncVectorEnv cannot stack arrays of different lengths, but it can keep lists."""
-
-    def reset(self, **arguments):
-        observation, info = self.env.reset(**arguments)
-        return observation, listed(info, np.ndarray.tolist)
-
-    def step(self, action):
-        *step, info = self.env.step(action)
-        return *step, listed(info, np.ndarray.tolist)
-
-
-def listed(info, convert):
-    return info | {"events": convert(info["events"])} if "events" in info else info
-
-
-@pytest.mark.parametrize("arguments", ARGUMENTS)
-def test_vector_equals_single_across_episode_ends(arguments):
-    native = gym.make_vec("Drunkard-v0", 6, **arguments)
-    singles = gym.vector.SyncVectorEnv(
-        [lambda: ListedEvents(gym.make("Drunkard-v0", **arguments))] * 6
-    )
-    assert type(native).__name__ == "DrunkardVectorEnv"
-    assert (native.observation_space, native.action_space) == (
-        singles.observation_space,
-        singles.action_space,
-    )
-    assert (native.reset(seed=9)[0] == singles.reset(seed=9)[0]).all()
-    ends = 0
-    for actions in np.random.default_rng(0).integers(native.single_action_space.n, size=(400, 6)):
-        *ours, our_info = native.step(actions)
-        *theirs, their_info = singles.step(actions)
-        assert data_equivalence(ours, theirs, exact=True)
-        np.testing.assert_equal(
-            listed(our_info, lambda games: [events.tolist() for events in games]),
-            listed(their_info, list),
-        )
-        assert (native.action_masks() == our_info["action_mask"]).all()
-        ends += (ours[2] | ours[3]).sum()
-    assert ends > 6
 
 
 def test_threads_change_nothing():

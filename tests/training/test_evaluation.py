@@ -33,7 +33,7 @@ def test_seats_rotate_so_an_unfair_seat_does_not_show():
 
 def test_a_deal_can_be_played_from_every_seat():
     players = [Player(make_agent("low"), Rules()), None]
-    games = dealt_batch(Rules(), players, 0, np.arange(4), every_seat=True).games
+    games = dealt_batch(Rules(), players, 0, np.arange(4), every_seat=True).records
     assert games["learner"].tolist() == [0, 1, 0, 1]
     assert [(games["deck"][0] == deck).all() for deck in games["deck"]] == [
         True,

@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from drunkard_env import Game, Rules
-from drunkard_env.cards import parse_card
-from tests.games import ACE, KING, TEN, rules_of
+from drunkard_env import Game
+from tests.games import KING, TEN, rules_of
 from tests.training.runs import read
 
 
@@ -18,18 +17,6 @@ def play(drunkard, monkeypatch):
         return drunkard("play", "--seed", 0, *flags)
 
     return typing
-
-
-@pytest.mark.parametrize(
-    ("typed", "card"),
-    [
-        *[(ace, (ACE, None)) for ace in ("a", "Ace", " A ")],
-        *[(ten, (TEN, 1)) for ten in ("10♥", "10♥\ufe0f", "Th", "10 H", "ten of hearts")],
-        ("10", (TEN, None)),
-    ],
-)
-def test_cards_as_people_type_them(typed, card):
-    assert parse_card(typed, Rules()) == card
 
 
 def test_a_typo_a_hint_a_pick_and_the_rest_on_request(play, drunkard):

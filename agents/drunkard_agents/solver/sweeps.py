@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.solver.graph import ENDINGS, Graph
-from drunkard_agents.solver.positions import ARRANGING, THEIR_PICK
-from drunkard_env.engine.base.jit import kernel
+from drunkard_env.core.graph import ENDINGS, Graph
+from drunkard_env.core.native import kernel
 
 TOLERANCE = 1e-10
 """Sweeps stop once no value changes by more than this share of its scale."""
@@ -24,16 +23,15 @@ def mean_tricks(graph: Graph, report: Report) -> float:
         return math.inf
     tricks = np.zeros(len(graph.keys))
     _converge(lambda: _sweep(graph, nobody_chooses, nobody_chooses, 1.0, tricks) / 100, report)
-    return float((graph.deals["tricks"] + tricks[graph.deals["to"]]).mean())
+    return float((graph.tricks[graph.deals] + tricks[graph.to[graph.deals]]).mean())
 
 
-def least_losses(graph: Graph, arranges: bool, report: Report) -> NDArray[np.float64]:
+def least_losses(graph: Graph, chooses: NDArray[np.bool_], report: Report) -> NDArray[np.float64]:
     """Each position's loser rate under the best play.
 
     Wherever the solver can keep the game going for ever, it may settle for 1/2. Coming down from a
     sure loss then gives the true values; starting at 1/2 would reward stalling.
     """
-    chooses = graph.keys & (THEIR_PICK if arranges else THEIR_PICK | ARRANGING) == 0
     may_settle, losses = _endless(graph, chooses), np.ones(len(graph.keys))
     losses[:ENDINGS] = 0, 0.5, 1
     _converge(lambda: _sweep(graph, chooses, may_settle, 0.0, losses), report)
@@ -62,7 +60,7 @@ def _strike_out(graph: Graph, chooses: Any, endless: Any) -> bool:
         if endless[position]:
             first, stop, staying = graph.first_move[position], graph.first_move[position + 1], 0
             for move in range(first, stop):
-                staying += endless[graph.moves[move].to]
+                staying += endless[graph.to[move]]
             if staying < (1 if chooses[position] else stop - first):
                 endless[position], changed = False, True
     return changed
@@ -74,14 +72,10 @@ def _sweep(graph: Graph, chooses: Any, may_settle: Any, per_trick: float, values
     change = 0.0
     for position in range(len(values) - 1, ENDINGS - 1, -1):
         least, weighted, cards = np.inf, 0.0, 0
-        for at in range(graph.first_move[position], graph.first_move[position + 1]):
-            move = graph.moves[at]
-            value = values[move.to] + per_trick * move.tricks
-            least, weighted, cards = (
-                min(least, value),
-                weighted + value * move.cards,
-                cards + move.cards,
-            )
+        for move in range(graph.first_move[position], graph.first_move[position + 1]):
+            value = values[graph.to[move]] + per_trick * graph.tricks[move]
+            least, weighted = min(least, value), weighted + value * graph.cards[move]
+            cards += graph.cards[move]
         value = least if chooses[position] else weighted / cards
         value = min(value, 0.5) if may_settle[position] else value
         change, values[position] = max(change, abs(value - values[position])), value

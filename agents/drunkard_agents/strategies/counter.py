@@ -9,8 +9,7 @@ from drunkard_agents.strategies.forecast import Table, forecast, new_scratch, ta
 from drunkard_agents.strategies.values import fitted_table
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy
-from drunkard_env.engine.base.jit import inlined, kernel
-from drunkard_env.engine.base.lanes import Lanes, lane, load, spread
+from drunkard_env.core.native import Lanes, filled, inlined, kernel, lane, load
 from drunkard_env.layout import View, check_observations, observation_size
 
 
@@ -35,7 +34,7 @@ class Counter(Agent):
 
 @inlined
 def scores_of(table: Table, weights: Any, terms: Any, first: int, stop: int) -> Lanes:
-    scores = spread(0)
+    scores = filled(0, 0)
     for term in range(first, stop):
         scores += load(terms[term], 0, table.ranks) * weights[term]
     return scores

@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 
 from drunkard_agents.strategies.values import card_values
 from drunkard_env import Rules, observation_layout
-from drunkard_env.engine.base.jit import inlined
-from drunkard_env.engine.base.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
-from drunkard_env.engine.base.tally import UNSEEN, one_of_each_below
-from drunkard_env.engine.knowledge.observation import AHEAD, BEHIND
-from drunkard_env.rules import has_tie_choice
+from drunkard_env.core.native import WIDTH, Lanes, add_up, clip, filled, inlined, lane, load, store
+from drunkard_env.layout import AHEAD, BEHIND
+from drunkard_env.rules import RANGES, has_tie_choice
 
 TERMS = (
     "tie: chance to win",
@@ -39,6 +37,7 @@ TERMS = (
     "order: height, by that of the card two before",
 )
 _FIRST_ORDER_TERM = 4
+_MOST_RANKS = RANGES["ranks"][1]
 
 # The scratch array holds these for each slot, from BEHIND before the pick to well after it.
 _TIES, _EDGE, _STAKE, _TIE_STAKE, _STARTS = range(5)
@@ -118,8 +117,8 @@ def _forecast_order(table: Table, seen: Any, terms: Any, slots: Any) -> None:
     heights, values = load(table.heights, 0, ranks), load(table.values, 0, ranks)
     _fill_slots_before(table, seen, slots)
     followed = min(pile, AHEAD)
-    openings = edges = staked_edges = stakes = ties = spread(0)
-    one_over = more_over = stakes_over = spread(0)
+    openings = edges = staked_edges = stakes = ties = _all(0)
+    one_over = more_over = stakes_over = _all(0)
     duel = _duel(table, seen, 0)
     for ahead in range(followed + round_size):
         slot = BEHIND + ahead
@@ -205,7 +204,7 @@ def _in_slot(table: Table, by_rank: Lanes, offer: Lanes, pile: int, ahead: int) 
         return by_rank
     if ahead < pile:
         return (_all(add_up(offer * by_rank)) - by_rank) * (1 / (pile - 1))
-    return _all(add_up(by_rank * spread(one_of_each_below(table.ranks))) / table.ranks)
+    return _all(add_up(by_rank * filled(1, table.ranks)) / table.ranks)
 
 
 @inlined
@@ -216,13 +215,13 @@ def _duel(table: Table, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any
     """
     values = load(table.values, 0, table.ranks)
     wins = tops = _all(1)
-    spoils, met_value = spread(0), np.float32(0)
+    spoils, met_value = _all(0), np.float32(0)
     for role in range(1, table.players):
         if not seen[table.contenders_at + role]:
             continue
         known = _card_met(table, seen, role, ahead)
         met = known + _usual_card(table, seen, role) * (1 - add_up(known))
-        below = value_below = spread(0)
+        below = value_below = _all(0)
         for rank in range(table.ranks):
             beaten = load(table.beats[rank], 0, table.ranks) * lane(met, rank)
             below += beaten
@@ -236,14 +235,14 @@ def _duel(table: Table, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any
 @inlined
 def _card_met(table: Table, seen: Any, role: int, ahead: int) -> Lanes:
     if ahead >= AHEAD:
-        return spread(0)
+        return _all(0)
     return load(seen, table.meets_at + ((role - 1) * AHEAD + ahead) * table.ranks, table.ranks)
 
 
 @inlined
 def _meets_the_same(table: Table, seen: Any, ahead: int) -> bool:
     """Whether a slot has the chances of the one before it, as within a pile."""
-    change = spread(0)
+    change = _all(0)
     for role in range(1, table.players):
         step = _card_met(table, seen, role, ahead) - _card_met(table, seen, role, ahead - 1)
         change += step * step
@@ -254,8 +253,9 @@ def _meets_the_same(table: Table, seen: Any, ahead: int) -> bool:
 def _usual_card(table: Table, seen: Any, role: int) -> Lanes:
     """The chances for a card that the seat has yet to win: like its deck, or like any card."""
     like = load(seen, table.decks_at + role * table.ranks, table.ranks)
-    like += spread(one_of_each_below(table.ranks)) * 0.25
-    return like * (1 / add_up(like))
+    like += filled(0.25, table.ranks)
+    chances: Lanes = like * (1 / add_up(like))
+    return chances
 
 
 @inlined
@@ -285,4 +285,4 @@ def _get(slots: Any, slot: int, what: int) -> Lanes:
 
 @inlined
 def _all(number: float) -> Lanes:
-    return spread(one_of_each_below(UNSEEN)) * number
+    return filled(number, _MOST_RANKS)

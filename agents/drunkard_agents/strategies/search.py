@@ -10,29 +10,30 @@ from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.strategies.simple import Thumb, rule_of_thumb
 from drunkard_agents.strategies.values import card_values, fitted_table
 from drunkard_env import Agent, Decisions, Rules
-from drunkard_env.agent import Policy
+from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.checks import whole_number
-from drunkard_env.engine.base.bits import each_bit, has
-from drunkard_env.engine.base.chance import branch
-from drunkard_env.engine.base.jit import inlined, kernel
-from drunkard_env.engine.base.tally import count
-from drunkard_env.engine.decisions import pick, to_move
-from drunkard_env.engine.knowledge.redraw import redraw_cards
-from drunkard_env.engine.play import loser_share, play_lay
-from drunkard_env.engine.record import (
-    OVER,
-    TIE_CHOICE,
-    TRICK_ORDER,
-    WAITING,
+from drunkard_env.core.native import (
     Record,
     Records,
-    card_at,
-    rank_of,
-    seats,
+    branch,
+    cards_laid,
+    deck_value,
+    draw_world,
+    each_bit,
+    in_tie,
+    inlined,
+    is_in,
+    kernel,
+    lays_through_offer,
+    pick,
+    play_until,
+    rank_before_pick,
+    ranks_on_offer,
+    share_of_loss,
+    to_move,
 )
-from drunkard_env.layout import View
+from drunkard_env.layout import VIEWS, View
 from drunkard_env.rules import has_tie_choice
-from drunkard_env.sampler import worlds_of
 
 DEFAULT_BUDGET = 20_000
 MAX_BUDGET = 1_000_000
@@ -53,6 +54,9 @@ _SKILL = 1.4
 
 
 class Plan(NamedTuple):
+    players: int
+    ranks: int
+    first_out: bool
     cheat: bool
     budget: float
     doubt: float
@@ -82,7 +86,10 @@ class Search(Agent):
         if not has_tie_choice(rules):
             budget *= _LONG_GAME_SHARE
         plan = Plan(
-            self.view == "open",
+            rules.players,
+            rules.ranks,
+            rules.mode == "first_out",
+            VIEWS[self.view].cheats,
             budget,
             _DECK_DOUBT if whole_deck else _DOUBT,
             card_values(rules),
@@ -92,7 +99,7 @@ class Search(Agent):
         )
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
-            picks, worlds = np.array(counter(decisions)), worlds_of(decisions)
+            picks, worlds = np.array(counter(decisions)), worlds_of(decisions).records
             scratch = np.empty(2, worlds.dtype), np.empty((3, rules.ranks))
             _improve(plan, worlds, decisions.seeds, *scratch, picks)
             return picks
@@ -125,17 +132,14 @@ def _improve(
 def _compare(plan: Plan, game: Record, seed: Any, usual: int, copies: Records, sums: Any) -> int:
     """Sum each rank's gain over the usual pick, and its square. Returns the ranks still in play."""
     risks, gains, squares = sums[0], sums[1], sums[2]
-    seat, ranks = to_move(game), 0
-    for rank in range(game.ranks):
-        ranks |= int(count(game.on_offer[seat], rank) > 0) << rank
+    seat = to_move(game)
+    ranks, lays = ranks_on_offer(game, seat), lays_through_offer(game, seat) + _LAYS_AFTER_PILE
+    for rank in range(plan.ranks):
         gains[rank] = squares[rank] = 0
-    lays = game.offer_size[seat] + _LAYS_AFTER_PILE
-    lays += game.size[seat] if game.decision == TRICK_ORDER else 0
     spent, world, total_risk = 0, 0, 0.0
     while ranks != 1 << usual:
         copies[0] = game
-        copies[0].remembering_seats, copies[0].random_seats = 0, ~(1 << seat)
-        redraw_cards(game, copies[0], seat, plan.cheat, branch(seed, world))
+        draw_world(game, copies[0], seat, plan.cheat, branch(seed, world))
         for rank in each_bit(ranks):
             copies[1] = copies[0]
             risks[rank] = _roll_out(plan, copies[1], seat, rank, lays)
@@ -156,37 +160,29 @@ def _compare(plan: Plan, game: Record, seed: Any, usual: int, copies: Records, s
 @inlined
 def _roll_out(plan: Plan, game: Record, seat: int, rank: int, lays: int) -> float:
     """The seat's expected loss after a pick, playing on by rule of thumb against random play."""
-    until = game.laid[seat] + lays
-    while game.stage != OVER and has(game.playing, seat):
-        if game.stage == WAITING:
-            pick(game, rank if rank >= 0 else _by_thumb(plan.thumb, game, seat))
-            rank = -1
-        elif game.pot_size == 0 and game.laid[seat] >= until:
-            return _risk(plan, game, seat)
-        else:
-            play_lay(game)
-    return loser_share(game, seat)
+    until = cards_laid(game, seat) + lays
+    pick(game, rank)
+    while play_until(game, seat, until):
+        pick(game, _by_thumb(plan, game, seat))
+    return _risk(plan, game, seat) if is_in(game, seat) else share_of_loss(game, seat)
 
 
 @inlined
-def _by_thumb(thumb: Thumb, game: Record, seat: int) -> int:
-    if game.decision == TIE_CHOICE:
-        return int(game.ranks - 1) if game.first_out else 0
-    place = game.picked[seat] - thumb.back
-    card = game.offer[seat, place] if place >= 0 else card_at(game, seat, game.size[seat] + place)
-    return thumb.after_high if rank_of(card) >= thumb.high_from else thumb.after_low
+def _by_thumb(plan: Plan, game: Record, seat: int) -> int:
+    if in_tie(game):
+        return plan.ranks - 1 if plan.first_out else 0
+    high = rank_before_pick(game, seat, plan.thumb.back) >= plan.thumb.high_from
+    return plan.thumb.after_high if high else plan.thumb.after_low
 
 
 @inlined
 def _risk(plan: Plan, game: Record, seat: int) -> float:
     """The expected loss from the value of each deck, bent by the seat's edge in later play."""
     mine = everyone = 0.0
-    for holder in range(seats(game)):
-        if has(game.playing, holder):
-            strength = 1e-3
-            for depth in range(game.size[holder]):
-                strength += plan.values[rank_of(card_at(game, holder, depth))]
-            danger = 1 / strength if game.first_out else strength
+    for holder in range(plan.players):
+        if is_in(game, holder):
+            strength = deck_value(game, holder, plan.values, 1e-3)
+            danger = 1 / strength if plan.first_out else strength
             everyone += danger
             mine += danger * (holder == seat)
     return math.expm1(plan.drift * mine / everyone) / math.expm1(plan.drift)

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from drunkard_env import Agent, Decisions, Rules, observation_layout
 from drunkard_env.agent import Policy
-from drunkard_env.engine.base.chance import scale_down
-from drunkard_env.engine.base.jit import kernel
+from drunkard_env.core.native import kernel, scale_down
 from drunkard_env.layout import View, check_observations, observation_size
 
 
@@ -24,6 +23,15 @@ class Random(Agent):
             return picks
 
         return policy
+
+
+class Uniform(Agent):
+    """`action_space.sample()`: any rank, on offer or not. It is not random play."""
+
+    thread_safe = True
+
+    def bind(self, rules: Rules) -> Policy:
+        return lambda decisions: (decisions.uniform() * rules.ranks).astype(np.int64)
 
 
 class High(Agent):
@@ -101,8 +109,8 @@ def _pick_any_card(offers: Any, seeds: Any, picks: Any) -> None:
     for index in range(len(picks)):
         cards = 0
         for rank in range(offers.shape[1]):
-            cards += offers[index, rank]
+            cards += int(offers[index, rank])
         place, picks[index] = scale_down(seeds[index], cards), 0
         for rank in range(offers.shape[1]):
-            place -= offers[index, rank]
+            place -= int(offers[index, rank])
             picks[index] += place >= 0

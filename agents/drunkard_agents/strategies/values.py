@@ -1,4 +1,4 @@
-"""The fitted numbers behind `counter` and `search`. `training/fit_agents.py` writes them."""
+"""The fitted numbers behind `counter` and `search`. `fitting/fit_counter.py` writes them."""
 
 import dataclasses
 import functools

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from drunkard_env import Agent, Rules
 from drunkard_env.agent import Policy
-from drunkard_env.engine.base.jit import kernel
+from drunkard_env.core.native import kernel
 from drunkard_env.layout import View, check_observations
 
 Activation = Literal["relu", "tanh"]

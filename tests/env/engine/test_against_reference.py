@@ -1,12 +1,11 @@
 import random
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 
 from drunkard_env import Event, Game, simulate
-from drunkard_env.events import as_seen
-from tests.games import any_rules, cards_of, decks_of, positions, seeds, some_hands
+from drunkard_env.game import RecordedGame
+from tests.games import any_rules, cards_of, decks_of, positions, record_of, seeds, some_hands
 from tests.reference import Reference, splitmix_shuffle
 
 
@@ -15,9 +14,9 @@ from tests.reference import Reference, splitmix_shuffle
 def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
     chance = random.Random(seed)
     hands = some_hands(rules, chance)
-    game = Game._recorded(rules, seed, hands)
+    game = RecordedGame(rules, seed, hands)
     # A game with no cards ends before it shuffles, so its stream is still at the start.
-    stream = int(Game(rules, seed, [[]] * rules.players)._record["streams"][-1])
+    stream = int(record_of(Game(rules, seed, [[]] * rules.players))["streams"][-1])
 
     def pick(seat, offer):
         assert (game.to_move, game.offer) == (seat, offer)
@@ -31,9 +30,8 @@ def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
     # Nobody orders the pot that ends a game, so with that option it may lie in any order.
     settle = sorted if rules.reorder == "trick" else list
     assert list(map(settle, decks_of(game))) == list(map(settle, plain.decks))
-    log = game._batch.take_log()
     for viewer, seen in enumerate(plain.seen):
-        events = as_seen(log, np.int8(viewer), rules.players)[1].tolist()
+        events = [[*who, card >> 2] for *who, card in game.batch.events(0, viewer, False).tolist()]
         assert events == [
             [Event[what], (seat - viewer) % rules.players, rank] for what, seat, rank in seen
         ]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 
 from drunkard_env import Game, observation_layout
-from drunkard_env.engine.base.tally import UNSEEN
+from drunkard_env._engine.machine.tally import UNSEEN
 from tests.games import (
     ACE,
     EIGHT,
@@ -18,6 +18,7 @@ from tests.games import (
     cards_of,
     part,
     positions,
+    record_of,
     rules_of,
     seeds,
 )
@@ -103,7 +104,7 @@ def test_a_known_card_that_was_lifted_and_did_not_turn_up_lay_face_down():
     while game.to_move == 1:
         game.choose(game.offer[0])
     assert seen(game, "decks")[1].sum() * 4 == pytest.approx(game.deck_sizes[1])
-    assert not any(game._record["memory"][0]["held"][1:] >> 4 * UNSEEN)
+    assert not any(record_of(game)["memory"][0]["held"][1:] >> 4 * UNSEEN)
 
 
 def test_a_fixed_put_back_is_known_to_all():
@@ -117,7 +118,7 @@ def test_a_fixed_put_back_is_known_to_all():
 @given(any_rules(), seeds)
 def test_memory_never_contradicts_the_cards(rules, seed):
     for game in positions(rules, seed):
-        for viewer, memory in enumerate(game._record["memory"]):
+        for viewer, memory in enumerate(record_of(game)["memory"][: rules.players]):
             tallies, piles = memory["tally"].tolist(), memory["pile"].tolist()
             for card in cards_of(game):
                 pile, rank = piles[card], card // 4

@@ -16,6 +16,7 @@ from tests.games import (
     cards_of,
     decks_of,
     positions,
+    record_of,
     rules_of,
     seeds,
 )
@@ -38,7 +39,9 @@ def test_a_resampled_game_looks_the_same_and_keeps_nothing_hidden(rules, seed):
         assert (twin.observe(seat) == game.observe(seat)).all()
         assert len(set(cards_of(twin))) == len(cards_of(game))
         assert all(card % 4 < rules.suits for card in cards_of(twin))
-        assert fields(twin.resample(seat, 1)._record) == fields(game.resample(seat, 1)._record)
+        assert fields(record_of(twin.resample(seat, 1))) == fields(
+            record_of(game.resample(seat, 1))
+        )
 
 
 @given(any_rules(), seeds)
@@ -70,5 +73,5 @@ def test_another_seats_pending_pick_is_drawn_anew():
     for rank in (KING, SEVEN):
         game = Game(rules_of("tie"), seed=0, hands=[[NINE, KING, SEVEN], [NINE, ACE, SEVEN]])
         game.choose(rank)
-        twins.append((game.observe(1, "open").tolist(), fields(game.resample(1, 5)._record)))
+        twins.append((game.observe(1, "open").tolist(), fields(record_of(game.resample(1, 5)))))
     assert twins[0] == twins[1]

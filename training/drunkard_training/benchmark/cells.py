@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from drunkard_agents import solve
 from drunkard_env import Agent, Decisions, Rules, observation_layout, simulate
 from drunkard_env.agent import Policy
-from drunkard_training.evaluation.matches import dealt_batch, outcomes_of, play_matches
+from drunkard_training.evaluation.matches import dealt_batch, play_matches
 from drunkard_training.evaluation.result import Totals, add_up
 from drunkard_training.evaluation.statistics import Sample
 
@@ -74,12 +74,11 @@ def losses_by_aces(rules: Rules, games: int, seed: int) -> dict[str, Any]:
     for first in range(0, games, _DEALS_AT_ONCE):
         numbers = np.arange(first, min(first + _DEALS_AT_ONCE, games))
         batch = dealt_batch(rules, [None] * rules.players, seed, numbers)
-        hands = batch.games["deck"][
-            batch.rows, batch.games["learner"], : rules.cards // rules.players
-        ]
-        aces = (hands // 4 == rules.ranks - 1).sum(axis=1)
+        dealt = batch.observe(batch.rows, batch.learners(batch.rows), "open")
+        own_aces = observation_layout(rules)["decks"].slice.start + rules.ranks - 1
+        aces = np.rint(dealt[:, own_aces] * rules.suits)
         batch.run_on(batch.rows)
-        shares = outcomes_of(batch).loser_share
+        shares = batch.outcomes().loser_share
         samples = [sample.plus(shares[aces == count]) for count, sample in enumerate(samples)]
     return {
         "by_aces": [

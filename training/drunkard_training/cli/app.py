@@ -1,14 +1,17 @@
 """The commands, and how their errors reach the user."""
 
+import codecs
 import importlib.metadata
 import io
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from drunkard_training.cli import benchmark, measure, play, train
+
+_PLAIN = dict(zip("♠♥♦♣┌┐└┘─│░–−×±…", [*"SHDC++++-|#--x", "+/-", "..."], strict=True))
 
 app = typer.Typer(
     help="Drunkard, the 36-card cousin of War: does any strategy beat random play?",
@@ -50,14 +53,29 @@ def _options(
     pass
 
 
+def _stand_in(error: Any) -> tuple[str, int]:
+    """Not every terminal has the suits."""
+    return _PLAIN.get(error.object[error.start], "?"), error.start + 1
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
+    codecs.register_error("plain_cards", _stand_in)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # Not every terminal has the suits.
+            stream.reconfigure(errors="replace" if stream is sys.stdin else "plain_cards")
     try:
         app(arguments, prog_name="drunkard")
-    except OSError as error:
+    except Exception as error:
+        sys.exit(f"Error: {_describe(error)}")
+
+
+def _describe(error: Exception) -> str:
+    """Bad input and users' own faults get one message. A fault of ours keeps its traceback."""
+    from drunkard_env.adapters.blame import explain, is_blamed
+
+    if is_blamed(error) or isinstance(error, ValueError):
+        return explain(error)
+    if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {place}{error.strerror or error}")
-    except ValueError as error:
-        sys.exit(f"Error: {error}")
+        return f"{place}{error.strerror or error}"
+    raise error

@@ -12,7 +12,6 @@ from drunkard_training.cli.terminal import (
     RuleFlags,
     SeedFlag,
     ThreadsFlag,
-    compile_notice,
     print_json,
     progress_bar,
 )
@@ -84,8 +83,7 @@ def simulate(
 
     rules = rules_from_flags(rule)
     count: Any = read_whole(games)
-    with compile_notice():
-        played = drunkard_env.simulate(rules, count, seed, threads=threads)
+    played = drunkard_env.simulate(rules, count, seed, threads=threads)
     facts = {
         "games": count,
         "mean_tricks": float(played.tricks.mean()),

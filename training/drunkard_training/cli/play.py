@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from drunkard_training.cli.terminal import RuleFlags, compile_notice
+from drunkard_training.cli.terminal import RuleFlags
 
 OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
@@ -26,9 +26,9 @@ def play(
     """Play a game against agents."""
     from drunkard_env.checks import whole_number
     from drunkard_env.players import Player
+    from drunkard_training.play.by_hand import GameByHand
     from drunkard_training.settings.agents import label, load_agent
     from drunkard_training.settings.types import rules_from_flags
-    from drunkard_training.sitting.by_hand import Sitting
 
     rules, names = rules_from_flags(rule), opponent or ["random"]
     names = names * (rules.players - 1) if len(names) == 1 else names
@@ -37,23 +37,21 @@ def play(
             f"give one --opponent, or one for each of the {rules.players - 1} other seats"
         )
     agents = [load_agent(name) for name in names]
+    for agent in agents:
+        Player(agent, rules)
     whole_number("seat", seat, 0, rules.players - 1)
     if save:
         _check_writable(save, overwrite)
-    with compile_notice():
-        opponents = [
-            (label(name, agent), Player(agent, rules))
-            for name, agent in zip(names, agents, strict=True)
-        ]
-        sitting = Sitting(rules, seed, seat, opponents)
-        try:
-            sitting.play()
-        except (EOFError, KeyboardInterrupt):
-            print("\nYou leave the table.")
-        finally:
-            if save:
-                sitting.game.save(save)
-                print(f"The game is saved in {save}")
+    opponents = [(label(name, agent), agent) for name, agent in zip(names, agents, strict=True)]
+    table = GameByHand(rules, seed, seat, opponents)
+    try:
+        table.play()
+    except (EOFError, KeyboardInterrupt):
+        print("\nYou leave the table.")
+    finally:
+        if save:
+            table.game.save(save)
+            print(f"The game is saved in {save}")
 
 
 def replay(
@@ -66,17 +64,16 @@ def replay(
 ) -> None:
     """Tell a saved game trick by trick, or draw it."""
     from drunkard_env.files import write_atomically
-    from drunkard_training.sitting.replay import replay_gif, replay_lines
+    from drunkard_training.play.replay import replay_gif, replay_lines
 
-    with compile_notice():
-        if gif:
-            _check_writable(gif, overwrite)
-            content, note = replay_gif(record, seat)
-            write_atomically(gif, content)
-            print(f"The GIF is in {gif} ({len(content) / 1000:,.0f} KB).{note}")
-        else:
-            for line in replay_lines(record, seat):
-                print(line)
+    if gif:
+        _check_writable(gif, overwrite)
+        content, note = replay_gif(record, seat)
+        write_atomically(gif, content)
+        print(f"The GIF is in {gif} ({len(content) / 1000:,.0f} KB).{note}")
+    else:
+        for line in replay_lines(record, seat):
+            print(line)
 
 
 def _check_writable(path: Path, overwrite: bool) -> None:

@@ -2,9 +2,8 @@
 
 import contextlib
 import json
-import sys
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -39,29 +38,6 @@ def print_json(document: object) -> None:
 
 
 @contextlib.contextmanager
-def compile_notice() -> Iterator[None]:
-    """Say why the first run pauses. Numba reports only what it does not find in its cache."""
-    from numba.core import event
-
-    class Notice(event.Listener):  # type: ignore[misc]
-        given = False
-
-        def on_start(self, _event: Any) -> None:
-            if not self.given:
-                self.given = True
-                print(
-                    "Compiling for this machine: up to half a minute, the first time only.",
-                    file=sys.stderr,
-                )
-
-        def on_end(self, _event: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Notice()):
-        yield
-
-
-@contextlib.contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Yields `report(what, done, total)`. Words before a comma in `what` name the bar."""
     from rich import progress
@@ -87,8 +63,7 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         bars.update(tasks[name], description=what, completed=done, total=total)
 
     try:
-        with compile_notice():
-            yield report
+        yield report
     finally:
         if tasks:
             bars.stop()

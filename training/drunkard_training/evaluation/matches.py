@@ -1,19 +1,18 @@
 """Playing an agent against opponents, for a number of games that is fixed beforehand."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env import Agent, Rules
-from drunkard_env.batch import Batch, new_records
+from drunkard_env import Rules
+from drunkard_env.agent import AgentLike
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import seed_bits, thread_count, whole_number
-from drunkard_env.engine.rows import deal_rows
-from drunkard_env.players import Opponents, Player, seat_opponents
+from drunkard_env.core import Batch, Outcomes
+from drunkard_env.core.threads import in_order
+from drunkard_env.players import Opponents, Player, play, seat, seat_opponents
 from drunkard_env.rules import check_rules
-from drunkard_env.threads import in_order
 
 MAX_GAMES = 10**10
 # Jobs are multiples of this, which 2, 3 and 4 divide, so the games of one deal stay together.
@@ -21,16 +20,8 @@ _PLANNED_GAMES_PER_JOB = 24
 _GAMES_PER_JOB = range(3072, 24_577, 3072)
 
 
-class Outcomes(NamedTuple):
-    """How some games ended for the agent, in the order of their numbers."""
-
-    loser_share: NDArray[np.float64]
-    tricks: NDArray[np.int32]
-    unfinished: NDArray[np.bool_]
-
-
 def play_matches(
-    agent: Agent,
+    agent: AgentLike,
     rules: Rules,
     games: int,
     seed: int,
@@ -53,14 +44,18 @@ def play_matches(
         size = _PLANNED_GAMES_PER_JOB
     check_hands(None, rules)
 
-    def play(first: int, stop: NDArray[np.bool_]) -> Outcomes:
+    threads = threads if all(player.thread_safe for player in agents) else 1
+    # No more jobs than these are ever under way, so their games can have numbers of their own.
+    at_once = 1 if threads == 1 else 2 * threads + 1
+
+    def play_job(first: int, stop: NDArray[np.bool_]) -> Outcomes:
         numbers = np.arange(first, min(first + size, games))
         batch = dealt_batch(rules, players, bits, numbers, every_seat)
-        batch.play(batch.rows, players, cancelled=lambda: bool(stop[0]))
-        return outcomes_of(batch)
+        batch.first_id = first % (at_once * size) * rules.players
+        play(batch, batch.rows, players, cancelled=lambda: bool(stop[0]))
+        return batch.outcomes()
 
-    thread_safe = all(player.thread_safe for player in agents)
-    return in_order(play, range(0, games, size), threads if thread_safe else 1)
+    return in_order(play_job, range(0, games, size), threads)
 
 
 def dealt_batch(
@@ -70,15 +65,8 @@ def dealt_batch(
     numbers: NDArray[np.int64],
     every_seat: bool = False,
 ) -> Batch:
-    batch = Batch(rules, new_records(rules, len(numbers)))
-    batch.seat(players[0].view if players[0] else "table", players[1:])
-    batch.games["seed"], batch.games["fixed_seat"] = seed, numbers % rules.players
-    deals = numbers // rules.players if every_seat else numbers
-    deal_rows(batch.games, batch.rows, check_hands(None, rules), deals, numbers)
+    batch = Batch(rules, len(numbers))
+    seat(batch, players)
+    batch.seed(batch.rows, seed, numbers, numbers % rules.players)
+    batch.deal(batch.rows, deals=numbers // rules.players if every_seat else numbers)
     return batch
-
-
-def outcomes_of(batch: Batch) -> Outcomes:
-    sharers = batch.games["sharers"]
-    share = (sharers >> batch.games["learner"] & 1) / np.maximum(np.bitwise_count(sharers), 1)
-    return Outcomes(share, batch.games["tricks"].copy(), batch.games["unfinished"].copy())

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from drunkard_env import Agent, Rules
+from drunkard_env.core import Outcomes
 from drunkard_env.players import Opponents
-from drunkard_training.evaluation.matches import Outcomes, play_matches
+from drunkard_training.evaluation.matches import play_matches
 from drunkard_training.evaluation.statistics import Sample, Verdict, verdict
 from drunkard_training.seeds import stream
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field
 
-from drunkard_agents.solver.solution import check_solvable
 from drunkard_agents.strategies.search import MAX_BUDGET
 from drunkard_env import Rules
+from drunkard_env.core.graph import check_solvable
 from drunkard_env.rules import Mode, TieBreak
 from drunkard_training.settings.types import (
     FormatVersion,

@@ -1,0 +1,69 @@
+"""Noting what happens, and who sees it. An event is its kind, seat and card in one small number."""
+
+from typing import Any
+
+from drunkard_env._engine.machine.bits import each_bit
+from drunkard_env._engine.machine.jit import compiled, inlined, kernel
+from drunkard_env._engine.record import MAX_CARDS, MAX_EVENTS, MAX_SEATS, Record, Records, role_of
+from drunkard_env.events import Event
+
+OPEN, FACE_DOWN, FACE_UP = int(Event.OPEN), int(Event.FACE_DOWN), int(Event.FACE_UP)
+TAKE, OUT, LOOK, PUT = int(Event.TAKE), int(Event.OUT), int(Event.LOOK), int(Event.PUT)
+NO_CARD = -1
+_MOST_PER_LAY = 2 * MAX_CARDS + 2 * MAX_SEATS + 1
+
+
+@inlined
+def note(game: Record, kind: int, seat: int, card: int) -> None:
+    game.events[game.event_count & (MAX_EVENTS - 1)] = card << 5 | seat << 3 | kind
+    game.event_count += 1
+
+
+@inlined
+def unpack(event: int) -> tuple[int, int, int]:
+    """Its kind, seat and card."""
+    return event & 7, (event >> 3) & 3, event >> 5
+
+
+@inlined
+def without_card(event: int) -> int:
+    return NO_CARD << 5 | event
+
+
+@inlined
+def is_seen_by(event: int, viewer: int) -> bool:
+    """A face-down card is never noted, so only the cards that others lift need hiding."""
+    kind, seat, _ = unpack(event)
+    return seat == viewer or (kind != LOOK and kind != PUT)
+
+
+@compiled
+def note_seats(game: Record, kind: int, seats: int) -> None:
+    """One event for each seat in the mask, with its card if it has just turned one up."""
+    for seat in each_bit(seats):
+        note(game, kind, seat, game.turned[seat] if kind in (OPEN, FACE_UP) else NO_CARD)
+
+
+@compiled
+def note_offers(game: Record, kind: int) -> None:
+    for seat in each_bit(game.lifting):
+        for place in range(game.offer_size[seat]):
+            note(game, kind, seat, game.offer[seat][place])
+
+
+@inlined
+def could_lose_events(game: Record) -> bool:
+    """Whether the next lay could overwrite events that are not yet archived."""
+    return bool(game.event_count - game.events_archived > MAX_EVENTS - _MOST_PER_LAY)
+
+
+@kernel
+def unpack_seen(games: Records, events: Any, viewer: int, out: Any) -> int:
+    """Write those that the viewer saw as (kind, role, card), and return their number."""
+    seen = 0
+    for event in events:
+        if is_seen_by(event, viewer):
+            kind, seat, card = unpack(event)
+            out[seen, 0], out[seen, 1], out[seen, 2] = kind, role_of(games[0], seat, viewer), card
+            seen += 1
+    return seen

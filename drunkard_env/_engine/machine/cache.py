@@ -1,0 +1,110 @@
+"""Keeping machine code on disk.
+
+Numba misses a change in a callee's file, and trusts whatever it finds in its cache. So each kernel
+gets a folder named after a hash of all the source that it can call, with a checksum of its files.
+The folders lie outside the install, which may be read-only.
+"""
+
+import contextlib
+import functools
+import gc
+import hashlib
+import os
+import shutil
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numba
+from numba.core import event
+
+_PACKAGE = Path(__file__).parents[2]
+_CALLABLE_SOURCE = ("_engine/**/*.py", "core/native.py", "rules.py", "layout.py", "events.py")
+_CONFIG_LOCK = threading.Lock()
+
+
+def load_or_compile(
+    function: Callable[..., Any],
+    signature: tuple[Any, ...],
+    options: dict[str, Any],
+    sources: frozenset[Path],
+) -> Any:
+    """Machine code for these argument types alone. Trouble with the cache only costs a compile."""
+    dispatcher = numba.njit(function, **options)
+    with event.install_listener("numba:compile", _NOTICE), _without_collecting():
+        with contextlib.suppress(OSError, RuntimeError):  # RuntimeError: no home, or a full one
+            folder = _folder_for(function, sources)
+            folder.mkdir(parents=True, exist_ok=True)
+            # Processes that start together wait for the first, and then load what it compiled.
+            with filelock.FileLock(folder / "lock"):
+                code, checksum = folder / "code", folder / "checksum"
+                if not checksum.exists() or checksum.read_bytes() != _hash(code.rglob("*.nb?")):
+                    shutil.rmtree(code, ignore_errors=True)
+                code.mkdir(exist_ok=True)
+                dispatcher = _cached_in(code, function, options)
+                dispatcher.compile(signature)
+                if dispatcher.stats.cache_misses:
+                    checksum.write_bytes(_hash(code.rglob("*.nb?")))
+        dispatcher.compile(signature)  # At once, unless the cache failed before the compile.
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Numba makes a great many objects, and looking for garbage among them costs a tenth more."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _cached_in(folder: Path, function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """Numba reads its `CACHE_DIR` setting once, as it wraps the function."""
+    with _CONFIG_LOCK:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            return numba.njit(function, cache=True, **options)
+        finally:
+            numba.config.CACHE_DIR = usual
+
+
+def _folder_for(function: Callable[..., Any], sources: frozenset[Path]) -> Path:
+    root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    version = _source_hash(sources)[:16].decode() + "-checked" * bool(numba.config.BOUNDSCHECK)
+    name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+    return Path(root or Path.home() / ".cache", "drunkard-env", version, name)
+
+
+@functools.cache
+def _source_hash(folders: frozenset[Path]) -> bytes:
+    shared = (path for pattern in _CALLABLE_SOURCE for path in _PACKAGE.glob(pattern))
+    return _hash({*shared, *(path for folder in folders for path in folder.glob("*.py"))})
+
+
+def _hash(files: Iterable[Path]) -> bytes:
+    digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
+    return hashlib.sha256(b"".join(digests)).hexdigest().encode()
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says why the first run pauses. Numba reports only what it does not find in its cache."""
+
+    given = False
+
+    def on_start(self, _event: Any) -> None:
+        if not self.given:
+            self.given = True
+            print("drunkard-env: compiling for this machine, the first time only.", file=sys.stderr)
+
+    def on_end(self, _event: Any) -> None:
+        pass
+
+
+_NOTICE = _Notice()

@@ -1,0 +1,52 @@
+"""Random streams: SplitMix64 (Steele, Lea and Flood, 2014), one 64-bit word each."""
+
+from typing import Any
+
+import numpy as np
+
+from drunkard_env._engine.machine.jit import inlined
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
+
+
+@inlined
+def _scramble(bits: Any) -> Any:
+    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER
+    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MULTIPLIER
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inlined
+def branch(seed: Any, number: int) -> Any:
+    """The seed of an independent stream, one for each number."""
+    return _scramble(_scramble(seed + _STEP) + np.uint64(number) * _STEP)
+
+
+@inlined
+def next_bits(streams: Any, which: int) -> Any:
+    streams[which] += _STEP
+    return _scramble(streams[which])
+
+
+@inlined
+def scale_down(bits: Any, bound: int) -> int:
+    """Turn 64 random bits into a number below `bound`. The bias is under `bound` in 2^32."""
+    return int(np.int64((bits >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32)))
+
+
+@inlined
+def random_below(streams: Any, which: int, bound: int) -> int:
+    return scale_down(next_bits(streams, which), bound)
+
+
+@inlined
+def shuffle(cards: Any, start: int, stop: int, streams: Any, which: int) -> None:
+    if stop - start > 1:
+        # Most pots are two cards, and a swap at fixed places holds up no later load.
+        second = random_below(streams, which, 2)
+        cards[start], cards[start + 1] = cards[start + 1 - second], cards[start + second]
+    for last in range(start + 2, stop):
+        other = start + random_below(streams, which, last + 1 - start)
+        cards[last], cards[other] = cards[other], cards[last]

@@ -1,0 +1,257 @@
+"""The rules of play. The numbers are those of docs/rules.md."""
+
+from drunkard_env._engine.decisions import lift_from_decks, lift_pot, put_on_decks
+from drunkard_env._engine.events import (
+    FACE_DOWN,
+    FACE_UP,
+    OPEN,
+    OUT,
+    PUT,
+    TAKE,
+    note_offers,
+    note_seats,
+)
+from drunkard_env._engine.knowledge.memory import (
+    deduce_face_down,
+    see_face_down,
+    see_face_up,
+    see_pot_taken,
+)
+from drunkard_env._engine.machine.bits import count_bits, each_bit, has, lowest_bit
+from drunkard_env._engine.machine.chance import shuffle
+from drunkard_env._engine.machine.jit import compiled, inlined, pasted
+from drunkard_env._engine.machine.tally import count, highest, one
+from drunkard_env._engine.record import (
+    CHECKING,
+    DECK_ORDER,
+    GAME_STREAM,
+    LAYING,
+    MAX_SEATS,
+    OPENING_LAY,
+    OVER,
+    PUTTING,
+    TAKING,
+    TIE_CHOICE,
+    TRICK_ORDER,
+    WAITING,
+    Record,
+    add_to_bottom,
+    card_at,
+    rank_of,
+)
+
+
+@pasted
+def run_on(game: Record, needed: int) -> None:
+    """Play until a pick is due, the game is over, or a seat in the mask `needed` is out."""
+    while goes_on(game, needed):
+        play_lay(game)
+
+
+@inlined
+def goes_on(game: Record, needed: int) -> bool:
+    return bool(game.stage < WAITING and game.playing & needed == needed)
+
+
+@inlined
+def play_lay(game: Record) -> None:
+    """Play up to one lay with all that follows from it, or stop where a pick is due."""
+    if game.stage == PUTTING:
+        put_picks(game)
+    if game.stage == CHECKING:
+        check_players(game)
+    if game.stage == LAYING:
+        lay_cards(game)
+    if game.stage == TAKING:
+        take_pot(game)
+
+
+@pasted
+def check_players(game: Record) -> None:
+    """What comes before each lay: rules 6 to 10, then any decision."""
+    game.stage = LAYING
+    empty = _without_cards(game)
+    if empty:
+        _go_out(game, empty)
+        if game.stage != LAYING:
+            return
+    if game.lay == OPENING_LAY:
+        if game.tricks == game.rules.max_tricks:
+            game.stage, game.sharers, game.unfinished = OVER, game.playing, True
+        elif game.rules.reorder.deck:
+            due = 0
+            for seat in range(MAX_SEATS):
+                due |= int(game.laid[seat] >= game.arranged_until[seat]) << seat
+            if due & game.playing:
+                lift_from_decks(game, DECK_ORDER, due & game.playing)
+    elif game.lay == 1 and game.rules.tie_choice:
+        able = 0
+        for seat in range(MAX_SEATS):
+            able |= int(game.size[seat] > game.rules.face_down_cards) << seat
+        if able & game.contenders:
+            lift_from_decks(game, TIE_CHOICE, able & game.contenders)
+
+
+@pasted
+def lay_cards(game: Record) -> None:
+    """Rules 3 to 5: each contender lays their top card."""
+    first_place = place = game.pot_size
+    turned = 0
+    for seat in range(MAX_SEATS):
+        if has(game.contenders, seat):
+            card = card_at(game, seat, 0)
+            game.laid[seat] += 1
+            game.size[seat] -= 1
+            game.pot[place], game.pot_seat[place], game.turned[seat] = card, seat, card
+            place += 1
+            turned += one(rank_of(card))
+    game.pot_size, game.stage = place, CHECKING
+    face_down = OPENING_LAY < game.lay <= game.rules.face_down_cards
+    if game.notes_events:
+        kind = FACE_DOWN if face_down else OPEN if game.lay == OPENING_LAY else FACE_UP
+        note_seats(game, kind, game.contenders)
+    if face_down:
+        game.pot_face_down |= (1 << place) - (1 << first_place)
+        game.lay += 1
+        for viewer in each_bit(game.remembering_seats):
+            for seat in each_bit(game.contenders):
+                see_face_down(game.memory[viewer], seat, game.turned[seat])
+        return
+    game.tricks += game.lay == OPENING_LAY
+    game.pot_shown += turned
+    for viewer in each_bit(game.remembering_seats):
+        for seat in range(MAX_SEATS):
+            if has(game.contenders, seat):
+                see_face_up(game.memory[viewer], seat, game.turned[seat])
+        if game.lay != OPENING_LAY and game.rules.tie_choice:
+            deduce_face_down(game, viewer)
+    _compare(game, turned)
+
+
+@pasted
+def take_pot(game: Record) -> None:
+    """Rule 3: the winner puts the pot under their deck, or lifts it to choose the order."""
+    if game.notes_events:
+        note_seats(game, TAKE, 1 << game.winner)
+    if (
+        game.rules.reorder.trick
+        and not has(game.random_seats, game.winner)
+        and not _is_settled(game)
+    ):
+        lift_pot(game)
+        return
+    if game.rules.reorder.trick or game.rules.put_back.random:
+        stream = game.winner if game.rules.reorder.trick else GAME_STREAM
+        shuffle(game.pot, 0, game.pot_size, game.streams, stream)
+    else:
+        _sort_pot(game)
+    _put_pot_under(game)
+
+
+@pasted
+def put_picks(game: Record) -> None:
+    if game.notes_events:
+        note_offers(game, PUT)
+    if game.decision == TRICK_ORDER:
+        for place in range(game.pot_size):
+            game.pot[place] = game.offer[game.winner][place]
+        _put_pot_under(game)
+    else:
+        put_on_decks(game)
+        game.stage = LAYING
+    game.lifting = 0
+
+
+@inlined
+def is_in(game: Record, seat: int) -> bool:
+    """Whether the game goes on, and the seat still plays in it."""
+    return bool(game.stage != OVER and has(game.playing, seat))
+
+
+@inlined
+def loser_share(sharers: int, seat: int) -> float:
+    """Rules 8 and 9."""
+    return 1.0 / count_bits(sharers) if has(sharers, seat) else 0.0
+
+
+@pasted
+def _compare(game: Record, turned: int) -> None:
+    best = highest(turned)
+    if game.rules.six_beats_ace & (best == game.rules.ranks - 1) & (count(turned, 0) > 0):
+        best = 0
+    leaders = 0
+    for seat in range(MAX_SEATS):
+        leaders |= int(rank_of(game.turned[seat]) == best) << seat
+    leaders &= game.contenders
+    if count(turned, best) == 1:
+        game.stage, game.winner = TAKING, lowest_bit(leaders)
+    else:
+        game.lay = 1
+        if game.rules.tie_players.tied:
+            game.contenders = leaders
+
+
+@inlined
+def _without_cards(game: Record) -> int:
+    empty = 0
+    for seat in range(MAX_SEATS):
+        empty |= int(game.size[seat] == 0) << seat
+    return int(empty & game.playing)
+
+
+@inlined
+def _go_out(game: Record, empty: int) -> None:
+    if game.notes_events:
+        note_seats(game, OUT, empty)
+    game.playing &= ~empty
+    game.contenders &= ~empty
+    if game.rules.mode.first_out or game.playing == 0:
+        game.stage, game.sharers = OVER, empty
+    elif count_bits(game.playing) == 1:
+        game.stage, game.sharers = OVER, game.playing
+    elif count_bits(game.contenders) == 1:
+        game.stage, game.winner = TAKING, lowest_bit(game.contenders)
+    elif game.contenders == 0:
+        game.contenders = game.playing
+
+
+@inlined
+def _is_settled(game: Record) -> bool:
+    """Whether the game ends with this trick, so that the order of the won cards is moot."""
+    empty = _without_cards(game) & ~(1 << game.winner)
+    last_one_left = game.playing & ~empty == 1 << game.winner
+    return bool(
+        game.tricks == game.rules.max_tricks
+        or (empty and (game.rules.mode.first_out or last_one_left))
+    )
+
+
+@inlined
+def _put_pot_under(game: Record) -> None:
+    add_to_bottom(game, game.winner, game.pot, game.pot_size)
+    for viewer in each_bit(game.remembering_seats):
+        see_pot_taken(game, viewer)
+    game.pot_size = game.pot_shown = game.pot_face_down = 0
+    game.stage, game.lay, game.contenders = CHECKING, OPENING_LAY, game.playing
+
+
+@compiled
+def _sort_pot(game: Record) -> None:
+    """A fixed put-back: a stable insertion sort."""
+    for unsorted in range(1, game.pot_size):
+        place = unsorted
+        while place and _sort_key(game, place - 1) > _sort_key(game, place):
+            game.pot[place - 1], game.pot[place] = game.pot[place], game.pot[place - 1]
+            seat = game.pot_seat[place]
+            game.pot_seat[place], game.pot_seat[place - 1] = game.pot_seat[place - 1], seat
+            place -= 1
+
+
+@inlined
+def _sort_key(game: Record, place: int) -> int:
+    if game.rules.put_back.high_first:
+        return -rank_of(game.pot[place])
+    first_seat = (
+        0 if game.rules.put_back.seat_order else game.winner + game.rules.put_back.winner_last
+    )
+    return int((game.pot_seat[place] - first_seat) % game.rules.players)

@@ -1,0 +1,98 @@
+"""A small two-player game as a graph of all its positions. The engine plays every move."""
+
+import dataclasses
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_env._engine.graph import ENDINGS, Graph, deal_all, expand, find_rows
+from drunkard_env._engine.positions import ARRANGING, EMPTY, MOST_CARDS, THEIR_PICK
+from drunkard_env.cards import check_hands
+from drunkard_env.core.batch import Batch, Rows
+from drunkard_env.rules import Rules, check_rules
+
+__all__ = ["ENDINGS", "Graph", "build_graph", "check_solvable", "chooses", "positions_of"]
+
+MAX_STATES = 5_000_000
+_POSITIONS_PER_CALL = 100_000
+
+
+def build_graph(rules: Rules, report: Callable[[int, int], None]) -> Graph:
+    # A shuffle is a run of random picks, so the engine is told to ask for every order.
+    games = Batch(dataclasses.replace(rules, reorder="trick"), 2).records
+    # There are four kinds of pick, each with two cards or more in the pot. Room that is never
+    # written to takes no memory.
+    room = ENDINGS + 4 * sum(
+        count_orders(rules, size) * (size + 1) for size in range(rules.cards - 1)
+    )
+    deals = count_orders(rules, rules.cards)
+    moves = deals + room * rules.ranks
+    graph = Graph(
+        np.zeros(room, np.int64),
+        np.full(room + room // 2, EMPTY, np.int32),
+        np.zeros(room + 1, np.int32),
+        np.zeros(moves, np.int32),
+        *(np.zeros(moves, np.int8) for _ in ("rank", "cards", "tricks")),
+    )
+    graph.first_move[: ENDINGS + 1] = deals
+    done, found = ENDINGS, deal_all(games, graph, np.repeat(np.arange(rules.ranks), rules.suits))
+    while done < found:
+        stop = min(done + _POSITIONS_PER_CALL, found)
+        done, found = stop, expand(games, graph, done, stop, found)
+        report(done, found)
+    return graph._replace(keys=graph.keys[:found], first_move=graph.first_move[: found + 1])
+
+
+def chooses(graph: Graph, rules: Rules) -> NDArray[np.bool_]:
+    """The positions at which the solving seat picks. At the others, the pick is random."""
+    random = THEIR_PICK if rules.reorder == "trick" else THEIR_PICK | ARRANGING
+    return np.asarray((graph.keys & random == 0) & (np.arange(len(graph.keys)) >= ENDINGS))
+
+
+def positions_of(graph: Graph, batch: Batch) -> Rows:
+    """The position of the seat to move in each game."""
+    positions = np.empty(len(batch.rows), np.int64)
+    find_rows(batch.records, graph, positions)
+    if (positions == EMPTY).any():
+        raise ValueError("the solution has only positions that follow from a full deal")
+    return positions
+
+
+def count_orders(rules: Rules, length: int) -> int:
+    """How many sequences of ranks of this length the deck can make."""
+    ways = [1] + [0] * length
+    for _ in range(rules.ranks):
+        ways = [
+            sum(
+                ways[size - new] * math.comb(size, new) for new in range(min(rules.suits, size) + 1)
+            )
+            for size in range(length + 1)
+        ]
+    return ways[length]
+
+
+def check_solvable(rules: Rules) -> None:
+    if check_rules(rules).players != 2:
+        raise ValueError(f"the solver is for 2 players, not {rules.players}")
+    if rules.reorder == "deck":
+        raise ValueError("the solver cannot do reorder='deck': both players arrange unseen at once")
+    if rules.reorder == "off" and rules.put_back != "random":
+        raise ValueError(
+            f"the solver needs put_back='random', not {rules.put_back!r}: "
+            "its positions do not keep the order of the pot"
+        )
+    if rules.max_tricks < Rules.max_tricks:
+        raise ValueError(
+            f"the solver counts no tricks, so max_tricks must be {Rules.max_tricks:,} or more, "
+            f"not {rules.max_tricks:,}"
+        )
+    states = count_orders(rules, rules.cards) * (rules.cards - 1)
+    if states > MAX_STATES or rules.cards > MOST_CARDS:
+        count = f"{states:,}" if states < 10**15 else f"about {states:.1e}"
+        raise ValueError(
+            f"{rules.ranks} ranks × {rules.suits} suits make {count} states between tricks, and "
+            f"the solver takes {MAX_STATES:,} at most: try ranks=3, or ranks=4 with suits=3"
+        )
+    check_hands(None, rules)

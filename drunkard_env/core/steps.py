@@ -1,0 +1,86 @@
+"""A batch in which each game is stepped for its learner, from an action to an observation."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_env._engine import steps as kernels
+from drunkard_env._engine.record import EPISODE_ENDED
+from drunkard_env.core.batch import Batch, Rows
+from drunkard_env.core.threads import in_slices
+from drunkard_env.layout import VIEWS, View, observation_size
+from drunkard_env.rules import Rules
+
+# Below this, waking a thread costs more than it saves.
+_GAMES_PER_THREAD = 1024
+_COLUMN_TYPES: tuple[Any, ...] = (np.float64, np.float64, np.bool_, np.bool_, np.int64, np.int64)
+
+
+class Steps(NamedTuple):
+    """What a step gives, with one row a game."""
+
+    observations: NDArray[np.float32]
+    masks: NDArray[np.int8]
+    rewards: NDArray[np.float64]
+    loser_shares: NDArray[np.float64]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    seats: Rows
+    tricks: Rows
+
+
+class LearnerBatch(Batch):
+    """A game whose episode has ended is dealt again at its next step, which ignores the action."""
+
+    def __init__(self, rules: Rules, games: int, view: View) -> None:
+        super().__init__(rules, games)
+        self.records["learner_view"] = VIEWS[view].number
+        self._width, self._ranks = observation_size(rules, view), rules.ranks
+
+    def step_one(self, row: int, action: int, deals: bool) -> tuple[Any, Any, Any]:
+        """For opponents that the engine plays: the observation, the mask and the other columns.
+
+        Those are None if the episode has ended, unless it `deals` again.
+        """
+        observation, mask = np.empty(self._width, np.float32), np.empty(self._ranks, np.int8)
+        columns = kernels.step_one(self.records, row, action, deals, observation, mask)
+        return observation, mask, columns
+
+    def step(self, rows: Rows, actions: Rows, threads: int) -> Steps:
+        """For opponents that the engine plays. With others: `act`, play on, and `report`."""
+        steps = self._empty_steps(len(rows))
+        work = functools.partial(kernels.step_rows, self.records, rows, actions, tuple(steps))
+        in_slices(work, len(rows), max(1, min(threads, len(rows) // _GAMES_PER_THREAD)))
+        return steps
+
+    def act(self, rows: Rows, actions: Rows) -> None:
+        kernels.act_rows(self.records, rows, actions)
+
+    def report(self, rows: Rows) -> Steps:
+        steps = self._empty_steps(len(rows))
+        kernels.report_rows(self.records, rows, tuple(steps))
+        return steps
+
+    def masks(self, rows: Rows) -> NDArray[np.bool_]:
+        masks = np.empty((len(rows), self._ranks), np.int8)
+        kernels.mask_rows(self.records, rows, masks)
+        return masks.view(np.bool_)
+
+    def end_episodes(self, rows: Rows) -> None:
+        self.records["episode"][rows] = EPISODE_ENDED
+
+    def ended(self, rows: Rows) -> NDArray[np.bool_]:
+        """Whether each episode has ended, or none has begun."""
+        return np.asarray(self.records["episode"][rows] == EPISODE_ENDED)
+
+    def dealt(self, rows: Rows) -> NDArray[np.bool_]:
+        return self.records["games_begun"][rows] > 0
+
+    def _empty_steps(self, count: int) -> Steps:
+        return Steps(
+            np.empty((count, self._width), np.float32),
+            np.empty((count, self._ranks), np.int8),
+            *[np.empty(count, kind) for kind in _COLUMN_TYPES],
+        )

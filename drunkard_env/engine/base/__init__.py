@@ -1,1 +1,0 @@
-"""What the compiled code is built from. Nothing here knows the rules."""

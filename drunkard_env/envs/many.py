@@ -1,0 +1,95 @@
+"""What Gymnasium's and SB3's vector envs share: seeds, a step limit, and each game as an env."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from drunkard_env.asking import check_ranks
+from drunkard_env.cards import check_hands
+from drunkard_env.checks import seed_bits, whole_number
+from drunkard_env.core import Rows, Steps
+from drunkard_env.envs.episodes import Episodes
+from drunkard_env.envs.single import SubEnv
+
+Seeds = int | Sequence[int | None] | None
+
+
+class ManyEpisodes(Episodes):
+    def __init__(self, count: int, max_episode_steps: int | None = None, **arguments: Any) -> None:
+        super().__init__(count, False, **arguments)
+        check_hands(None, self.rules)  # Every episode after the first is dealt.
+        self.rows, self._limit, self._dealt = self.batch.rows, None, False
+        if max_episode_steps not in (None, -1):
+            self._limit = whole_number("max_episode_steps", max_episode_steps, 1)
+        self._lengths = np.zeros(len(self.rows) if self._limit else 0, np.int64)
+        self._cut_short = np.zeros(0, np.bool_)
+        spec = gymnasium.spec("Drunkard-v0")
+        self._spec = dataclasses.replace(spec, kwargs=arguments, max_episode_steps=self._limit)
+        self._envs: dict[int, SubEnv] = {}
+
+    def env(self, row: int) -> SubEnv:
+        """One game as an env of its own. Few callers ask, so it is made when first needed."""
+        row = range(len(self.rows))[row]
+        if row not in self._envs:
+            env = self._envs[row] = SubEnv(self, row)
+            env.spec = self._spec
+            if self.batch.dealt(self.rows[row : row + 1])[0]:
+                env.follow(self.batch.seed_of(row))
+        return self._envs[row]
+
+    def reset(self, rows: Rows, seeds: Seeds, hands: object) -> Steps:
+        """One seed gives game `i` the seed + i, as Gymnasium and SB3 have it. None goes on."""
+        if hands is not None:
+            check_hands(hands, self.rules)
+        self._seed_many(rows, seeds)
+        self.begin(rows, hands)
+        steps = self.step(rows, np.zeros(len(rows), np.int64), resets=True)
+        self._dealt = self._dealt or bool(self.batch.dealt(self.rows).all())
+        return steps
+
+    def step(self, rows: Rows, actions: Rows, resets: bool = False) -> Steps:
+        starts = resets | self.batch.ended(rows) if self._limit else None
+        steps = super().step(rows, actions)
+        if starts is not None:
+            self._lengths[rows] = np.where(starts, 0, self._lengths[rows] + 1)
+            too_long = self._lengths[rows] == self._limit
+            self._cut_short = too_long & ~(steps.terminated | steps.truncated)
+            steps.truncated[too_long] = True
+            self.batch.end_episodes(rows[too_long])
+        for row in rows.tolist() if self.render_mode == "human" else ():
+            self.env(row).render()
+        return steps
+
+    def with_result(self, steps: Steps) -> NDArray[np.bool_]:
+        """The episodes that the last step ended with a loser share, and not at the step limit."""
+        ended = steps.terminated | steps.truncated
+        return ended & ~self._cut_short if self._limit else ended
+
+    def check_actions(self, actions: Any) -> Rows:
+        if not self._dealt:
+            raise ResetNeeded("not every game is dealt yet: call reset() first")
+        return check_ranks("actions", actions, len(self.rows), self.rules)
+
+    def _seed_many(self, rows: Rows, seeds: Seeds) -> None:
+        given = np.full(len(self.rows), seeds is not None)
+        if isinstance(seeds, Sequence | np.ndarray):
+            if len(seeds) != len(given):
+                raise ValueError(
+                    f"seed must be one number or a list of {len(given)}, not of {len(seeds)}"
+                )
+            given[:] = [seed is not None for seed in seeds]
+            bits = np.array([seed_bits(seed) for seed in seeds], np.uint64)
+        else:
+            bits = np.uint64(seed_bits(seeds)) + self.rows.astype(np.uint64)
+        anew = rows[given[rows] | ~self.batch.dealt(rows)]
+        self.seed(anew, bits[anew])
+        for row in self._envs.keys() & rows.tolist() if self._envs else ():
+            if given[row]:
+                self._envs[row].follow(int(bits[row]))
+            else:
+                self._envs[row].follow_generator()

@@ -1,0 +1,43 @@
+"""A softened counter, for `fit_counter.py`."""
+
+from typing import Any
+
+import numpy as np
+
+from drunkard_agents.strategies.counter import scores_of
+from drunkard_agents.strategies.forecast import Table, forecast
+from drunkard_env.core.native import kernel, lane
+
+
+@kernel
+def explore(
+    table: Table,
+    weights: Any,
+    observations: Any,
+    draws: Any,
+    terms: Any,
+    slots: Any,
+    rows: Any,
+    surprises: Any,
+    picks: Any,
+    odds: Any,
+) -> None:
+    """Pick by a softmax of the scores, and add each game's surprise in every term to its row."""
+    for index in range(len(picks)):
+        seen = observations[index]
+        first, stop = forecast(table, seen, terms, slots)
+        scores, top, total = scores_of(table, weights, terms, first, stop), -np.inf, 0.0
+        for rank in range(table.ranks):
+            top = max(top, lane(scores, rank)) if seen[table.offer_at + rank] else top
+        for rank in range(table.ranks):
+            odds[rank] = np.exp(lane(scores, rank) - top) if seen[table.offer_at + rank] else 0
+            total += odds[rank]
+        left = draws[index] * total
+        for rank in range(table.ranks):
+            if odds[rank]:
+                picks[index] = rank if left >= 0 else picks[index]
+                left -= odds[rank]
+                for term in range(first, stop):
+                    surprises[rows[index], term] -= terms[term, rank] * odds[rank] / total
+        for term in range(first, stop):
+            surprises[rows[index], term] += terms[term, picks[index]]
