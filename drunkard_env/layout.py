@@ -95,7 +95,7 @@ class ViewKind(NamedTuple):
     number: int
     """Its name in the engine."""
     more_parts: Callable[[Rules], Parts] = lambda rules: []
-    """Those after the table's. `_engine/knowledge/observation.py` writes them."""
+    """Those after the table's. `_engine/observation.py` writes them."""
     keeps_memory: bool = False
     keeps_events: bool = False
     cheats: bool = False

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from drunkard_env._engine.knowledge.memory import forget_everything
 from drunkard_env._engine.machine.bits import each_bit
 from drunkard_env._engine.machine.chance import branch, scale_down, shuffle
 from drunkard_env._engine.machine.jit import compiled, inlined, pasted
+from drunkard_env._engine.memory import forget_everything
 from drunkard_env._engine.record import (
     ANY_SEAT,
     CHECKING,

@@ -1,16 +1,16 @@
 """Decisions: lifting cards, picking from the offer, and putting the cards back on a deck."""
 
 from drunkard_env._engine.events import LOOK, note_offers
-from drunkard_env._engine.knowledge.memory import (
+from drunkard_env._engine.machine.bits import each_bit, has, lowest_bit
+from drunkard_env._engine.machine.chance import random_below, shuffle
+from drunkard_env._engine.machine.jit import compiled, inlined
+from drunkard_env._engine.machine.tally import UNSEEN, nearest, one, only_rank
+from drunkard_env._engine.memory import (
     look_at_pot,
     look_at_top,
     rule_out_leaks,
     see_top_mixed,
 )
-from drunkard_env._engine.machine.bits import each_bit, has, lowest_bit
-from drunkard_env._engine.machine.chance import random_below, shuffle
-from drunkard_env._engine.machine.jit import compiled, inlined
-from drunkard_env._engine.machine.tally import UNSEEN, nearest, one, only_rank
 from drunkard_env._engine.record import (
     DECK_ORDER,
     PUTTING,

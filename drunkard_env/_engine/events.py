@@ -58,12 +58,20 @@ def could_lose_events(game: Record) -> bool:
 
 
 @kernel
-def unpack_seen(games: Records, events: Any, viewer: int, out: Any) -> int:
-    """Write those that the viewer saw as (kind, role, card), and return their number."""
-    seen = 0
-    for event in events:
-        if is_seen_by(event, viewer):
-            kind, seat, card = unpack(event)
-            out[seen, 0], out[seen, 1], out[seen, 2] = kind, role_of(games[0], seat, viewer), card
+def unpack_seen(
+    games: Records, row: int, viewer: int, since_pick: bool, archive: Any, out: Any
+) -> int:
+    """Write the events that the viewer saw as (kind, role, card), and return their number."""
+    game, seen = games[row], 0
+    in_ring = max(game.event_count - MAX_EVENTS, 0)
+    in_archive = game.events_archived - len(archive)
+    oldest = max(in_archive, 0) if game.events_archived >= in_ring else in_ring
+    for number in range(max(oldest, game.events_at_pick[viewer] * since_pick), game.event_count):
+        event = (
+            game.events[number % MAX_EVENTS] if number >= in_ring else archive[number - in_archive]
+        )
+        if is_seen_by(int(event), viewer):
+            kind, seat, card = unpack(int(event))
+            out[seen, 0], out[seen, 1], out[seen, 2] = kind, role_of(game, seat, viewer), card
             seen += 1
     return seen

@@ -11,16 +11,16 @@ from drunkard_env._engine.events import (
     note_offers,
     note_seats,
 )
-from drunkard_env._engine.knowledge.memory import (
+from drunkard_env._engine.machine.bits import count_bits, each_bit, has, lowest_bit
+from drunkard_env._engine.machine.chance import shuffle
+from drunkard_env._engine.machine.jit import compiled, inlined, pasted
+from drunkard_env._engine.machine.tally import count, highest, one
+from drunkard_env._engine.memory import (
     deduce_face_down,
     see_face_down,
     see_face_up,
     see_pot_taken,
 )
-from drunkard_env._engine.machine.bits import count_bits, each_bit, has, lowest_bit
-from drunkard_env._engine.machine.chance import shuffle
-from drunkard_env._engine.machine.jit import compiled, inlined, pasted
-from drunkard_env._engine.machine.tally import count, highest, one
 from drunkard_env._engine.record import (
     CHECKING,
     DECK_ORDER,

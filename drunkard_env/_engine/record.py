@@ -46,7 +46,7 @@ def _part_starts(rules: Rules) -> dict[str, int]:
     return {name: part.slice.start for layout in layouts for name, part in layout.items()}
 
 
-# One seat's knowledge; knowledge/memory.py explains piles.
+# One seat's knowledge; memory.py explains piles.
 _MEMORY = [
     ("held", np.int64, MAX_SEATS),  # per deck, the tallies of all its piles
     ("free_piles", np.int64),

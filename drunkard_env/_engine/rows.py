@@ -5,13 +5,13 @@ from typing import Any
 from drunkard_env._engine.deal import agent_seed, deal, deal_hands
 from drunkard_env._engine.decisions import pick, to_move
 from drunkard_env._engine.events import could_lose_events
-from drunkard_env._engine.knowledge.observation import observe, offer_of
-from drunkard_env._engine.knowledge.redraw import redraw
 from drunkard_env._engine.machine.chance import next_bits
 from drunkard_env._engine.machine.jit import kernel, pasted
 from drunkard_env._engine.machine.lanes import spread, store
+from drunkard_env._engine.observation import observe, offer_of
 from drunkard_env._engine.play import goes_on, loser_share, play_lay
 from drunkard_env._engine.record import OVER, WAITING, Record, Records, prefetch_after, role_of
+from drunkard_env._engine.redraw import redraw
 
 NOBODY, PAUSED = -1, -2
 _LAYS_PER_CALL = 2_000_000

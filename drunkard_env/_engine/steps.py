@@ -4,9 +4,9 @@ from typing import Any
 
 from drunkard_env._engine.deal import deal
 from drunkard_env._engine.decisions import pick
-from drunkard_env._engine.knowledge.observation import observe, write_mask
 from drunkard_env._engine.machine.bits import has
 from drunkard_env._engine.machine.jit import inlined, kernel, pasted
+from drunkard_env._engine.observation import observe, write_mask
 from drunkard_env._engine.play import is_in, loser_share, run_on
 from drunkard_env._engine.record import (
     EPISODE_ENDED,

@@ -13,8 +13,8 @@ class History:
     def __init__(self) -> None:
         self._archives: dict[int, bytearray] = {}
 
-    def archive(self, records: Records, row: int) -> bytearray:
-        """Copy out a game's new events, and return all that there are."""
+    def archive(self, records: Records, row: int) -> None:
+        """Copy out a game's new events, before its record overwrites them."""
         game = records[row]
         archived, count = int(game["events_archived"]), int(game["event_count"])
         if count > MAX_HISTORY:
@@ -27,13 +27,8 @@ class History:
         places = np.arange(max(archived, count - MAX_EVENTS), count) % MAX_EVENTS
         self._archives[row] += game["events"][places].tobytes()
         game["events_archived"] = count
-        return self._archives[row]
 
     def seen(self, records: Records, row: int, seat: int, since_pick: bool) -> NDArray[np.int8]:
-        events, game = np.frombuffer(self.archive(records, row), np.int16), records[row]
-        if since_pick:
-            events = events[
-                max(len(events) - game["event_count"] + game["events_at_pick"][seat], 0) :
-            ]
-        seen = np.empty((len(events), 3), np.int8)
-        return seen[: unpack_seen(records, events, seat, seen)]
+        archive = np.frombuffer(self._archives.get(row, bytearray()), np.int16)
+        seen = np.empty((len(archive) + MAX_EVENTS, 3), np.int8)
+        return seen[: unpack_seen(records, row, seat, since_pick, archive, seen)].copy()

@@ -3,15 +3,15 @@
 from typing import Any
 
 from drunkard_env._engine.decisions import pick, to_move
-from drunkard_env._engine.knowledge.observation import cards_kept
-from drunkard_env._engine.knowledge.redraw import redraw_cards
 from drunkard_env._engine.machine import tally
 from drunkard_env._engine.machine.bits import each_bit
 from drunkard_env._engine.machine.chance import branch, scale_down
 from drunkard_env._engine.machine.jit import inlined, kernel
 from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
+from drunkard_env._engine.observation import cards_kept
 from drunkard_env._engine.play import goes_on, is_in, loser_share, play_lay
 from drunkard_env._engine.record import TIE_CHOICE, Record, Records, card_at, rank_of
+from drunkard_env._engine.redraw import redraw_cards
 
 __all__ = [  # noqa: RUF022
     "inlined", "kernel", "each_bit", "branch", "scale_down",

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from drunkard_training.learning.curve import Point
+Point = tuple[int, int, float]
+"""Steps, games and loser rate."""
 
 # Okabe and Ito's colours for the colour-blind. A marker repeats what each colour says.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -47,7 +48,7 @@ def percent_axis(panel: Axes, label: str) -> None:
 
 def draw_curves(panel: Axes, curves: Mapping[str, Sequence[Point]], fair_rate: float) -> None:
     for number, (name, curve) in enumerate(curves.items()):
-        steps, rates = [point.steps / 1e6 for point in curve], [point.loser_rate for point in curve]
+        steps, rates = [point[0] / 1e6 for point in curve], [point[2] for point in curve]
         panel.plot(steps, rates, label=literal(name), markevery=8, markersize=4, **series(number))
     panel.axhline(fair_rate, color="0.3", linestyle="--", linewidth=1, label="fair rate")
     panel.set_ylim(0, max(panel.get_ylim()[1], fair_rate * 1.1))

@@ -5,17 +5,17 @@ from typing import Any
 from drunkard_env._engine.deal import seed_streams
 from drunkard_env._engine.decisions import fill_offer, pick_at_random
 from drunkard_env._engine.events import is_seen_by, without_card
-from drunkard_env._engine.knowledge.memory import (
+from drunkard_env._engine.machine.bits import each_bit, has, lowest_bit
+from drunkard_env._engine.machine.chance import random_below
+from drunkard_env._engine.machine.jit import compiled, inlined
+from drunkard_env._engine.machine.tally import UNSEEN, count, one, one_of_each_below, rank_at, total
+from drunkard_env._engine.memory import (
     FIRST_PILE,
     forget_everything,
     look_at_pot,
     look_at_top,
     sure_in_decks,
 )
-from drunkard_env._engine.machine.bits import each_bit, has, lowest_bit
-from drunkard_env._engine.machine.chance import random_below
-from drunkard_env._engine.machine.jit import compiled, inlined
-from drunkard_env._engine.machine.tally import UNSEEN, count, one, one_of_each_below, rank_at, total
 from drunkard_env._engine.record import (
     GAME_STREAM,
     MAX_CARDS,

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from drunkard_env._engine.events import is_seen_by, unpack
-from drunkard_env._engine.knowledge.memory import FIRST_PILE, NO_PILE
 from drunkard_env._engine.machine.bits import each_bit, has
 from drunkard_env._engine.machine.jit import compiled, inlined, pasted
 from drunkard_env._engine.machine.lanes import Lanes, add_up, clip, lane, load, spread, store
@@ -20,6 +19,7 @@ from drunkard_env._engine.machine.tally import (
     total,
     unseen,
 )
+from drunkard_env._engine.memory import FIRST_PILE, NO_PILE
 from drunkard_env._engine.record import (
     MAX_EVENTS,
     TIE_CHOICE,

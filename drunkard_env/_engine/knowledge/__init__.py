@@ -1,1 +1,0 @@
-"""What each seat knows, as opposed to what is true."""
