@@ -7,7 +7,7 @@ import numpy as np
 from drunkard_env._engine.events import is_seen_by, unpack
 from drunkard_env._engine.machine.bits import each_bit, has
 from drunkard_env._engine.machine.jit import compiled, inlined, pasted
-from drunkard_env._engine.machine.lanes import Lanes, add_up, clip, lane, load, spread, store
+from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
 from drunkard_env._engine.machine.tally import (
     UNSEEN,
     count,
@@ -57,6 +57,21 @@ def observe(game: Record, viewer: int, view: int, out: Any) -> None:
         _write_events(game, viewer, out)
     elif view in (_MEMORY, _OPEN):
         _write_knowledge(game, viewer, view == _OPEN, out)
+
+
+@inlined
+def write_remembered_deck(game: Record, viewer: int, role: int, out: Any) -> int:
+    """A row for each card of a deck, top first: its chance of each rank. Returns their number.
+
+    The viewer's picks so far count as in their deck.
+    """
+    memory, seat = game.memory[viewer], _seat_of(game, viewer, role)
+    unaccounted = _unaccounted_chances(game, viewer)
+    cards = int(game.size[seat]) if role else _depth_of_pick(game, viewer)
+    for depth in range(cards):
+        card = card_at(game, seat, depth) if role else _own_card(game, viewer, depth)
+        store(out[depth], 0, _chances(memory.tally[memory.pile[card]], unaccounted), WIDTH)
+    return cards
 
 
 @inlined

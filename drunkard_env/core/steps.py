@@ -14,7 +14,7 @@ from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.rules import Rules
 
 # Below this, waking a thread costs more than it saves.
-_GAMES_PER_THREAD = 1024
+GAMES_PER_THREAD = 1024
 _COLUMN_TYPES: tuple[Any, ...] = (np.float64, np.float64, np.bool_, np.bool_, np.int64, np.int64)
 
 
@@ -52,7 +52,7 @@ class LearnerBatch(Batch):
         """For opponents that the engine plays. With others: `act`, play on, and `report`."""
         steps = self._empty_steps(len(rows))
         work = functools.partial(kernels.step_rows, self.records, rows, actions, tuple(steps))
-        in_slices(work, len(rows), max(1, min(threads, len(rows) // _GAMES_PER_THREAD)))
+        in_slices(work, len(rows), max(1, min(threads, len(rows) // GAMES_PER_THREAD)))
         return steps
 
     def act(self, rows: Rows, actions: Rows) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from drunkard_env.asking import seen_events
 from drunkard_env.checks import one_of, thread_count, whole_number
 from drunkard_env.core import LearnerBatch, Rows, Steps
+from drunkard_env.core.steps import GAMES_PER_THREAD
 from drunkard_env.drawing import check_render_mode
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.players import Opponents, play, seat_opponents
@@ -67,7 +68,8 @@ class Episodes:
             raise ValueError(f"history must be True, False or 'list', not {history!r}")
         self.history, self.render_mode = history, check_render_mode(render_mode)
         self.seat = None if seat is None else whole_number("seat", seat, 0, self.rules.players - 1)
-        self._threads = thread_count(threads) if count > 1 or threads is not None else 1
+        # Counting the cores takes an import, which a few games need not wait for.
+        self._threads = 1 if threads is None and count < GAMES_PER_THREAD else thread_count(threads)
         self._opponent = opponent
         self._seat_opponents()
         self.batch = LearnerBatch(self.rules, count, self.view)
