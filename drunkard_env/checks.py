@@ -2,7 +2,6 @@
 
 import difflib
 import hashlib
-import os
 import secrets
 from collections.abc import Iterable
 from typing import TypeVar
@@ -47,15 +46,21 @@ def seed_bits(seed: object) -> int:
 
 
 def thread_count(threads: object) -> int:
-    """`None` means every core that this process may use."""
+    """`None` means every core that this process may use, within a container's CPU quota."""
     if threads is not None:
         return whole_number("threads", threads, 1, MAX_THREADS)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    import joblib  # Not at the top, so that a single env never waits for it.
+
+    return min(int(joblib.cpu_count()), MAX_THREADS)
 
 
 def did_you_mean(name: object, valid: Iterable[str]) -> str:
-    """A sentence with a space before it, or nothing."""
-    nearest = difflib.get_close_matches(str(name), list(valid), n=1, cutoff=0.5)
-    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+    """A sentence with a space before it, or nothing if no valid name is spelled much like it."""
+    nearest = close_spelling(name, valid)
+    return f" Did you mean {nearest!r}?" if nearest else ""
+
+
+def close_spelling(name: object, valid: Iterable[str]) -> str | None:
+    typed, words = str(name).lower(), list(valid)
+    swapped = [word for word in words if sorted(word) == sorted(typed)]
+    return next(iter(swapped + difflib.get_close_matches(typed, words, n=1, cutoff=0.8)), None)

@@ -53,6 +53,11 @@ def test_set_overrides_the_file(load):
     assert not config.rules.six_beats_ace
 
 
+def test_merge_keys_yield_to_the_files_own_and_to_earlier_ones(load):
+    config = load("seed: 1\n<<: [&base {steps: 1000, seed: 2}, {steps: 5, envs: 4}]")
+    assert (config.seed, config.steps, config.envs) == (1, 1000, 4)
+
+
 def test_the_resolved_config_reads_back_the_same(load):
     config = load(PLAIN, "opponent=[self, random]", "seeds=[1, 2]", "grid={rules.players: [2, 3]}")
     assert load(config.to_yaml()) == config
@@ -62,6 +67,16 @@ def test_the_resolved_config_reads_back_the_same(load):
     ("text", "message"),
     [
         ("lerning_rate: 1", "unknown option 'lerning_rate'. Did you mean 'learning_rate'"),
+        ("sede: 1", "Did you mean 'seed'"),
+        ("n_timesteps: 2000", "Did you mean 'steps'"),
+        ("net_arch: [32, 32]", "Did you mean 'layers'"),
+        ("learning_rate: lin_3e-4", "write 3e-4 and set 'anneal: true'"),
+        ("train_freq: 4", "'train_freq'. Configs do not set it"),
+        ("clip_range_vf: 1", "'clip_range_vf'. Configs do not set it"),
+        ("max_steps: 4", "'max_steps'. The options are"),
+        ("rules: {deck: 52}", "unknown rule 'deck'. The rules are"),
+        ("<<: 3", "'<<' merges options"),
+        (f"layers: {[8] * 9}", "layers: there are 9; the limit is 8$"),
         ("players: 3", "Did you mean 'rules.players'"),
         ("rules: {player: 3}", "unknown rule 'player'.*'players'"),
         ("rules: {players: true}", "from 2 to 4, not 'true'"),

@@ -1,4 +1,6 @@
+import operator
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -6,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from drunkard_training import train
+from drunkard_training.jobs import run_jobs, worker_count
 from tests.training.runs import read, settings, tiny
 
 FLAKY = """
@@ -26,7 +30,7 @@ def test_a_failed_job_spares_the_others_and_a_rerun_skips_the_finished(drunkard,
     flags = (
         "train",
         "--workers",
-        2,
+        1,
         *tiny(seeds="[0, 1]", grid="{opponent: [random, 'flaky_opponent:Flaky']}"),
     )
     assert "not today" in drunkard(*flags, fails=True)
@@ -38,6 +42,12 @@ def test_a_failed_job_spares_the_others_and_a_rerun_skips_the_finished(drunkard,
     assert Path("runs/ppo/jobs/setting-1-seed-0/policy.npz").stat().st_mtime_ns == finished
     row = read("runs/ppo/result.json")["settings"][0]
     assert row["loser_rate"] == pytest.approx(sum(row["loser_rates"]) / 2)
+
+
+def test_worker_processes_give_the_same_runs(drunkard):
+    for workers in (1, 2):
+        drunkard("train", "--out", f"by-{workers}", "--workers", workers, *tiny(seeds="[0, 1]"))
+    assert read("by-1/result.json") == read("by-2/result.json")
 
 
 def test_a_bad_grid_is_refused_before_anything_runs(drunkard):
@@ -115,9 +125,46 @@ def test_a_cluster_gives_the_same_runs_and_the_same_benchmark(drunkard, schedule
 
 def test_a_sweep_leaves_an_earlier_run_alone_and_merges_nested_options(drunkard):
     drunkard("train", *tiny())
-    drunkard(
-        "train", "--workers", 1, *tiny(rules__mode="first_out", grid="{rules: [{players: 3}]}")
+    sweep = train(
+        "ppo", *tiny()[1::2], rules={"mode": "first_out"}, grid={"rules": [{"players": 3}]}
     )
-    rules = read("runs/ppo-2/jobs/setting-1-seed-0/result.json")["rules"]
-    assert (rules["players"], rules["mode"]) == (3, "first_out")
+    assert [run.folder for run in sweep.runs] == [Path("runs/ppo-2/jobs/setting-1-seed-0")]
+    assert sweep.settings[0]["loser_rate"] == sweep.runs[0].result.loser_rate
+    assert sweep.runs[0].agent.rules.changes() == {"players": 3, "mode": "first_out"}
     assert read("runs/ppo/result.json")["games"] == 200
+
+
+def test_a_killed_worker_fails_only_its_own_job():
+    jobs = [(os._exit, 9), (print, "noise"), (abs, -2), (sys.exit, "done"), (abs, -4)]
+    finished = sorted(run_jobs(operator.call, jobs, 2, None, "processes"))
+    assert [job.value for job in finished] == [None, None, 2, None, 4]
+    assert "exit code 9" in finished[0].error
+    assert [job.number for job in finished if job.error] == [0, 3]
+
+
+BUSY = """
+import time
+from drunkard_training.jobs import run_jobs
+def work():
+    print("busy", flush=True)
+    time.sleep(100)
+    print("still here")
+list(run_jobs(work, [(), ()], 2, None, "processes"))
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
+def test_workers_end_with_their_parent(how):
+    with subprocess.Popen([sys.executable, "-c", BUSY], stderr=subprocess.PIPE) as parent:
+        printed = b""
+        while printed.count(b"busy") < 2:
+            printed += parent.stderr.readline() or pytest.fail(printed.decode())
+        parent.send_signal(getattr(signal, how))
+        # The workers share this pipe, so it ends only when they have.
+        assert b"still here" not in parent.stderr.read()
+
+
+def test_the_default_number_of_workers_keeps_to_a_quota(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib reads it beside the container's quota.
+    assert worker_count(None) == 1

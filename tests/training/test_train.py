@@ -1,6 +1,5 @@
 import errno
 import os
-import shutil
 import signal
 import subprocess
 import time
@@ -13,10 +12,13 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import A2C, DQN, PPO
 
 from drunkard_agents import make_agent
+from drunkard_env import Rules
+from drunkard_training import evaluate, train
 from drunkard_training.learning import checkpoints
-from drunkard_training.learning.folder import hold
+from drunkard_training.learning.models import build_model
 from drunkard_training.learning.vec_env import DrunkardVecEnv
 from drunkard_training.seeds import stream
+from drunkard_training.settings.training import TrainingConfig
 from tests.training.runs import ROOT, TRAIN, read, settings, tiny
 
 
@@ -86,24 +88,6 @@ def test_evaluate_takes_a_runs_rules_and_repeats_its_result(drunkard):
     assert "SB3 model" in drunkard("evaluate", "run/model.zip", fails=True)
 
 
-def test_a_run_is_replaced_only_on_request_and_other_files_never(drunkard):
-    drunkard("train", "--out", "run", *tiny())
-    Path("run/notes.txt").write_text("mine")
-    assert "--overwrite" in drunkard("train", "--out", "run", *tiny(seed=1), fails=True)
-    assert "another seed: 0, not 1" in drunkard(
-        "train", "--out", "run", "--resume", *tiny(seed=1), fails=True
-    )
-    assert "neither" in drunkard(
-        "train", "--out", "run", "--overwrite", *tiny(opponent="typo"), fails=True
-    )
-    with hold(Path("run")):
-        assert "in use" in drunkard("train", "--out", "run", "--overwrite", *tiny(), fails=True)
-    assert read("run/result.json")["seed"] == 0
-    drunkard("train", "--out", "run", "--overwrite", *tiny(seed=1))
-    assert (read("run/result.json")["seed"], Path("run/notes.txt").read_text()) == (1, "mine")
-    assert "no run to resume" in drunkard("train", "--out", "nowhere", "--resume", fails=True)
-
-
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypatch, how):
@@ -144,7 +128,7 @@ def test_after_a_full_disk_it_resumes_from_the_last_whole_checkpoint(drunkard, m
     writes = iter(range(100))
 
     def fill_up(_):
-        if next(writes) > 10:
+        if next(writes) > 16:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as full:
@@ -180,10 +164,32 @@ def test_a_best_response_reports_a_lower_bound(drunkard):
     assert "high can be exploited by at least" in printed
 
 
-def test_a_run_folder_of_format_1_opens_and_resumes(drunkard):
-    shutil.copytree(ROOT / "tests" / "stored" / "run", "run")
-    stored = read("run/result.json")
-    assert f"{stored['loser_rate']:.2%}" in drunkard("evaluate", "run", "--games", stored["games"])
-    Path("run/result.json").unlink()
-    drunkard("train", "--out", "run", "--resume")
-    assert read("run/result.json")["steps"] == stored["steps"]
+def test_train_takes_options_as_keywords_and_returns_the_run(tmp_path):
+    options = {"steps": 2e3, "envs": 32, "layers": (8,), "evaluation_games": 200}
+    options |= {"rules": Rules(players=3), "opponent": [make_agent("low"), "random"]}
+    run = train("quick", "seed=4", out=tmp_path, **options)
+    assert run.folder == tmp_path
+    assert run.result == evaluate(run.agent, Rules(players=3), games=200, seed=4)
+    assert "Against Low (Python object 1), the policy has" in str(run)
+    assert train("quick", out=tmp_path, resume=True, seed=4, **options).result == run.result
+    with pytest.raises(ValueError, match=r"with keywords.*Did you mean 'rules\.players'"):
+        train(players=3)
+
+
+def test_the_only_update_of_an_annealed_run_has_the_whole_learning_rate(drunkard):
+    for anneal in (True, False):
+        drunkard("train", "--out", f"run-{anneal}", *tiny(steps=500, anneal=anneal))
+    annealed, constant = (make_agent(f"run-{anneal}").weights[0] for anneal in (True, False))
+    assert annealed == pytest.approx(constant, abs=1e-6)
+
+
+@pytest.mark.parametrize(("steps_done", "asked"), [(0, 0), (640, 10)])
+def test_a_resumed_dqn_refills_its_buffer_by_its_policy(steps_done, asked, monkeypatch):
+    config = TrainingConfig(algorithm="dqn", envs=32, learning_starts=320, buffer_size=1000)
+    model, calls = build_model(config, DrunkardVecEnv(32), steps_done), []
+    monkeypatch.setattr(
+        model, "predict", lambda *_, **__: calls.append(1) or (np.zeros(32, int), 0)
+    )
+    monkeypatch.setattr(model, "train", lambda **_: pytest.fail("the buffer is not full yet"))
+    model.learn(320, reset_num_timesteps=False, log_interval=None)
+    assert len(calls) == asked

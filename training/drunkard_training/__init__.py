@@ -1,7 +1,7 @@
 """Training, evaluation, benchmarks and the `drunkard` command.
 
-The public interface is the command, `evaluate` and `DrunkardVecEnv`. Both names load on first use,
-so that `drunkard --help` waits for neither Numba nor torch.
+The public interface is the command and the names in `__all__`. They load on first use, so that
+`drunkard --help` waits for neither Numba nor torch.
 """
 
 import importlib
@@ -9,11 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from drunkard_training.evaluation.result import evaluate
+    from drunkard_training.learning.finished import Run, Sweep
+    from drunkard_training.learning.training import train
     from drunkard_training.learning.vec_env import DrunkardVecEnv
 
-__all__ = ["DrunkardVecEnv", "evaluate"]
+__all__ = ["DrunkardVecEnv", "Run", "Sweep", "evaluate", "train"]
 
-_MODULES = {"DrunkardVecEnv": "learning.vec_env", "evaluate": "evaluation.result"}
+_MODULES = {
+    "DrunkardVecEnv": "learning.vec_env",
+    "Run": "learning.finished",
+    "Sweep": "learning.finished",
+    "evaluate": "evaluation.result",
+    "train": "learning.training",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,13 +1,20 @@
-"""Running independent jobs side by side: here through joblib, or on a Dask cluster."""
+"""Running independent jobs side by side: in threads, in processes, or on a Dask cluster."""
 
+import contextlib
+import functools
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import cloudpickle
 import joblib
 
-from drunkard_env.checks import thread_count
+from drunkard_env.adapters.blame import explain
+from drunkard_env.checks import MAX_THREADS, thread_count, whole_number
+from drunkard_training.workers import Workers
+
+Progress = Callable[[str, int, int], None]
+"""Gets what is being done, how much of it is done, and the total."""
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
@@ -19,35 +26,51 @@ class Finished(NamedTuple):
     error: str | None
 
 
+def worker_count(workers: int | None) -> int:
+    return (
+        thread_count(None) if workers is None else whole_number("workers", workers, 1, MAX_THREADS)
+    )
+
+
 def run_jobs(
     work: Callable[..., Any],
     jobs: Sequence[tuple[Any, ...]],
     workers: int | None,
     scheduler: str | None,
     prefer: Literal["processes", "threads"],
-) -> Iterator[Finished]:
-    """Yield each `work(*job)` as it ends. A job that fails does not stop the others."""
+) -> Generator[Finished, None, None]:
+    """Yield each `work(*job)` as it ends. A job that fails or is killed does not stop the rest."""
     if not jobs:
-        return iter(())
+        return
     if scheduler:
-        return _on_cluster(work, jobs, scheduler)
-    parallel = joblib.Parallel(
-        min(thread_count(workers), len(jobs)),
-        prefer=prefer,
-        batch_size=1,
-        return_as="generator_unordered",
+        yield from _on_cluster(work, jobs, scheduler)
+        return
+    count = min(worker_count(workers), len(jobs))
+    threads = joblib.Parallel(
+        count, backend="threading", batch_size=1, return_as="generator_unordered"
     )
-    finished: Iterator[Finished] = parallel(
-        joblib.delayed(_guarded)(work, number, job) for number, job in enumerate(jobs)
-    )
+    with contextlib.closing(Workers()) as processes:
+        run: Callable[..., Finished] = _guarded
+        if prefer == "processes" and count > 1:
+            run = functools.partial(_in_process, processes)
+        yield from threads(joblib.delayed(run)(work, *numbered) for numbered in enumerate(jobs))
+
+
+def _in_process(
+    processes: Workers, work: Callable[..., Any], number: int, job: tuple[Any, ...]
+) -> Finished:
+    try:
+        finished: Finished = processes.call(_unpack_and_run, cloudpickle.dumps((work, number, job)))
+    except Exception as error:  # The worker died, or the job cannot be sent.
+        return Finished(number, None, f"{type(error).__name__}: {error}")
     return finished
 
 
 def _guarded(work: Callable[..., Any], number: int, job: tuple[Any, ...]) -> Finished:
     try:
         return Finished(number, work(*job), None)
-    except Exception as error:
-        return Finished(number, None, f"{type(error).__name__}: {error}")
+    except (Exception, SystemExit) as error:
+        return Finished(number, None, explain(error))
 
 
 def _unpack_and_run(packed: bytes) -> Finished:

@@ -4,11 +4,11 @@ import dataclasses
 import io
 import json
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drunkard_agents.trained.network import Activation, Network
 from drunkard_env import Rules
@@ -20,8 +20,7 @@ FORMAT_VERSION = 1
 POLICY_FILE = "policy.npz"
 MAX_BYTES = 256 * 2**20
 MAX_LAYERS = 16
-
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, MemoryError, RuntimeError)
+_DIRECTORY_END = b"PK\x05\x06"
 
 
 def policy_bytes(network: Network) -> bytes:
@@ -52,17 +51,32 @@ def load_policy(path: Path) -> Network:
 
 def parse_policy(content: bytes, name: str) -> Network:
     try:
+        return _network_from(read_arrays(content, MAX_BYTES))
+    except KeyError as missing:
+        raise ValueError(f"{name} is not a usable policy: a part is missing ({missing})") from None
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(f"{name} is not a usable policy: {error}") from None
+
+
+def read_arrays(content: bytes, limit: int | None = None) -> dict[str, NDArray[Any]]:
+    """All the arrays of an `.npz` file, or a ValueError."""
+    try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if "policy.pth" in archive.namelist():
                 raise ValueError(f"it is an SB3 model; use the {POLICY_FILE} beside it")
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_BYTES // 2**20} MB")
+            if limit and sum(entry.file_size for entry in archive.infolist()) > limit:
+                raise ValueError(f"it unpacks to more than {limit // 2**20} MB")
+            # `zipfile` ends a damaged directory early without a word, so compare its own count.
+            count_at = content.rindex(_DIRECTORY_END) + 10
+            count = int.from_bytes(content[count_at : count_at + 2], "little")
+            if count != len(archive.infolist()) or archive.testzip():
+                raise ValueError("it is damaged")
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-            return _network_from(arrays)
-    except KeyError as missing:
-        raise ValueError(f"{name} is not a usable policy: a part is missing ({missing})") from None
-    except (ValueError, TypeError, AttributeError, *DAMAGE) as error:
-        raise ValueError(f"{name} is not a usable policy: {error}") from None
+            return dict(arrays)
+    except ValueError:
+        raise
+    except Exception as error:  # Each decompressor and NumPy's header parser have their own kinds.
+        raise ValueError(f"it is damaged, or no .npz file ({error})") from None
 
 
 def _network_from(arrays: Any) -> Network:

@@ -8,7 +8,7 @@ from drunkard_env.files import read_json, write_json
 from drunkard_training.benchmark.experiments import Experiments
 from drunkard_training.benchmark.plan import contestants_of, learning_curves, tables_of
 from drunkard_training.benchmark.store import Store
-from drunkard_training.learning.folder import hold
+from drunkard_training.own_files import hold
 from drunkard_training.provenance import versions
 from drunkard_training.settings.benchmark import BenchmarkConfig
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.trained.files import DAMAGE, parse_policy, policy_bytes
+from drunkard_agents.trained.files import parse_policy, policy_bytes, read_arrays
 from drunkard_agents.trained.network import Network
 from drunkard_env.files import check_format_version, write_atomically
 from drunkard_training.learning.curve import Point
@@ -42,44 +42,44 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     np.savez(content, header=np.array(json.dumps(header)), **arrays)
     folder.mkdir(exist_ok=True)
     write_atomically(folder / f"{checkpoint.steps:012}.npz", content.getvalue())
-    for old in [path for path in _oldest_first(folder) if int(path.stem) <= checkpoint.steps][
-        :-KEPT
-    ]:
+    so_far = [path for path in checkpoint_files(folder) if int(path.stem) <= checkpoint.steps]
+    for old in so_far[:-KEPT]:
         old.unlink()
 
 
 def last_checkpoint(folder: Path) -> Checkpoint:
     """The newest one that is whole. A run that has saved none starts from the beginning."""
     problems = []
-    for path in reversed(_oldest_first(folder)):
+    for path in reversed(checkpoint_files(folder)):
         try:
             return _load(path)
-        except (ValueError, KeyError, TypeError, *DAMAGE) as error:
+        except (ValueError, KeyError, TypeError, OSError) as error:
             problems.append(f"{path}: {error}")
     if problems:
         raise ValueError(f"no checkpoint can be read ({problems[0]}); start again with --overwrite")
     return Checkpoint()
 
 
-def _oldest_first(folder: Path) -> list[Path]:
+def checkpoint_files(folder: Path) -> list[Path]:
+    """The oldest first."""
     return sorted(folder.glob("[0-9]" * 12 + ".npz"))
 
 
 def _load(path: Path) -> Checkpoint:
-    with np.load(io.BytesIO(path.read_bytes()), allow_pickle=False) as arrays:
-        header = json.loads(str(arrays["header"]))
-        check_format_version(header, FORMAT_VERSION)
-        return Checkpoint(
-            steps=header["steps"],
-            seconds=header["seconds"],
-            curve=[Point(*point) for point in header["curve"]],
-            snapshots=[
-                parse_policy(arrays[f"snapshot/{slot}"].tobytes(), str(path))
-                for slot in range(header["snapshots"])
-            ],
-            model={
-                name.removeprefix("model/"): arrays[name]
-                for name in arrays
-                if name.startswith("model/")
-            },
-        )
+    arrays = read_arrays(path.read_bytes())
+    header = json.loads(str(arrays["header"]))
+    check_format_version(header, FORMAT_VERSION)
+    return Checkpoint(
+        steps=header["steps"],
+        seconds=header["seconds"],
+        curve=[Point(*point) for point in header["curve"]],
+        snapshots=[
+            parse_policy(arrays[f"snapshot/{slot}"].tobytes(), str(path))
+            for slot in range(header["snapshots"])
+        ],
+        model={
+            name.removeprefix("model/"): array
+            for name, array in arrays.items()
+            if name.startswith("model/")
+        },
+    )

@@ -1,24 +1,26 @@
-"""A run's folder, and the guards that keep one run from harming another."""
+"""A run's folder, and the guards that keep a run from harming another, or anyone's files."""
 
 import contextlib
 import itertools
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import filelock
+import yaml
 
 from drunkard_agents.trained.files import POLICY_FILE
-from drunkard_env.files import UNFINISHED_FILES, read_json, write_atomically
-from drunkard_training.evaluation.result import FORMAT_VERSION
+from drunkard_env.files import UNFINISHED_FILES, json_text, read_json
+from drunkard_training.learning.checkpoints import checkpoint_files
 from drunkard_training.learning.curve import CURVE_FILE, Point
-from drunkard_training.settings.training import TrainingConfig, load_training_config
+from drunkard_training.own_files import LOCK, RECORD, OwnFiles, hold
+from drunkard_training.settings.training import TrainingConfig, as_yaml, load_training_config
 from drunkard_training.spreadsheet import csv_text
 
+FORMAT_VERSION = 1
 RUNS = Path("runs")
-_LOCK = ".lock"
-_MAX_RESULT_BYTES = 16 * 2**20
+EVENTS_SUFFIX = ".drunkard"
+"""Marks our TensorBoard files, which TensorBoard itself writes."""
+_MAX_BYTES = 16 * 2**20
 
 
 class RunFolder:
@@ -50,75 +52,139 @@ class RunFolder:
             taken = path
         return cls(taken if latest else path)
 
+    def job(self, setting: int, seed: int) -> "RunFolder":
+        return RunFolder(self.jobs / f"setting-{setting}-seed-{seed}")
+
+    @property
+    def is_run(self) -> bool:
+        """A sweep of the first release has no `run.json` of its own."""
+        return bool(self.read_about() or self._jobs())
+
+    @property
+    def is_trained(self) -> bool:
+        return self.result.exists() and self.policy.exists()
+
     @contextlib.contextmanager
     def claim(
         self, config: TrainingConfig, resume: bool, overwrite: bool = False
     ) -> Iterator[None]:
         """Hold the folder for a run with this config."""
-        self._check(config, resume, overwrite)
-        self.path.mkdir(parents=True, exist_ok=True)
+        self.check(config, resume, overwrite)
         with hold(self.path):
-            self._check(config, resume, overwrite)  # Another run may have come and gone.
+            self.check(config, resume, overwrite)  # Another run may have come and gone.
             if overwrite:
                 self._clear()
-            for folder in (self.path, self.checkpoints):
-                for leftover in folder.glob(UNFINISHED_FILES):
-                    leftover.unlink()
+            self._remove(self._leftovers())
+            if overwrite or not self.read_about():
+                self.write_json(self.about, {"config": config.resolved()})
             if not self.config.exists():
-                write_atomically(self.config, config.to_yaml())
+                self.write(self.config, config.to_yaml())
             yield
 
-    def holds(self, config: TrainingConfig) -> bool:
-        return self.config.exists() and self.config.read_text("utf-8") == config.to_yaml()
-
-    def write_curve(self, curve: Sequence[Point]) -> None:
-        write_atomically(self.curve, csv_text(Point._fields, curve))
-
-    def read_result(self) -> dict[str, Any]:
-        return read_json(self.result, _MAX_RESULT_BYTES, FORMAT_VERSION)
-
-    def _check(self, config: TrainingConfig, resume: bool, overwrite: bool) -> None:
-        if self.path.exists() and not self.path.is_dir():
-            raise ValueError(f"{self.path} is a file, not a folder")
-        if not any(own.exists() for own in self._files()):
-            return
-        if not self.config.exists():
-            raise ValueError(f"{self.path} holds files that are not a run's; choose another --out")
-        if not resume and not overwrite:
+    def check(self, config: TrainingConfig, resume: bool, overwrite: bool = False) -> None:
+        own, is_run = self._own(), self.is_run
+        if is_run and not resume and not overwrite:
             raise ValueError(
                 f"{self.path} already holds a run. Go on with it with --resume, "
                 "replace it with --overwrite, or choose another --out"
             )
-        if overwrite and self.about.exists():
-            return  # It is a run, even if its config no longer reads.
-        stored, wanted = load_training_config(self.config).model_dump(), config.model_dump()
-        changed = [name for name in config.resolved() if stored[name] != wanted[name]]
-        changed += [name for name in ("seeds", "grid") if stored[name] != wanted[name]]
-        if changed and not overwrite:
-            raise ValueError(
-                f"the run in {self.path} has another {changed[0]}: {stored.get(changed[0])}, not "
-                f"{wanted.get(changed[0])}. Give --resume and --out alone to go on with its own "
-                "config, or replace it with --overwrite"
-            )
+        if is_run and not overwrite:
+            self._check_same(config)
+            return
+        own.check(self._outputs(config.is_sweep))
+        own.check([] if is_run else checkpoint_files(self.checkpoints))
+        if not self.holds(config):  # Someone's own file may stay, if it says the same.
+            own.check([self.config])
 
-    def _files(self) -> list[Path]:
-        return [path for name, path in vars(self).items() if name != "path"]
+    def holds(self, config: TrainingConfig) -> bool:
+        try:
+            return load_training_config(self.config).resolved() == config.resolved()
+        except (OSError, ValueError):
+            return False
+
+    def write(self, path: Path, content: bytes | str) -> None:
+        self._own().write(path, content)
+
+    def write_json(self, path: Path, fields: dict[str, Any]) -> None:
+        self.write(path, json_text({"format_version": FORMAT_VERSION} | fields))
+
+    def write_csv(self, path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        self._own().write_spreadsheet(path, csv_text(header, rows))
+
+    def write_curve(self, curve: Sequence[Point]) -> None:
+        self.write_csv(self.curve, Point._fields, curve)
+
+    def read_result(self) -> dict[str, Any]:
+        return read_json(self.result, _MAX_BYTES, FORMAT_VERSION)
+
+    def read_about(self) -> dict[str, Any]:
+        """`run.json`, or nothing if there is none of ours."""
+        with contextlib.suppress(OSError, ValueError):
+            about = read_json(self.about, _MAX_BYTES, FORMAT_VERSION)
+            if (self.path / RECORD).exists() or "drunkard-env" in str(about.get("versions")):
+                return about
+        return {}
+
+    def _check_same(self, config: TrainingConfig) -> None:
+        """Against `run.json` if it has the config, since `config.yaml` may have been edited."""
+        about = self.read_about()
+        if "config" in about:
+            stored = TrainingConfig.checked(about["config"], str(self.about)).model_dump()
+        else:
+            stored = load_training_config(self.config).model_dump()
+            known = about | (self.read_result() if self.is_trained else {})
+            stored |= {name: known[name] for name in ("seed", "rules", "view") if name in known}
+        wanted = config.model_dump()
+        for name in [*config.resolved(), "seeds", "grid"]:
+            if stored[name] != wanted[name]:
+                raise ValueError(
+                    f"the run in {self.path} has another {name}: {stored[name]}, not "
+                    f"{wanted[name]}. Give --resume and --out alone to go on with its own "
+                    "config, or replace it with --overwrite"
+                )
+
+    def _outputs(self, is_sweep: bool = False) -> list[Path]:
+        made = [self.summary] if is_sweep else [self.model, self.policy, self.plot, self.curve]
+        return [self.result, *made, self.about]
+
+    def _jobs(self) -> list["RunFolder"]:
+        folders = map(RunFolder, sorted(self.jobs.glob("setting-*-seed-*")))
+        return [job for job in folders if job.read_about() and not job.path.is_symlink()]
+
+    def _own(self) -> OwnFiles:
+        return OwnFiles(self.path, self._unrecorded())
+
+    def _unrecorded(self) -> Iterator[Path]:
+        if self.is_run:
+            yield from self._outputs(is_sweep=bool(self._jobs()))
+            yield from self.tensorboard.glob("events.out.tfevents.*")
+            with contextlib.suppress(OSError, ValueError, yaml.YAMLError):
+                text = self.config.read_text("utf-8")
+                # People write neither every option nor in just this layout.
+                if "checkpoint_seconds" in text and text == as_yaml(yaml.safe_load(text)):
+                    yield self.config
+
+    def _leftovers(self) -> list[Path]:
+        return [*self.path.glob(UNFINISHED_FILES), *self.checkpoints.glob(UNFINISHED_FILES)]
 
     def _clear(self) -> None:
-        """The result goes first and the config last, so what a crash leaves is still a run."""
-        for path in reversed(self._files()):
-            if path.is_dir():
-                shutil.rmtree(path)
-            else:
-                path.unlink(missing_ok=True)
+        """The result goes first and `run.json` stays, so what a crash leaves is still a run."""
+        own, jobs = list(self._own()), self._jobs()
+        for job in jobs:
+            with hold(job.path):  # Refuses while anything still trains there.
+                job._own().check(job._outputs())
+        self._remove([self.result] if self.result in own else [])
+        for job in jobs:
+            job._clear()
+            self._remove([job.about, job.path / RECORD, job.path / LOCK, *job._leftovers()])
+        events = self.tensorboard.glob(f"events.out.tfevents.*{EVENTS_SUFFIX}")
+        self._remove([*checkpoint_files(self.checkpoints), *events])
+        self._remove([path for path in own if path != self.about])
 
-
-@contextlib.contextmanager
-def hold(folder: Path) -> Iterator[None]:
-    """The system lets go of the lock when its process dies, however that happens."""
-    try:
-        lock = filelock.FileLock(folder / _LOCK).acquire(timeout=0)
-    except filelock.Timeout:
-        raise ValueError(f"{folder} is in use by another process") from None
-    with lock:
-        yield
+    def _remove(self, paths: list[Path]) -> None:
+        """And the folders that this leaves empty."""
+        for path in paths:
+            path.unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                for folder in path.relative_to(self.path).parents[:-1]:
+                    (self.path / folder).rmdir()

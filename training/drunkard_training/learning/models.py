@@ -17,7 +17,23 @@ from drunkard_training.settings.training import SB3_OPTIONS, TrainingConfig
 Model = Any
 Arrays = dict[str, NDArray[Any]]
 
-_ALGORITHMS: dict[str, Any] = {"ppo": PPO, "maskable_ppo": MaskablePPO, "a2c": A2C, "dqn": DQN}
+
+class ResumableDQN(DQN):
+    """SB3 plays at random until learning starts. A resumed run refills its buffer by its policy."""
+
+    random_steps = 0
+
+    def collect_rollouts(self, *arguments: Any, **options: Any) -> Any:
+        options["learning_starts"] = self.random_steps
+        return super().collect_rollouts(*arguments, **options)
+
+
+_ALGORITHMS: dict[str, Any] = {
+    "ppo": PPO,
+    "maskable_ppo": MaskablePPO,
+    "a2c": A2C,
+    "dqn": ResumableDQN,
+}
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 _FIXED: dict[str, dict[str, Any]] = {
     "a2c": {"normalize_advantage": True, "use_rms_prop": False},
@@ -27,7 +43,6 @@ _FIXED: dict[str, dict[str, Any]] = {
 
 def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Model:
     """A run that resumes after `steps_done` steps gets new deals and new random numbers."""
-    rate = config.learning_rate
     options = {name: getattr(config, name) for name in SB3_OPTIONS[config.algorithm]}
     if config.algorithm == "dqn":
         options["learning_starts"] += steps_done  # Checkpoints leave out the replay buffer.
@@ -36,7 +51,7 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
     model = _ALGORITHMS[config.algorithm](
         "MlpPolicy",
         env,
-        learning_rate=LinearSchedule(rate, 0.0, 1.0) if config.anneal else rate,
+        learning_rate=_annealed(config) if config.anneal else config.learning_rate,
         gamma=config.gamma,
         policy_kwargs={"net_arch": config.layers, "activation_fn": _ACTIVATIONS[config.activation]},
         seed=stream(config.seed, "network", steps_done) % 2**32,
@@ -47,7 +62,19 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
     env.seed(stream(config.seed, "training", steps_done))
     model.set_logger(Logger(None, []))
     model.num_timesteps = steps_done
+    if config.algorithm == "dqn":
+        model.random_steps = config.learning_starts
     return model
+
+
+def _annealed(config: TrainingConfig) -> LinearSchedule:
+    """SB3 counts an update's steps before it trains, so the line is moved on by one update.
+
+    The first update then has the whole rate, and the last still has some.
+    """
+    update = config.envs * (1 if config.algorithm == "dqn" else config.n_steps)
+    stretch = 1 + update / config.steps
+    return LinearSchedule(config.learning_rate * stretch, 0.0, stretch)
 
 
 def network_of(model: Model, config: TrainingConfig) -> Network:

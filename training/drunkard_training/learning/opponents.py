@@ -1,12 +1,15 @@
 """Whom the learner trains against."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.trained.network import Network
 from drunkard_env import Agent, Decisions, Rules
+from drunkard_env.adapters import as_agent
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View
 from drunkard_env.players import Mix, Player
@@ -35,9 +38,19 @@ class Snapshots(Agent):
         return policy
 
 
-def load_opponents(config: TrainingConfig, beside: Path | None = None) -> dict[str, Agent]:
-    """The config's opponents by name, checked against its rules. They travel with a job."""
-    agents = {name: load_agent(name, beside) for name in config.opponent if name != SELF}
+def load_opponents(
+    config: TrainingConfig, beside: Path | None = None, given: Mapping[str, Any] | None = None
+) -> dict[str, Agent]:
+    """The config's opponents by name, checked against its rules. They travel with a job.
+
+    `given` has those that came as Python objects.
+    """
+    given = given or {}
+    agents = {
+        name: as_agent(given[name]) if name in given else load_agent(name, beside)
+        for name in config.opponent
+        if name != SELF
+    }
     for agent in agents.values():
         Player(agent, config.rules)
     return agents

@@ -2,22 +2,19 @@
 
 import importlib.util
 import time
-from collections.abc import Callable
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import Checkpoint, save_checkpoint
 from drunkard_training.learning.curve import Point
-from drunkard_training.learning.folder import RunFolder
+from drunkard_training.learning.folder import EVENTS_SUFFIX, RunFolder
 from drunkard_training.learning.models import model_state, network_of
 from drunkard_training.learning.rewards import ForLearning
 from drunkard_training.settings.training import SELF, TrainingConfig
 
 CURVE_POINTS = 50
-
-Report = Callable[[str, int, int], None]
-"""Gets what is being done, how much of it is done, and the total."""
 
 
 class BetweenUpdates(BaseCallback):
@@ -29,7 +26,7 @@ class BetweenUpdates(BaseCallback):
         folder: RunFolder,
         env: ForLearning,
         state: Checkpoint,
-        report: Report,
+        report: Progress,
     ) -> None:
         super().__init__()
         self._config, self._folder, self._env = config, folder, env
@@ -39,7 +36,9 @@ class BetweenUpdates(BaseCallback):
         if importlib.util.find_spec("tensorboard"):
             from torch.utils.tensorboard import SummaryWriter
 
-            self._board = SummaryWriter(folder.tensorboard, purge_step=state.steps + 1)
+            self._board = SummaryWriter(
+                folder.tensorboard, purge_step=state.steps + 1, filename_suffix=EVENTS_SUFFIX
+            )
 
     def _on_step(self) -> bool:
         return True

@@ -1,25 +1,26 @@
 """Several seeds and settings from one config, summarised across the seeds."""
 
+import contextlib
 import statistics
 import tempfile
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from drunkard_env import Agent
-from drunkard_env.files import write_atomically, write_json
-from drunkard_training.evaluation.result import FORMAT_VERSION
+from drunkard_env.files import write_atomically
 from drunkard_training.evaluation.statistics import across_seeds
-from drunkard_training.jobs import run_jobs
+from drunkard_training.jobs import Progress, run_jobs
+from drunkard_training.learning.checkpoints import checkpoint_files
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.opponents import load_opponents
+from drunkard_training.learning.verdict import check_opponents, finish_run
 from drunkard_training.settings.training import TrainingConfig, sweep_runs
-from drunkard_training.spreadsheet import csv_text
 
 Files = dict[str, bytes]
 
 
-class Run(NamedTuple):
+class Job(NamedTuple):
     config: TrainingConfig
     opponents: dict[str, Agent]
     folder: RunFolder
@@ -27,45 +28,65 @@ class Run(NamedTuple):
 
 class Setting(NamedTuple):
     values: dict[str, Any]
-    runs: list[Run]
+    jobs: list[Job]
 
 
-def plan_sweep(config: TrainingConfig, source: Path, folder: RunFolder) -> list[Setting]:
+def plan_sweep(
+    config: TrainingConfig, source: Path, folder: RunFolder, given: Mapping[str, Any]
+) -> list[Setting]:
     """Check every run before any starts."""
     settings = []
     for number, (values, configs) in enumerate(sweep_runs(config, source), start=1):
-        opponents = load_opponents(configs[0], source.parent)
-        paths = [folder.jobs / f"setting-{number}-seed-{each.seed}" for each in configs]
-        runs = [
-            Run(each, opponents, RunFolder(path)) for each, path in zip(configs, paths, strict=True)
-        ]
-        settings.append(Setting(values, runs))
+        opponents = load_opponents(configs[0], source.parent, given)
+        jobs = [Job(each, opponents, folder.job(number, each.seed)) for each in configs]
+        settings.append(Setting(values, jobs))
     return settings
 
 
-def finish_runs(
-    runs: list[Run],
-    workers: int | None,
-    scheduler: str | None,
-    report: Callable[[str, int, int], None],
+def check_jobs(settings: list[Setting]) -> None:
+    """Refuse to go on if what is there already was trained on something else."""
+    for setting in settings:
+        for job in setting.jobs:
+            job.folder.check(job.config, resume=True)
+        config, opponents, _ = setting.jobs[0]
+        check_opponents(config, opponents, [job.folder for job in setting.jobs])
+
+
+def finish_jobs(
+    jobs: list[Job], workers: int | None, scheduler: str | None, report: Progress
 ) -> dict[str, str]:
-    """Train the runs that have no result yet. Returns the errors by folder."""
-    due, errors = [run for run in runs if not run.folder.result.exists()], {}
-    report("Runs", len(runs) - len(due), len(runs))
+    """Train the runs that are not trained yet, and judge all. Returns the errors by folder."""
+    trained = [job for job in jobs if job.folder.is_trained]
+    due = [job for job in jobs if not job.folder.is_trained]
     if scheduler:
-        parcels = [
-            (run.config, run.opponents, _files_in(run.folder.path, "checkpoints/*")) for run in due
-        ]
-        jobs = run_jobs(_train_elsewhere, parcels, workers, scheduler, prefer="processes")
+        parcels = [(job.config, job.opponents, _to_resume(job.folder)) for job in due]
+        training = run_jobs(_finish_elsewhere, parcels, workers, scheduler, "processes")
     else:
-        jobs = run_jobs(_train_here, due, workers, None, prefer="processes")
-    for done, (number, files, error) in enumerate(jobs, start=len(runs) - len(due) + 1):
-        folder = due[number].folder
-        if error:
-            errors[str(folder.path)] = error
-        _write_files(folder, files or {})
-        report("Runs", done, len(runs))
+        training = run_jobs(_finish_here, due, workers, None, "processes")
+    judging = run_jobs(_finish_here, [(*job, workers) for job in trained], 1, None, "threads")
+    errors, done = {}, 0
+    report("Runs", done, len(jobs))
+    for group, finishing in ((trained, judging), (due, training)):
+        with contextlib.closing(finishing):
+            for number, files, error in finishing:
+                config, _, folder = group[number]
+                if error:
+                    errors[str(folder.path)] = error
+                elif files:
+                    with folder.claim(config, resume=True):
+                        _write_files(folder, files)
+                done += 1
+                report("Runs", done, len(jobs))
     return errors
+
+
+def finish_on_cluster(job: Job, scheduler: str) -> None:
+    """A single run, whose folder is claimed already."""
+    parcel = (job.config, job.opponents, _to_resume(job.folder))
+    ((_, files, error),) = run_jobs(_finish_elsewhere, [parcel], None, scheduler, "processes")
+    if error:
+        raise ValueError(f"the run in {job.folder.path} failed: {error}")
+    _write_files(job.folder, files)
 
 
 def summarise(
@@ -73,7 +94,9 @@ def summarise(
 ) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = []
     for setting in settings:
-        results = [run.folder.read_result() for run in setting.runs if run.folder.result.exists()]
+        results = [
+            job.folder.read_result() for job in setting.jobs if str(job.folder.path) not in errors
+        ]
         rates = [result["loser_rate"] for result in results]
         rows.append(
             {
@@ -82,8 +105,8 @@ def summarise(
                 "loser_rates": rates,
                 "loser_rate": statistics.fmean(rates) if rates else None,
                 "interval": across_seeds(rates),
-                "fair_rate": 1 / setting.runs[0].config.rules.players,
-                "view": setting.runs[0].config.view,
+                "fair_rate": 1 / setting.jobs[0].config.rules.players,
+                "view": setting.jobs[0].config.view,
             }
         )
     header = [*settings[0].values, "seeds", "loser_rate", "low", "high", "fair_rate"]
@@ -97,40 +120,44 @@ def summarise(
         ]
         for row in rows
     ]
-    write_atomically(folder.summary, csv_text(header, lines))
-    write_json(
-        folder.result, {"format_version": FORMAT_VERSION, "settings": rows, "failed": errors}
-    )
+    folder.write_csv(folder.summary, header, lines)
+    folder.write_json(folder.result, {"settings": rows, "failed": errors})
     return rows
 
 
-def _train_here(config: TrainingConfig, opponents: dict[str, Agent], folder: RunFolder) -> None:
-    from drunkard_training.learning.run import train  # Only the workers need torch.
-
+def _finish_here(
+    config: TrainingConfig, opponents: dict[str, Agent], folder: RunFolder, threads: int | None = 1
+) -> None:
     with folder.claim(config, resume=True):
-        train(config, opponents, folder, threads=1)
+        finish_run(config, opponents, folder, threads=threads)
 
 
-def _train_elsewhere(
-    config: TrainingConfig, opponents: dict[str, Agent], checkpoints: Files
-) -> Files:
+def _finish_elsewhere(config: TrainingConfig, opponents: dict[str, Agent], files: Files) -> Files:
     """A worker shares no disk with us, so a run's files travel there and back."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(Path(scratch))
-        _write_files(folder, {folder.config.name: config.to_yaml().encode()} | checkpoints)
-        _train_here(config, opponents, folder)
-        return _files_in(folder.path, "**/[!.]*")
+        with folder.claim(config, resume=True):
+            _write_files(folder, files)
+            finish_run(config, opponents, folder, threads=1)
+        paths = [path for path in folder.path.glob("**/[!.]*") if path.is_file()]
+        return _read_files(folder, [path for path in paths if path != folder.config])
 
 
-def _files_in(folder: Path, pattern: str) -> Files:
-    paths = [path for path in folder.glob(pattern) if path.is_file()]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+def _to_resume(folder: RunFolder) -> Files:
+    checkpoints = checkpoint_files(folder.checkpoints)
+    return _read_files(folder, [folder.about, *checkpoints] if checkpoints else [])
+
+
+def _read_files(folder: RunFolder, paths: list[Path]) -> Files:
+    return {path.relative_to(folder.path).as_posix(): path.read_bytes() for path in paths}
 
 
 def _write_files(folder: RunFolder, files: Files) -> None:
-    """The config goes first and the result last, as in a run."""
-    for name in sorted(
-        files, key=lambda name: (name == folder.result.name, name != folder.config.name)
-    ):
-        (folder.path / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder.path / name, files[name])
+    """The result goes last, as in a run."""
+    for name in sorted(files, key=lambda name: name == folder.result.name):
+        path = folder.path / name
+        if path.parent == folder.path:
+            folder.write(path, files[name])
+        else:
+            path.parent.mkdir(exist_ok=True)
+            write_atomically(path, files[name])

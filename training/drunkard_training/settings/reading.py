@@ -4,12 +4,13 @@ Every scalar stays text until its option's type is known. That is why `3e-4`, `1
 `reorder: off` mean what they say, which they do not in plain YAML 1.1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from drunkard_env import Rules
 from drunkard_env.checks import did_you_mean
 from drunkard_env.files import read_text
 
@@ -29,19 +30,34 @@ def find_config(name: str | Path) -> Path:
         if path.exists() and not path.is_dir():
             return path
     bundled = sorted(path.name for path in BUNDLED.glob("*.yaml"))
+    hint = did_you_mean(Path(name).stem, [Path(each).stem for each in bundled])
     raise ValueError(
-        f"there is no config {str(name)!r}.{did_you_mean(str(name), bundled)} "
-        f"The bundled ones are {', '.join(bundled)}"
+        f"there is no config {str(name)!r}.{hint} The bundled ones are {', '.join(bundled)}"
     )
 
 
-def read_config(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
+def read_config(
+    path: Path, overrides: Sequence[str] = (), keywords: Mapping[str, object] | None = None
+) -> dict[str, Any]:
     options = _parse(read_text(path, MAX_BYTES), str(path))
     if not isinstance(options, dict):
         raise ValueError(f"{path} must hold lines of the form 'option: value'")
     for key, text in map(split_assignment, overrides):
         assign(options, key, _parse(text, f"--set {key}"))
+    for key, value in _as_written(keywords or {}).items():
+        assign(options, key, value)
     return options
+
+
+def _as_written(value: object) -> Any:
+    """A Python value as it would have been read from a file."""
+    if isinstance(value, Rules):
+        value = vars(value)
+    if isinstance(value, Mapping):
+        return {option_name(str(key)): _as_written(inner) for key, inner in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_as_written(inner) for inner in value]
+    return None if value is None else str(value)
 
 
 def split_assignment(flag: str) -> tuple[str, str]:
@@ -99,12 +115,21 @@ def _plain(node: yaml.Node, source: str, allowance: Any) -> Any:
         return None if node.style is None and text.lower() in _NOTHING else text
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item, source, allowance) for item in node.value]
-    mapping = {}
+    mapping: dict[str, Any] = {}
+    merged: dict[str, Any] = {}
     for key, value in node.value:
         place = f"{source}, line {key.start_mark.line + 1}"
         if not isinstance(key, yaml.ScalarNode):
             raise ValueError(f"{place}: an option's name must be plain text")
         if option_name(key.value) in mapping:
             raise ValueError(f"{place}: duplicate key {key.value!r}")
-        mapping[option_name(key.value)] = _plain(value, source, allowance)
-    return mapping
+        content = _plain(value, source, allowance)
+        if key.value != "<<":
+            mapping[option_name(key.value)] = content
+            continue
+        # As in YAML, the mapping's own keys win, and then those of the earlier merge.
+        for base in content if isinstance(content, list) else [content]:
+            if not isinstance(base, dict):
+                raise ValueError(f"{place}: '<<' merges options, as in '<<: *base', not {base!r}")
+            merged = base | merged
+    return merged | mapping

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -80,7 +80,7 @@ class TrainingConfig(Options):
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 3e-3
     """The optimiser's step size at the start."""
     anneal: bool = True
-    """Lower the learning rate in a straight line to 0."""
+    """Lower the learning rate in a straight line, to reach 0 after the last update."""
     gamma: Fraction = 0.96
     """The discount per pick."""
     reward_scale: Annotated[float, Field(gt=0, le=1000)] = 1.0
@@ -121,6 +121,13 @@ class TrainingConfig(Options):
     """For a sweep: train once with each, in place of `seed`."""
     grid: dict[str, OneOrMore[Any]] | None = None
     """For a sweep: options, each with a list of values. Every combination is trained."""
+
+    @pydantic.field_validator("learning_rate", mode="before")
+    @classmethod
+    def _explain_rl_zoo_schedules(cls, rate: Any) -> Any:
+        if isinstance(rate, str) and rate.lower().startswith("lin_"):
+            raise ValueError(f"for RL Zoo's {rate!r}, write {rate[4:]} and set 'anneal: true'")
+        return rate
 
     @pydantic.model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -175,13 +182,17 @@ class TrainingConfig(Options):
         return self.model_dump(exclude=self.unused())
 
     def to_yaml(self) -> str:
-        return yaml.safe_dump(
-            self.resolved(), sort_keys=False, default_flow_style=None, allow_unicode=True
-        )
+        return as_yaml(self.resolved())
 
 
-def load_training_config(path: Path, overrides: Sequence[str] = ()) -> TrainingConfig:
-    return _located(TrainingConfig.load(path, overrides), path.parent)
+def as_yaml(options: dict[str, Any]) -> str:
+    return yaml.safe_dump(options, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def load_training_config(
+    path: Path, overrides: Sequence[str] = (), keywords: Mapping[str, object] | None = None
+) -> TrainingConfig:
+    return _located(TrainingConfig.load(path, overrides, keywords), path.parent)
 
 
 def sweep_runs(

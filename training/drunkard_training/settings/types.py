@@ -12,7 +12,7 @@ import pydantic
 from pydantic import BeforeValidator, PlainSerializer, PlainValidator
 
 from drunkard_env import Rules
-from drunkard_env.checks import did_you_mean
+from drunkard_training.settings.hints import hint_for
 from drunkard_training.settings.reading import (
     option_name,
     read_config,
@@ -87,18 +87,9 @@ class Options(pydantic.BaseModel):
     @pydantic.model_validator(mode="before")
     @classmethod
     def _refuse_unknown(cls, options: Any) -> Any:
-        names = list(cls.model_fields)
-        if "rules" in names:
-            names += [f"rules.{field.name}" for field in dataclasses.fields(Rules)] + [
-                "rules.variant"
-            ]
         for name in options if isinstance(options, dict) else ():
             if name not in cls.model_fields:
-                hint = (
-                    did_you_mean(f"rules.{name}" if f"rules.{name}" in names else name, names)
-                    or f" The options are {', '.join(cls.model_fields)}."
-                )
-                raise ValueError(f"unknown option {name!r}.{hint}")
+                raise ValueError(f"unknown option {name!r}. {hint_for(name, cls.model_fields)}")
         return options
 
     @classmethod
@@ -110,9 +101,11 @@ class Options(pydantic.BaseModel):
             raise ValueError("\n".join(lines)) from None
 
     @classmethod
-    def load(cls, path: Path, overrides: Sequence[str] = ()) -> Self:
-        source = f"{path} with --set" if overrides else str(path)
-        return cls.checked(read_config(path, overrides), source)
+    def load(
+        cls, path: Path, overrides: Sequence[str] = (), keywords: Mapping[str, object] | None = None
+    ) -> Self:
+        source = f"{path}{' with --set' if overrides else ''}{' with keywords' if keywords else ''}"
+        return cls.checked(read_config(path, overrides, keywords), source)
 
 
 def _explain(error: Any) -> str:
@@ -120,6 +113,12 @@ def _explain(error: Any) -> str:
     message = str(error["msg"])
     if error["type"] == "value_error":
         message = message.removeprefix("Value error, ")
+    elif error["type"] == "too_long":
+        message = f"there are {len(error['input']):,}; the limit is {error['ctx']['max_length']:,}"
+    elif error["type"] == "too_short":
+        message = "the list is empty; give at least one"
+    elif error["type"] == "model_type":
+        message = f"expected a name or options, not {str(error['input'])[:60]!r}"
     elif error["type"] != "missing":
         message = f"{message.removeprefix('Input ')}, not {str(error['input'])[:60]!r}"
     return f"{place}: {message}" if place else message
