@@ -5,14 +5,22 @@ The names listed here and `drunkard_env.pettingzoo.env` are the public interface
 
 import gymnasium
 
-from drunkard_env.agent import Agent, Decisions
+from drunkard_env.agent import Agent, AgentLike, Decisions, Policy
+from drunkard_env.cards import Hands
 from drunkard_env.events import Event
 from drunkard_env.game import Game
-from drunkard_env.layout import observation_layout
-from drunkard_env.rules import Rules
-from drunkard_env.simulation import simulate
+from drunkard_env.layout import Part, View, observation_layout
+from drunkard_env.players import Opponents
+from drunkard_env.rules import Decision, Mode, PutBack, Reorder, Rules, TieBreak, TiePlayers
+from drunkard_env.sampler import Sampler
+from drunkard_env.simulation import Simulation, simulate
 
-__all__ = ["Agent", "Decisions", "Event", "Game", "Rules", "observation_layout", "simulate"]
+__all__ = [  # noqa: RUF022
+    "Agent", "Decisions", "Event", "Game", "Rules", "observation_layout", "simulate",
+    # The types that their signatures name
+    "AgentLike", "Decision", "Hands", "Mode", "Opponents", "Part", "Policy", "PutBack", "Reorder",
+    "Sampler", "Simulation", "TieBreak", "TiePlayers", "View",
+]  # fmt: skip
 
 for _id, _defaults in (("Drunkard-v0", {}), ("DrunkardClassic-v0", {"variant": "classic"})):
     gymnasium.register(

@@ -54,8 +54,7 @@ class BoundAgent:
         self.view: View = one_of(f"the view of {self.name}", agent.view, VIEWS)
         self.views = [self.view]
         self.plans, self.thread_safe, self.history = (
-            bool(getattr(agent, flag, False) is True)
-            for flag in ("plans", "thread_safe", "history")
+            bool(getattr(agent, flag, False)) for flag in ("plans", "thread_safe", "history")
         )
         self._cheats = VIEWS[self.view].cheats
         if self.plans and not (self._cheats or VIEWS[self.view].keeps_memory):

@@ -61,6 +61,8 @@ def seat_opponents(
     def seated(given: AgentLike) -> Player | None:
         if given is None or (isinstance(given, str) and given.lower() == "random"):
             return None
+        if isinstance(given, Player):
+            return given
         if isinstance(given, Mix):
             return _MixedPlayer(given, rules)
         return Player(as_agent(given, usual_view=view), rules)

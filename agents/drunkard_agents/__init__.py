@@ -4,6 +4,6 @@ The names listed here are the public interface.
 """
 
 from drunkard_agents.registry import make_agent
-from drunkard_agents.solver.solution import solve
+from drunkard_agents.solver.solution import Solution, solve
 
-__all__ = ["make_agent", "solve"]
+__all__ = ["Solution", "make_agent", "solve"]

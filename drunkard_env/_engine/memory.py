@@ -10,7 +10,7 @@ has cards: it is *leaky*. Only the top pile of a deck can be.
 Card numbers serve here as names for places. A card's rank is read only where the viewer sees it.
 """
 
-from drunkard_env._engine.machine.bits import each_bit, has, lowest_bit
+from drunkard_env._engine.machine.bits import each_bit, either, has, lowest_bit
 from drunkard_env._engine.machine.jit import compiled, inlined
 from drunkard_env._engine.machine.tally import (
     MOST_OF_A_RANK,
@@ -206,8 +206,8 @@ def _new_pile(memory: Record) -> int:
 def _narrow(memory: Record, card: int, rank: int) -> int:
     """Take a card of known rank out of its pile, and return what the pile's tally loses."""
     pile = memory.pile[card]
-    lost = one(rank if count(memory.tally[pile], rank) else UNSEEN)
-    memory.tally[pile] -= lost if pile >= FIRST_PILE else 0
+    lost = one(either(count(memory.tally[pile], rank) > 0, rank, UNSEEN))
+    memory.tally[pile] -= either(pile >= FIRST_PILE, lost, 0)
     memory.pile[card] = rank
     return lost
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from drunkard_env._engine.events import is_seen_by, unpack
-from drunkard_env._engine.machine.bits import each_bit, has
+from drunkard_env._engine.machine.bits import each_bit, either, has
 from drunkard_env._engine.machine.jit import compiled, inlined, pasted
 from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
 from drunkard_env._engine.machine.tally import (
@@ -211,13 +211,13 @@ def _clear(out: Any, start: int, stop: int) -> None:
 @inlined
 def _seat_of(game: Record, viewer: int, role: int) -> int:
     seat = viewer + role
-    return int(seat - game.rules.players if seat >= game.rules.players else seat)
+    return either(seat >= game.rules.players, seat - game.rules.players, seat)
 
 
 @inlined
 def cards_kept(game: Record, viewer: int) -> int:
     """The viewer's deck cards that will be played before all of the offer."""
-    return int(game.size[viewer] if game.decision == TRICK_ORDER else 0)
+    return either(game.decision == TRICK_ORDER, game.size[viewer], 0)
 
 
 @inlined

@@ -96,7 +96,7 @@ def check_players(game: Record) -> None:
 def lay_cards(game: Record) -> None:
     """Rules 3 to 5: each contender lays their top card."""
     first_place = place = game.pot_size
-    turned = 0
+    turned = holders = 0  # Two tallies: each rank's cards, and the mask of the seats with it.
     for seat in range(MAX_SEATS):
         if has(game.contenders, seat):
             card = card_at(game, seat, 0)
@@ -105,6 +105,7 @@ def lay_cards(game: Record) -> None:
             game.pot[place], game.pot_seat[place], game.turned[seat] = card, seat, card
             place += 1
             turned += one(rank_of(card))
+            holders += one(rank_of(card)) << seat
     game.pot_size, game.stage = place, CHECKING
     face_down = OPENING_LAY < game.lay <= game.rules.face_down_cards
     if game.notes_events:
@@ -125,7 +126,7 @@ def lay_cards(game: Record) -> None:
                 see_face_up(game.memory[viewer], seat, game.turned[seat])
         if game.lay != OPENING_LAY and game.rules.tie_choice:
             deduce_face_down(game, viewer)
-    _compare(game, turned)
+    _compare(game, turned, holders)
 
 
 @pasted
@@ -175,14 +176,11 @@ def loser_share(sharers: int, seat: int) -> float:
 
 
 @pasted
-def _compare(game: Record, turned: int) -> None:
+def _compare(game: Record, turned: int, holders: int) -> None:
     best = highest(turned)
     if game.rules.six_beats_ace & (best == game.rules.ranks - 1) & (count(turned, 0) > 0):
         best = 0
-    leaders = 0
-    for seat in range(MAX_SEATS):
-        leaders |= int(rank_of(game.turned[seat]) == best) << seat
-    leaders &= game.contenders
+    leaders = count(holders, best)
     if count(turned, best) == 1:
         game.stage, game.winner = TAKING, lowest_bit(leaders)
     else:
@@ -194,9 +192,9 @@ def _compare(game: Record, turned: int) -> None:
 @inlined
 def _without_cards(game: Record) -> int:
     empty = 0
-    for seat in range(MAX_SEATS):
+    for seat in each_bit(game.playing):
         empty |= int(game.size[seat] == 0) << seat
-    return int(empty & game.playing)
+    return empty
 
 
 @inlined

@@ -159,7 +159,7 @@ def role_of(game: Record, seat: int, viewer: int) -> int:
 @inlined
 def prefetch_after(games: Records, rows: Rows, index: int) -> None:
     """Start loading what the next rows will need: the table, and then the learner's memory."""
-    prefetch(games[rows[min(index + 4, len(rows) - 1)]])
+    prefetch(games[rows[min(index + 4, len(rows) - 1)]], 512)
     sooner = games[rows[min(index + 2, len(rows) - 1)]]
     if sooner.remembering_seats:
-        prefetch(sooner.memory[sooner.learner])
+        prefetch(sooner.memory[sooner.learner], 384)

@@ -55,6 +55,12 @@ def as_agent(
     )
 
 
+def label(name: str, agent: Any) -> str:
+    """An agent's name as it is shown. One that sees hidden cards always says so."""
+    view = getattr(agent, "view", None)
+    return f"{name} (cheats)" if view in VIEWS and VIEWS[view].cheats else name
+
+
 def _is_factory(given: Any, options: dict[str, Any]) -> bool:
     """A class or a function that makes the agent, rather than one that picks."""
     if isinstance(given, type):

@@ -20,6 +20,8 @@ def required_parameters(function: Callable[..., Any]) -> int:
 class FunctionAgent(Agent):
     """`function(observation)`, or `function(observation, info)`."""
 
+    one_by_one = True
+
     def __init__(self, function: Callable[..., Any], name: str, view: View) -> None:
         self._function, self.name, self.view = function, name, view
         self.history, self.place = required_parameters(function) > 1, place_of(function)
@@ -36,7 +38,7 @@ class FunctionAgent(Agent):
 class StatefulAgent(Agent):
     """Each game gets a new object of the class, or a copy of the object."""
 
-    history = keeps_state = True
+    history = keeps_state = one_by_one = True
 
     def __init__(self, original: Any, name: str, view: View) -> None:
         self._original, self.name, self.view = original, name, view

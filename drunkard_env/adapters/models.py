@@ -77,9 +77,7 @@ class ModelAgent(Agent):
         problem = ""
         if unknown := set(kinds) - {"VecNormalize", "VecFrameStack"}:
             problem = f"{unknown.pop()}, which cannot be applied here: give it as a function"
-        # A saved model keeps this trace of VecNormalize, but not the statistics.
-        traced = getattr(self._model, "_last_original_obs", None) is not None
-        if traced and "VecNormalize" not in kinds:
+        if _was_normalized(self._model) and "VecNormalize" not in kinds:
             problem = "VecNormalize: load it with env=VecNormalize.load(path, env)"
         if env and not self._wrapped and any(env.env_is_wrapped(kind, [0])[0] for kind in changers):
             problem = (
@@ -87,6 +85,16 @@ class ModelAgent(Agent):
             )
         if problem:
             raise ValueError(f"the agent {self.name} was trained with {problem}")
+
+
+def _was_normalized(model: Any) -> bool:
+    """A saved model lacks VecNormalize's statistics, but keeps an observation before and after."""
+    before, after = (getattr(model, name, None) for name in ("_last_original_obs", "_last_obs"))
+    if not isinstance(before, np.ndarray):
+        return False
+    if after is None:  # It was loaded with an env. Off-policy models always keep `before`.
+        return hasattr(model, "rollout_buffer")
+    return bool(before.min() >= 0 > after.min())
 
 
 class _PerGame:

@@ -8,19 +8,29 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from drunkard_training.evaluation.result import evaluate
+    from drunkard_env.core import Outcomes
+    from drunkard_training.evaluation.comparison import compare
+    from drunkard_training.evaluation.ranking import Comparison, Pair, Standing
+    from drunkard_training.evaluation.result import Result, evaluate
+    from drunkard_training.evaluation.statistics import Verdict
+    from drunkard_training.evaluation.wrapped import Wrappers
     from drunkard_training.learning.finished import Run, Sweep
     from drunkard_training.learning.training import train
     from drunkard_training.learning.vec_env import DrunkardVecEnv
 
-__all__ = ["DrunkardVecEnv", "Run", "Sweep", "evaluate", "train"]
+__all__ = [  # noqa: RUF022
+    "DrunkardVecEnv", "compare", "evaluate", "train",
+    # The types that their signatures name
+    "Comparison", "Outcomes", "Pair", "Result", "Run", "Standing", "Sweep", "Verdict", "Wrappers",
+]  # fmt: skip
 
 _MODULES = {
-    "DrunkardVecEnv": "learning.vec_env",
-    "Run": "learning.finished",
-    "Sweep": "learning.finished",
-    "evaluate": "evaluation.result",
+    "compare": "evaluation.comparison",
+    **dict.fromkeys(["Comparison", "Pair", "Standing"], "evaluation.ranking"),
+    **dict.fromkeys(["Outcomes", "Result", "Verdict", "Wrappers", "evaluate"], "evaluation.result"),
+    **dict.fromkeys(["Run", "Sweep"], "learning.finished"),
     "train": "learning.training",
+    "DrunkardVecEnv": "learning.vec_env",
 }
 
 

@@ -10,7 +10,7 @@ from numba.core import cgutils
 from drunkard_env._engine.machine.jit import inlined, machine_code_for
 
 _NONZERO = ir.Constant(ir.IntType(1), 1)
-_CACHE_LINE, _LINES_FETCHED = 64, 8
+_CACHE_LINE = 64
 
 
 @inlined
@@ -40,8 +40,13 @@ def count_bits(bits: int) -> int:
     return int(bits).bit_count()
 
 
-def prefetch(record: Any) -> None:
-    """Start loading the first 512 bytes of a record into the processor's cache."""
+def either(condition: Any, if_true: int, if_false: int) -> int:
+    """A choice of two integers with no branch, for conditions that a processor cannot predict."""
+    return if_true if condition else if_false
+
+
+def prefetch(record: Any, size: int) -> None:
+    """Start loading the first bytes of a record into the processor's cache."""
 
 
 @machine_code_for(lowest_bit, types.int64, types.int64)
@@ -59,11 +64,19 @@ def _count_bits(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
     return builder.ctpop(args[0])
 
 
-@machine_code_for(prefetch, types.void, None)
+@machine_code_for(either, types.int64, types.boolean, types.int64, types.int64)
+def _either(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+    chosen = builder.select(*args)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return chosen
+
+
+@machine_code_for(prefetch, types.void, None, types.int64)
 def _prefetch(_context: Any, builder: Any, _signature: Any, args: Any) -> None:
     int32, start = cgutils.int32_t, builder.bitcast(args[0], cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [start.type, int32, int32, int32])
     fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for number in range(_LINES_FETCHED):
-        line = builder.gep(start, [int32(number * _CACHE_LINE)])
+    first, step = args[1].type(0), args[1].type(_CACHE_LINE)
+    with cgutils.for_range_slice(builder, first, args[1], step) as (offset, _):
+        line = builder.gep(start, [offset])
         builder.call(fetch, [line, int32(1), int32(3), int32(1)])  # to write, keep close, data

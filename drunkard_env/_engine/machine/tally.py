@@ -3,7 +3,7 @@
 Each rank has four bits. The bits above them count cards of unknown rank, the pseudo-rank `UNSEEN`.
 """
 
-from drunkard_env._engine.machine.bits import highest_bit, lowest_bit
+from drunkard_env._engine.machine.bits import either, highest_bit, lowest_bit
 from drunkard_env._engine.machine.jit import inlined
 
 UNSEEN = 13
@@ -58,7 +58,7 @@ def highest(tally: int) -> int:
 def only_rank(tally: int) -> int:
     """The rank that all the cards have, or `UNSEEN` if they may differ."""
     rank = lowest(tally)
-    return rank if tally >> (4 * rank) <= MOST_OF_A_RANK else UNSEEN
+    return either(tally >> (4 * rank) <= MOST_OF_A_RANK, rank, UNSEEN)
 
 
 @inlined
@@ -68,7 +68,7 @@ def nearest(tally: int, rank: int) -> int:
     above = tally - below
     lower, upper = highest(below | 1), lowest(above | one(UNSEEN))
     is_lower = (above == 0) | ((below != 0) & (rank - lower <= upper - rank))
-    return lower if is_lower else upper
+    return either(is_lower, lower, upper)
 
 
 @inlined

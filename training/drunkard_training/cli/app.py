@@ -27,6 +27,7 @@ for _command, _example in (
     (train.train, "--config ppo.yaml --set rules.players=3"),
     (benchmark.benchmark, "--config benchmark.yaml --out reports/mine"),
     (measure.evaluate, "counter --opponent heuristic --rule mode=first_out"),
+    (measure.compare, "submissions/*.py heuristic --games 20000 --csv"),
     (measure.simulate, "--rule variant=classic --games 1e6"),
     (measure.solve, "--rule ranks=3"),
     (play.play, "--opponent counter --save game.json"),

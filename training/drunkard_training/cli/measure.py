@@ -1,7 +1,9 @@
-"""`drunkard evaluate`, `simulate` and `solve`."""
+"""`drunkard evaluate`, `compare`, `simulate` and `solve`."""
 
+import contextlib
 import dataclasses
 import math
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -16,18 +18,27 @@ from drunkard_training.cli.terminal import (
     progress_bar,
 )
 
+_AGENT = "A name, a run folder, a policy.npz, an SB3 model.zip, FILE.py[:NAME] or MODULE:NAME."
+OpponentFlag = Annotated[str, typer.Option(help="The agent in all other seats.")]
+CountFlag = Annotated[
+    str | None,
+    typer.Option(
+        metavar="N",
+        help="The number of games. [default: 100000; functions and classes 10000; planners 1000]",
+    ),
+]
+ViewFlag = Annotated[
+    str | None, typer.Option(help="What a function, a class or a model sees. [default: memory]")
+]
+
 
 def evaluate(
-    agent: Annotated[
-        str, typer.Argument(help="An agent's name, a policy file, a run folder or module:callable.")
-    ],
-    opponent: Annotated[str, typer.Option(help="The agent in all other seats.")] = "random",
-    games: Annotated[
-        str | None,
-        typer.Option(metavar="N", help="The number of games. [default: 100000; planners 1000]"),
-    ] = None,
+    agent: Annotated[str, typer.Argument(help=_AGENT)],
+    opponent: OpponentFlag = "random",
+    games: CountFlag = None,
     seed: SeedFlag = 0,
     rule: RuleFlags = None,
+    view: ViewFlag = None,
     budget: Annotated[
         int | None, typer.Option(help="For search and clairvoyant: rollout lays per pick.")
     ] = None,
@@ -35,24 +46,20 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure an agent's loser rate. A policy's own rules are the default."""
+    from drunkard_env.adapters import as_agent, label
     from drunkard_training.evaluation import result as evaluation
-    from drunkard_training.settings.agents import label, load_agent, load_opponent
+    from drunkard_training.settings.agents import load_opponent
     from drunkard_training.settings.types import read_whole, rules_from_flags
 
-    player = load_agent(agent, budget=budget)
-    others = load_opponent(opponent)
-    rules = rules_from_flags(rule, getattr(player, "rules", None))
-    slow = any(getattr(each, "plans", False) for each in (player, others))
-    count: Any = read_whole(games) if games else 1000 if slow else 100_000
-    with progress_bar() as report:
+    options: dict[str, Any] = {"view": view and view.lower()}
+    options |= {} if budget is None else {"budget": budget}
+    with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:  # Agents may print.
+        player = as_agent(agent, **options)
+        others = load_opponent(opponent)
+        rules = rules_from_flags(rule, evaluation.rules_for(player, None))
+        count: Any = read_whole(games) if games else evaluation.usual_games([player, others])
         result = evaluation.evaluate(
-            player,
-            rules,
-            count,
-            seed,
-            others,
-            threads,
-            lambda played: report("Playing", played, count),
+            player, rules, count, seed, others, threads, lambda n: report("Playing", n, count)
         )
     names = {"agent": label(agent, player), "opponent": label(opponent, others)}
     if as_json:
@@ -65,6 +72,43 @@ def evaluate(
         )
     else:
         print(result.sentence(names["agent"], names["opponent"] if others else "random play"))
+
+
+def compare(
+    agents: Annotated[list[str], typer.Argument(help=f"Up to 200. {_AGENT}")],
+    opponent: OpponentFlag = "random",
+    games: CountFlag = None,
+    seed: SeedFlag = 0,
+    rule: RuleFlags = None,
+    view: ViewFlag = None,
+    threads: ThreadsFlag = None,
+    as_json: JsonFlag = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+) -> None:
+    """Rank agents on the same deals. One that fails gets a row with its error."""
+    from drunkard_training.evaluation import comparison
+    from drunkard_training.settings.types import read_whole, rules_from_flags
+
+    if as_json and as_csv:
+        raise ValueError("--json and --csv rule each other out")
+    options: dict[str, Any] = {"games": games and read_whole(games), "view": view and view.lower()}
+    with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:
+        ranking = comparison.compare(
+            *agents,
+            rules=rules_from_flags(rule),
+            seed=seed,
+            opponent=opponent,
+            threads=threads,
+            progress=lambda done, total: report("Playing", done, total),
+            keep_going=True,
+            **options,
+        )
+    if as_json:
+        print_json(ranking.to_dict())
+    else:
+        print(ranking.to_csv() if as_csv else f"{ranking}\n", end="")
+    if failed := [row for row in ranking.rows if row.error]:
+        raise ValueError(f"{len(failed)} of {len(agents)} agents failed; their rows say why")
 
 
 def simulate(

@@ -13,6 +13,7 @@ from drunkard_env.core import Batch, Outcomes
 from drunkard_env.core.threads import in_order
 from drunkard_env.players import Opponents, Player, play, seat, seat_opponents
 from drunkard_env.rules import check_rules
+from drunkard_training.evaluation.wrapped import Wrappers, play_wrapped
 
 MAX_GAMES = 10**10
 # Jobs are multiples of this, which 2, 3 and 4 divide, so the games of one deal stay together.
@@ -28,6 +29,7 @@ def play_matches(
     opponent: Opponents = None,
     threads: int | None = None,
     every_seat: bool = False,
+    wrappers: Wrappers = (),
 ) -> Iterator[Outcomes]:
     """Play each game to its end, a job at a time. In game `n` the agent has seat `n % players`.
 
@@ -43,6 +45,8 @@ def play_matches(
     if any(player.plans for player in agents):
         size = _PLANNED_GAMES_PER_JOB
     check_hands(None, rules)
+    if wrappers:
+        return play_wrapped(players, wrappers, rules, games, bits)
 
     threads = threads if all(player.thread_safe for player in agents) else 1
     # No more jobs than these are ever under way, so their games can have numbers of their own.

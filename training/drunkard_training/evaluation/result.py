@@ -1,20 +1,37 @@
 """An agent's result at one table."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
-from typing import Any
+import html
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
-from drunkard_env import Agent, Rules
+import numpy as np
+
+from drunkard_env import Agent, AgentLike, Rules, View
+from drunkard_env.adapters import as_agent, label
+from drunkard_env.adapters.blame import name_of
 from drunkard_env.core import Outcomes
-from drunkard_env.players import Opponents
+from drunkard_env.players import Opponents, Player, seat_opponents
+from drunkard_env.rules import check_rules
 from drunkard_training.evaluation.matches import play_matches
 from drunkard_training.evaluation.statistics import Sample, Verdict, verdict
+from drunkard_training.evaluation.wrapped import Wrappers
 from drunkard_training.seeds import stream
 
+MAX_OUTCOMES = 2_000_000
 FORMAT_VERSION = 1
 
 
-@dataclasses.dataclass(frozen=True)
+class Played(NamedTuple):
+    """What a result knows beyond the figures that are stored."""
+
+    agent: str = "the agent"
+    opponent: str = "random play"
+    rules: Rules = Rules()
+    outcomes: Outcomes | None = None
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
 class Result:
     loser_rate: float
     """The mean share of the loss."""
@@ -27,6 +44,26 @@ class Result:
     verdict: Verdict
     smallest_edge: float
     """The least measured distance from the fair rate that would have got a verdict."""
+
+    played: dataclasses.InitVar[Played] = Played()  # noqa: RUF009
+
+    def __post_init__(self, played: Played) -> None:
+        object.__setattr__(self, "played", played)
+
+    @property
+    def outcomes(self) -> Outcomes:
+        """Each game's `loser_share`, `tricks` and `unfinished`."""
+        outcomes: Outcomes | None = vars(self)["played"].outcomes
+        if outcomes is None:
+            raise ValueError(f"only evaluate keeps outcomes, for up to {MAX_OUTCOMES:,} games")
+        return outcomes
+
+    def __repr__(self) -> str:
+        played = vars(self)["played"]
+        return rules_line(played.rules) + self.sentence(played.agent, played.opponent)
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(repr(self))}</p>"
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Result":
@@ -59,7 +96,7 @@ class Totals:
     tricks: int
     unfinished: int
 
-    def result(self, fair_rate: float) -> Result:
+    def result(self, fair_rate: float, played: Played = Played()) -> Result:  # noqa: B008
         return Result(
             loser_rate=self.sample.mean,
             interval=self.sample.interval(),
@@ -69,6 +106,7 @@ class Totals:
             mean_tricks=self.tricks / self.games,
             verdict=verdict(self.sample.mean, fair_rate, self.sample.p_value(fair_rate)),
             smallest_edge=self.sample.smallest_edge(),
+            played=played,
         )
 
 
@@ -88,17 +126,75 @@ def add_up(
 
 
 def evaluate(
-    agent: Agent,
-    rules: Rules,
-    games: int = 100_000,
+    agent: AgentLike,
+    rules: Rules | Mapping[str, Any] | None = None,
+    games: int | None = None,
     seed: int = 0,
     opponent: Opponents = None,
     threads: int | None = None,
     progress: Callable[[int], None] | None = None,
+    *,
+    view: View | None = None,
+    wrappers: Wrappers = (),
 ) -> Result:
     """Play `games` games to their ends, on deals that training never sees, rotating the seats.
 
-    `opponent` is as for the environment. `progress` gets the number of games played so far.
+    `agent` is a name, a path, a function, a class with `act`, an SB3 model or an `Agent`. `rules`
+    are by default those it was trained under, if it knows them, and else `Drunkard-v0`'s. `view` is
+    what a function or a class gets, through any `wrappers`. `opponent` is as for the environment.
+    `progress` gets the number of games played so far.
     """
-    jobs = play_matches(agent, rules, games, stream(seed, "evaluation"), opponent, threads)
-    return add_up(jobs, progress=progress).result(1 / rules.players)
+    player = as_agent(agent, view, wrapped=bool(wrappers))
+    rules = rules_for(player, rules)
+    others = seat_opponents(opponent, rules)
+    if games is None:
+        # An `Agent` that is given as an object gets the full count, however slow it is.
+        named = isinstance(agent, str) or isinstance(opponent, str) or player is not agent
+        games = usual_games([player, *others], bool(wrappers)) if named or wrappers else 100_000
+    jobs = play_matches(
+        player, rules, games, stream(seed, "evaluation"), others, threads, wrappers=wrappers
+    )
+    kept: list[Outcomes] = []
+    totals = add_up(_keeping(jobs, kept) if games <= MAX_OUTCOMES else jobs, progress=progress)
+    outcomes = Outcomes(*map(np.concatenate, zip(*kept, strict=True))) if kept else None
+    names = label(name_of(agent), player), opponent_name(opponent, others)
+    return totals.result(1 / rules.players, Played(*names, rules, outcomes))
+
+
+def rules_for(agent: Agent | None, given: Rules | Mapping[str, Any] | None) -> Rules:
+    """Options change the agent's own rules, or else `Drunkard-v0`'s."""
+    own = getattr(agent, "rules", None)
+    if given is None or isinstance(given, Mapping):
+        return Rules.from_options(given or {}, own if isinstance(own, Rules) else None)
+    return check_rules(given)
+
+
+def usual_games(agents: Iterable[Agent | Player | None], wrapped: bool = False) -> int:
+    """Fewer for those that are slow: planners, and Python that takes one game at a time."""
+    agents = list(agents)
+    if any(getattr(agent, "plans", False) for agent in agents):
+        return 1000
+    return (
+        10_000
+        if wrapped or any(getattr(agent, "one_by_one", False) for agent in agents)
+        else 100_000
+    )
+
+
+def opponent_name(given: Opponents, seated: list[Player | None]) -> str:
+    each = given if isinstance(given, list | tuple) else [given] * len(seated)
+    pairs = zip(each, seated, strict=True)
+    names = [label(name_of(who), player) if player else "random play" for who, player in pairs]
+    return " and ".join(dict.fromkeys(names))
+
+
+def rules_line(rules: Rules) -> str:
+    """Nothing for `Drunkard-v0`."""
+    changes = ", ".join(f"{name}={value}" for name, value in rules.changes().items())
+    return f"Rules: {changes}.\n" if changes else ""
+
+
+def _keeping(jobs: Iterable[Outcomes], kept: list[Outcomes]) -> Iterator[Outcomes]:
+    for outcomes in jobs:
+        kept.append(outcomes)
+        yield outcomes

@@ -5,8 +5,9 @@ from typing import Any
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Agent
-from drunkard_env.adapters import as_agent
-from drunkard_env.layout import VIEWS
+from drunkard_env.adapters import as_agent, label
+
+__all__ = ["label", "load_agent", "load_opponent", "locate"]
 
 
 def load_agent(name: str, beside: Path | None = None, budget: int | None = None) -> Agent:
@@ -27,8 +28,3 @@ def locate(name: str, beside: Path | None) -> str:
 def load_opponent(name: str, beside: Path | None = None) -> Agent | None:
     """Like `load_agent`, but random play is left to the engine, which is faster at it."""
     return None if name.lower() == "random" else load_agent(name, beside)
-
-
-def label(name: str, agent: Agent | None) -> str:
-    """An agent's name as it is shown. One that sees hidden cards always says so."""
-    return f"{name} (cheats)" if agent is not None and VIEWS[agent.view].cheats else name

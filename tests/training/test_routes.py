@@ -1,0 +1,263 @@
+"""Whatever form a policy comes in, it gets the same deals and the same verdict."""
+
+import dataclasses
+import json
+import re
+import zipfile
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.wrappers import (
+    FrameStackObservation,
+    TimeLimit,
+    TransformAction,
+    TransformObservation,
+)
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.vec_env import VecExtractDictObs, VecFrameStack, VecNormalize
+
+from drunkard_env import Agent, Event, Game, Rules, observation_layout
+from drunkard_env.adapters import as_agent
+from drunkard_training import DrunkardVecEnv, evaluate
+
+RULES = Rules(ranks=5)
+POT = observation_layout(RULES)["pot_size"].slice.start
+GAMES = 60
+
+
+def outcomes(agent, games=GAMES, **arguments):
+    return [list(column) for column in evaluate(agent, RULES, games, **arguments).outcomes]
+
+
+def by_pot(observation):
+    return 4 * (observation[..., POT] < 0.15)
+
+
+class ByPot(Agent):
+    def bind(self, rules):
+        return lambda decisions: 4 * (decisions.part("pot_size")[:, 0] < 0.15)
+
+
+class ByPotModel:
+    observation_space, action_space = gym.spaces.Box(0, 1, (22,)), gym.spaces.Discrete(5)
+
+    def predict(self, observations, state, episode_start, deterministic):
+        return by_pot(observations), None
+
+
+class ActsByPot:
+    def act(self, observation, info):
+        return by_pot(observation)
+
+
+@pytest.mark.parametrize("arguments", [{}, {"opponent": "counter"}])
+def test_one_policy_gets_the_same_games_by_every_route(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(f"def policy(seen):\n    return 4 * (seen[{POT}] < 0.15)\n")
+    expected = outcomes(ByPot(), 600, **arguments)
+    assert expected != outcomes("high", 600, **arguments)
+    routes = ByPot, by_pot, lambda: by_pot, ActsByPot, ActsByPot(), ByPotModel(), "mine.py"
+    for route in (*routes, "mine.py:policy", lambda observation, info: by_pot(observation)):
+        assert outcomes(route, 600, **arguments) == expected, route
+    wrappers = [
+        lambda env: FrameStackObservation(env, 2),
+        lambda env: TransformAction(env, lambda action: 4 - action, None),
+    ]
+    assert (
+        outcomes(lambda seen: 4 - by_pot(seen[-1]), 600, wrappers=wrappers, **arguments) == expected
+    )
+
+
+class Counts:
+    """Picks by how many tricks it has seen taken in this game."""
+
+    def __init__(self):
+        self.taken = 0
+
+    def act(self, observation, info):
+        self.taken += (info["events"][:, 0] == Event.TAKE).sum()
+        return self.taken % 5
+
+
+class CountsInBatches(Agent):
+    history = thread_safe = True
+
+    def bind(self, rules):
+        taken = np.zeros(10**6, int)
+
+        def policy(decisions):
+            taken[decisions.games[decisions.starts]] = 0
+            taken[decisions.games] += [
+                (each[:, 0] == Event.TAKE).sum() for each in decisions.events
+            ]
+            return taken[decisions.games] % 5
+
+        return policy
+
+
+def test_no_state_crosses_from_one_game_to_another():
+    """With no history, it would have counted as many tricks as have been played, or one fewer."""
+
+    def stateless(observation, info):
+        return (info["tricks"] - (observation[0] == 1)) % 5
+
+    small = {"rules": Rules(ranks=5, suits=2), "games": 6500}
+    expected = evaluate(stateless, **small)
+    assert evaluate(Counts, **small) == evaluate(CountsInBatches(), threads=2, **small) == expected
+
+
+def test_act_and_ask_get_what_the_env_gives():
+    given = []
+
+    class Listens(Counts):
+        def act(self, observation, info):
+            given.append((observation, info))
+            return super().act(observation, info)
+
+    asked, told = (gym.make("Drunkard-v0", rules=RULES, history=on) for on in (False, True))
+    for seed in (0, 0, 1):
+        asked.reset(seed=seed)
+        (observation, info), own, done = told.reset(seed=seed), Counts(), False
+        while not done:
+            action, wish = asked.unwrapped.ask(Listens), own.act(observation, info)
+            assert data_equivalence(given[-1], (observation, info), exact=True)
+            asked.unwrapped.ask("counter")
+            observation, _, done, _, info = told.step(wish)
+            assert (asked.step(action)[0] == observation).all()
+
+
+def test_ask_gives_an_agent_its_own_view_and_takes_a_name():
+    env, game = gym.make("Drunkard-v0", view="table", seat=0), Game(seed=5)
+    with pytest.raises(gym.error.ResetNeeded):
+        env.unwrapped.ask("low")
+    hands = [[3, 7, 1, 0, 8], [3, 4, 4, 0, 6]]
+    env.reset(seed=0, options={"hands": hands})
+    assert [env.unwrapped.ask(name) for name in ("search", "high", "counter")] == [1, 7, 1]
+    assert game.ask("low") == min(game.offer)
+
+
+def by_hand(model, env):
+    """A class that plays the model one game at a time, as SB3's own loop would."""
+
+    class OneGame:
+        def __init__(self):
+            self.state, self.frames = None, np.zeros(env.observation_space.shape, np.float32)
+
+        def act(self, observation, info):
+            self.frames = np.concatenate([self.frames[len(observation) :], observation])
+            seen = env.normalize_obs(self.frames) if isinstance(env, VecNormalize) else self.frames
+            masks = {"action_masks": info["action_mask"]} if isinstance(model, MaskablePPO) else {}
+            action, self.state = model.predict(seen, self.state, deterministic=True, **masks)
+            return action
+
+    return OneGame
+
+
+def trained(algorithm, env=None, policy="MlpPolicy", **options):
+    options |= {"learning_starts": 99} if "DQN" in algorithm.__name__ else {"n_steps": 16}
+    return algorithm(policy, env or DrunkardVecEnv(4, rules=RULES), seed=0, **options).learn(64)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN, MaskablePPO])
+def test_a_model_and_its_zip_pick_as_predict_does(algorithm, tmp_path, monkeypatch):
+    options = {"net_arch": [16, 8], "activation_fn": torch.nn.ELU} if algorithm is A2C else {}
+    model = trained(algorithm, DrunkardVecEnv(4, rules=RULES, view="table"), policy_kwargs=options)
+    model.save(tmp_path / "model.zip")
+    expected = outcomes(by_hand(model, model.env), 20, view="table")
+    assert outcomes(model, 20) == outcomes(algorithm.load(tmp_path / "model.zip"), 20) == expected
+    for loader in ("pickle.loads", "cloudpickle.loads"):
+        monkeypatch.setattr(loader, lambda *_: pytest.fail("the file was unpickled"))
+    assert outcomes(tmp_path / "model.zip", 20) == expected
+    assert evaluate(model, games=20) == evaluate(model, RULES, 20)
+
+
+def test_a_recurrent_model_keeps_each_games_state():
+    model = trained(RecurrentPPO, None, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": 8})
+    with torch.no_grad():
+        model.policy.lstm_actor.weight_hh_l0 *= 20
+    assert outcomes(model, 20) == outcomes(by_hand(model, model.env), 20)
+    assert outcomes(model, 20) != outcomes(
+        lambda seen: model.predict(seen, deterministic=True)[0], 20
+    )
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_vec_env_wrappers_are_applied_or_refused(algorithm, tmp_path, drunkard):
+    env = VecNormalize(VecFrameStack(DrunkardVecEnv(4, rules=RULES), 2))
+    model = trained(algorithm, env)
+    assert outcomes(model, 20) == outcomes(by_hand(model, env), 20)
+    model.save("model.zip")
+    with pytest.raises(ValueError, match="trained with VecNormalize"):
+        evaluate(algorithm.load("model.zip"))
+    line = f"evaluate({algorithm.__name__}.load('model.zip', env=VecNormalize.load("
+    assert line in drunkard("evaluate", "model.zip", fails=True)
+
+
+def test_models_that_do_not_fit(drunkard):
+    trained(QRDQN).save("other.zip")
+    assert "evaluate(QRDQN.load('other.zip'))" in drunkard("evaluate", "other.zip", fails=True)
+    trained(A2C, VecFrameStack(DrunkardVecEnv(4), 2)).save("stacked.zip")
+    assert "shape (222,)" in drunkard("evaluate", "stacked.zip", fails=True)
+    with zipfile.ZipFile("junk.zip", "w") as archive:
+        archive.writestr("data", "[]")
+    assert "junk.zip is not a usable" in drunkard("evaluate", "junk.zip", fails=True)
+
+    def in_dict(env):
+        space = gym.spaces.Dict(seen=env.observation_space)
+        return TransformObservation(env, lambda seen: {"seen": seen}, space)
+
+    model = trained(A2C, in_dict(gym.make("Drunkard-v0", rules=RULES)), "MultiInputPolicy")
+    with pytest.raises(ValueError, match=r"wrappers=\[...\]"):
+        evaluate(model)
+    assert outcomes(model, 9, wrappers=[in_dict]) == outcomes(
+        lambda seen: model.predict({"seen": seen}, deterministic=True)[0], 9
+    )
+    with pytest.raises(ValueError, match="VecExtractDictObs, which cannot be applied"):
+        as_agent(A2C("MlpPolicy", VecExtractDictObs(model.env, "seen")))
+
+
+FAULTS = {
+    "def policy(seen):\n    return seen @ [1, 2]": r"mine.py, line 2: ValueError: matmul",
+    "def policy(seen):\n    return 0.5": r"mine.py, line 1\).* whole numbers.* not 0.5",
+    "def policy(seen):\n    return 3, None": r"mine.py, line 1\).* not \(3, None\)",
+    "def policy(seen):\n    return 9": r"mine.py, line 1\).* from 0 to 8, not 9",
+    "class policy:\n    def act(self, seen, info):\n        info['x']": r"line 3: KeyError: 'x'",
+    "\ndef policy(seen:": r"mine.py, line 2: SyntaxError",
+    "import sys\nsys.exit(3)": r"mine.py, line 2: SystemExit: 3",
+    "def act(seen): pass": r"it defines no 'policy'",
+    "class policy:\n  view = 'table'\n  def bind(self, rules):\n    return lambda d: 1 / 0": (
+        r"mine.py, line 4: ZeroDivisionError"
+    ),
+}
+
+
+@pytest.mark.parametrize("number", range(len(FAULTS)))
+def test_a_fault_names_the_agent_and_its_own_line(drunkard, number):
+    code, message = list(FAULTS.items())[number]
+    Path("mine.py").write_text(code)
+    error = drunkard("evaluate", "mine.py", "--games", 9, fails=True)
+    assert re.search(f"Error: the agent (mine.py|policy) .*{message}", error), error
+
+
+def test_what_does_not_fit_is_refused():
+    with pytest.raises(ValueError, match="counter takes the memory view, not the table view"):
+        evaluate("counter", view="table")
+    with pytest.raises(ValueError, match="must not end an episode early"):
+        evaluate(by_pot, games=9, wrappers=[lambda env: TimeLimit(env, 2)])
+
+
+def test_a_result_prints_its_sentence_and_still_converts_to_json():
+    result = evaluate(lambda seen: 0, {"players": 3}, 300, view="open", opponent=["low", None])
+    assert str(result).startswith("Rules: players=3.\nAgainst low and random play, lambda (cheats)")
+    assert result.outcomes.loser_share.mean() == pytest.approx(result.loser_rate)
+    assert json.loads(json.dumps(dataclasses.asdict(result)))["games"] == 300
+    assert "&lt;b&gt;" in evaluate(type("X", (ByPot,), {"name": "a<b>c"}), games=9)._repr_html_()
+
+
+def test_the_unmasked_sample_is_not_random_play():
+    assert evaluate("uniform", games=20_000).loser_rate == pytest.approx(0.445, abs=0.012)

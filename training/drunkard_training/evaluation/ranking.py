@@ -1,0 +1,142 @@
+"""The result of a comparison, and how it is shown."""
+
+import dataclasses
+import html
+from typing import Any, NamedTuple
+
+from drunkard_env import Rules
+from drunkard_training.evaluation.result import FORMAT_VERSION, Result, rules_line
+from drunkard_training.evaluation.statistics import Verdict
+from drunkard_training.spreadsheet import csv_text
+
+
+class Pair(NamedTuple):
+    first: str
+    second: str
+    difference: float
+    """The first's loser rate minus the second's, so below 0 the first is better."""
+    interval: tuple[float, float]
+    """95%, for this pair alone."""
+    verdict: Verdict
+    """On the first. The verdicts of all pairs hold together, by Holm's correction."""
+
+
+class Standing(NamedTuple):
+    agent: str
+    result: Result | None
+    """Its verdict against the fair rate is corrected for the number of agents."""
+    error: str | None = None
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Comparison:
+    """`difference`, `interval` and `verdict` are those of the first two agents."""
+
+    rules: Rules
+    opponent: str
+    games: int
+    seed: int
+    rows: list[Standing]
+    """Best first. Those that failed come last."""
+    pairs: list[Pair]
+    """In the order in which the agents were given."""
+
+    @property
+    def difference(self) -> float:
+        return self.pairs[0].difference
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.pairs[0].interval
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.pairs[0].verdict
+
+    def pair(self, first: str, second: str) -> Pair:
+        """Any two agents by name, in either order."""
+        for pair in self.pairs:
+            if pair[:2] == (first, second):
+                return pair
+            if pair[:2] == (second, first):
+                (low, high), verdict = pair.interval, _OPPOSITE[pair.verdict]
+                return Pair(first, second, -pair.difference, (-high, -low), verdict)
+        raise ValueError(f"{first!r} and {second!r} are not two agents that were compared")
+
+    def to_dict(self) -> dict[str, Any]:
+        """For JSON."""
+        about = {"rules": vars(self.rules), "opponent": self.opponent, "games": self.games}
+        return {"format_version": FORMAT_VERSION, **about, "seed": self.seed} | {
+            "agents": self._records(),
+            "pairs": [pair._asdict() for pair in self.pairs],
+        }
+
+    def to_csv(self) -> str:
+        records = self._records()
+        return csv_text(list(records[0]), [list(record.values()) for record in records])
+
+    def __repr__(self) -> str:
+        table = self._table()
+        whole = [row for row in table if len(row) == len(table[0])]
+        widths = [max(map(len, column)) for column in zip(*whole, strict=True)]
+        widths[1] = max(len(row[1]) for row in table)
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+        return "\n".join([self._caption(), *lines])
+
+    def _repr_html_(self) -> str:
+        cells = ["".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in self._table()]
+        rows = "".join(f"<tr>{row}</tr>" for row in [cells[0].replace("td>", "th>"), *cells[1:]])
+        return f"<p>{html.escape(self._caption())}</p><table>{rows}</table>"
+
+    def _caption(self) -> str:
+        return (
+            f"{rules_line(self.rules)}Loser rates against {self.opponent}, over the same "
+            f"{self.games:,} deals; {1 / self.rules.players:.2%} is fair. Differences are in "
+            "points, and below 0 is better.\nIntervals hold one at a time. Verdicts hold together, "
+            "so one can be inconclusive although its interval is not."
+        )
+
+    def _records(self) -> list[dict[str, Any]]:
+        ranked = [row.agent for row in self.rows if row.result]
+        records = []
+        for place, (agent, result, error) in enumerate(self.rows):
+            record: dict[str, Any] = dict.fromkeys(_COLUMNS) | {"agent": agent, "error": error}
+            if result:
+                record |= {"rank": place + 1, "loser_rate": result.loser_rate}
+                record |= {"low": result.interval[0], "high": result.interval[1]}
+                record["verdict"] = result.verdict
+                for word, other in (("best", 0), ("next", place + 1)):
+                    if other != place and other < len(ranked):
+                        pair = self.pair(agent, ranked[other])
+                        record[f"minus_{word}"] = pair.difference
+                        record[f"against_{word}"] = pair.verdict
+            records.append(record)
+        return records
+
+    def _table(self) -> list[list[str]]:
+        table = [["", "agent", "loser rate", "95% interval", "against fair"]]
+        table[0] += ["against the best", "against the next"]
+        for row in self._records():
+            if row["error"]:
+                table.append(["–", row["agent"], row["error"]])
+                continue
+            figures = [f"{row['loser_rate']:.2%}", f"{row['low']:.2%} to {row['high']:.2%}"]
+            paired = [
+                f"{100 * row[f'minus_{word}']:+.2f} {row[f'against_{word}']}"
+                if row[f"against_{word}"]
+                else ""
+                for word in ("best", "next")
+            ]
+            table.append([str(row["rank"]), row["agent"], *figures, row["verdict"], *paired])
+        return table
+
+
+_OPPOSITE: dict[Verdict, Verdict] = {
+    "better": "worse",
+    "worse": "better",
+    "inconclusive": "inconclusive",
+}
+_COLUMNS = (
+    *("rank", "agent", "loser_rate", "low", "high", "verdict"),
+    *("minus_best", "against_best", "minus_next", "against_next", "error"),
+)
