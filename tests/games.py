@@ -1,17 +1,25 @@
 """Rules, deals and games for tests to draw on."""
 
+import dataclasses
 import random
 from typing import get_args
 
+import numba
+from hypothesis import settings
 from hypothesis import strategies as st
 
 from drunkard_env import Game, Rules, observation_layout
-from drunkard_env.rules import Mode, PutBack, Reorder, TieBreak, TiePlayers
+from drunkard_env.rules import RANGES, Mode, TieBreak
 
 MODES = get_args(Mode)
 SIX, SEVEN, EIGHT, NINE, TEN, JACK, QUEEN, KING, ACE = range(9)
 
 seeds = st.integers(0, 2**32)
+
+
+def examples(count):
+    """For a property test. As plain Python the engine gets far fewer."""
+    return settings(max_examples=count // 25 if numba.config.DISABLE_JIT else count)
 
 
 def rules_of(variant="house", **options):
@@ -20,15 +28,11 @@ def rules_of(variant="house", **options):
 
 def any_rules(**fixed):
     options = {
-        "players": st.integers(2, 4),
-        "mode": st.sampled_from(MODES),
+        rule.name: st.integers(*RANGES[rule.name]) if rule.type is int else st.from_type(rule.type)
+        for rule in dataclasses.fields(Rules)
+    } | {
         "tie_break": st.sampled_from(["face_down", *get_args(TieBreak)]),
-        "tie_choice": st.booleans(),
-        "reorder": st.sampled_from(get_args(Reorder)),
-        "put_back": st.sampled_from(get_args(PutBack)),
         "face_down_cards": st.sampled_from([1, 1, 2, 3]),
-        "tie_players": st.sampled_from(get_args(TiePlayers)),
-        "six_beats_ace": st.booleans(),
         "ranks": st.sampled_from([9, 2, 3, 4, 6, 13]),
         "suits": st.sampled_from([4, 4, 1, 2, 3]),
         "max_tricks": st.sampled_from([150, 150, 1, 7]),

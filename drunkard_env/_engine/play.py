@@ -96,7 +96,7 @@ def check_players(game: Record) -> None:
 def lay_cards(game: Record) -> None:
     """Rules 3 to 5: each contender lays their top card."""
     first_place = place = game.pot_size
-    turned = holders = 0  # Two tallies: each rank's cards, and the mask of the seats with it.
+    turned = holders = 0  # Per rank: a count of the cards, and a mask of the seats that lay them.
     for seat in range(MAX_SEATS):
         if has(game.contenders, seat):
             card = card_at(game, seat, 0)
@@ -121,9 +121,8 @@ def lay_cards(game: Record) -> None:
     game.tricks += game.lay == OPENING_LAY
     game.pot_shown += turned
     for viewer in each_bit(game.remembering_seats):
-        for seat in range(MAX_SEATS):
-            if has(game.contenders, seat):
-                see_face_up(game.memory[viewer], seat, game.turned[seat])
+        for seat in each_bit(game.contenders):
+            see_face_up(game.memory[viewer], seat, game.turned[seat])
         if game.lay != OPENING_LAY and game.rules.tie_choice:
             deduce_face_down(game, viewer)
     _compare(game, turned, holders)

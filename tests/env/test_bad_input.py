@@ -8,6 +8,8 @@ from gymnasium.error import ResetNeeded
 from drunkard_env import Game, Rules, simulate
 from tests.games import rules_of
 
+pytestmark = pytest.mark.fast
+
 
 @pytest.mark.parametrize(
     ("options", "message"),

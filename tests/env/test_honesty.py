@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from drunkard_agents import make_agent
 from drunkard_env import Agent, Game
@@ -40,9 +41,9 @@ def histories(rules, view, games):
 
 
 @settings(max_examples=60)
-@given(any_rules(ranks=3, suits=4, max_tricks=150))
-def test_the_same_history_gives_the_same_observation_mask_and_info(rules):
-    groups = histories(rules, "memory", 3000)
+@given(any_rules(ranks=3, suits=4, max_tricks=150), st.sampled_from(["memory", "memory", "events"]))
+def test_the_same_history_gives_the_same_observation_mask_and_info(rules, view):
+    groups = histories(rules, view, 2000)
     assert max(map(len, groups)) > 1
     assert all(len(set(group)) == 1 for group in groups)
 
@@ -51,6 +52,7 @@ def test_that_check_catches_the_open_view():
     assert any(len(set(group)) > 1 for group in histories(rules_of(ranks=3), "open", 3000))
 
 
+@pytest.mark.bounds
 @settings(max_examples=60)
 @given(any_rules(), seeds)
 def test_every_honest_agent_picks_alike_in_games_that_look_alike(rules, seed):

@@ -67,15 +67,23 @@ def test_several_python_threads():
         assert len(set(pool.map(work, range(4)))) == 1
 
 
+ENDLESS = {
+    "simulate": "simulate(rules, 9999)",
+    "evaluate": "from drunkard_training import evaluate; evaluate('low', rules, 9999)",
+    "envs": "import gymnasium; gymnasium.make_vec('Drunkard-v0', 999, rules=rules).reset(seed=0)",
+}
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
-def test_ctrl_c_stops_a_simulation_that_would_take_days():
-    code = """
+@pytest.mark.parametrize("call", ENDLESS)
+def test_ctrl_c_stops_games_that_would_take_days(call):
+    """The first round has the same kernels loaded, and soon ends."""
+    code = f"""
 from drunkard_env import Rules, simulate
-rules = Rules(reorder="off", tie_choice=False,
-    put_back="winner_first", six_beats_ace=False, max_tricks=10**9)
-simulate(Rules(), 1)
-print(flush=True)
-simulate(rules, 100_000, hands=[[0, 3], [4, 1, 2]])
+for put_back in ("random", "seat_order"):
+    rules = Rules(reorder="off", tie_choice=False, put_back=put_back, max_tricks=10**9)
+    {ENDLESS[call]}
+    print(flush=True)
 """
     with subprocess.Popen([sys.executable, "-c", code], stdout=-1, stderr=-1, text=True) as run:
         try:

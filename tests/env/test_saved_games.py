@@ -9,6 +9,8 @@ from drunkard_env import Game, Rules
 STORED = Path(__file__).parents[1] / "stored"
 PLAYTHROUGHS = json.loads((STORED / "playthroughs.json").read_text(encoding="utf-8"))
 
+pytestmark = pytest.mark.fast
+
 
 @pytest.mark.parametrize(
     "recorded", PLAYTHROUGHS, ids=lambda recorded: str(recorded["game"]["seed"])

@@ -126,8 +126,11 @@ def played(play, setting):
     return digest.result()
 
 
+@pytest.mark.bounds
 @pytest.mark.parametrize("setting", SETTINGS)
-@pytest.mark.parametrize("play", [single, vector, sb3, pettingzoo])
+@pytest.mark.parametrize(
+    "play", [pytest.param(single, marks=pytest.mark.fast), vector, sb3, pettingzoo]
+)
 def test_a_seed_still_gives_the_released_trajectory(play, setting):
     stored = json.loads(STORED.read_text(encoding="utf-8"))
     assert played(play, setting) == stored[f"{play.__name__}/{setting}"]

@@ -1,15 +1,26 @@
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 from drunkard_env import Event, Game, simulate
 from drunkard_env.game import RecordedGame
-from tests.games import any_rules, cards_of, decks_of, positions, record_of, seeds, some_hands
+from tests.games import (
+    any_rules,
+    cards_of,
+    decks_of,
+    examples,
+    positions,
+    record_of,
+    seeds,
+    some_hands,
+)
 from tests.reference import Reference, splitmix_shuffle
 
+pytestmark = [pytest.mark.fast, pytest.mark.bounds]
 
-@settings(max_examples=1000)
+
+@examples(1000)
 @given(any_rules(), seeds)
 def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
     chance = random.Random(seed)
@@ -37,6 +48,7 @@ def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
         ]
 
 
+@examples(100)
 @given(any_rules(), seeds)
 def test_no_card_is_lost_or_doubled(rules, seed):
     held = {tuple(cards_of(game)) for game in positions(rules, seed)}
@@ -48,6 +60,7 @@ def test_no_card_is_lost_or_doubled(rules, seed):
     assert [card // 4 for card in cards] == sorted(rank for hand in hands for rank in hand)
 
 
+@examples(100)
 @given(any_rules(), seeds)
 def test_shares_sum_to_one(rules, seed):
     result = simulate(rules, 50, seed, hands=some_hands(rules, random.Random(seed)), threads=1)

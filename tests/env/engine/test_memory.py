@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 from drunkard_env import Game, observation_layout
 from drunkard_env._engine.machine.tally import UNSEEN
@@ -16,12 +16,15 @@ from tests.games import (
     TEN,
     any_rules,
     cards_of,
+    examples,
     part,
     positions,
     record_of,
     rules_of,
     seeds,
 )
+
+pytestmark = [pytest.mark.fast, pytest.mark.bounds]
 
 
 def chances(*ranks):
@@ -114,7 +117,7 @@ def test_a_fixed_put_back_is_known_to_all():
     assert seen(game, "same_pile").sum() == 0
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(any_rules(), seeds)
 def test_memory_never_contradicts_the_cards(rules, seed):
     for game in positions(rules, seed):
@@ -127,11 +130,12 @@ def test_memory_never_contradicts_the_cards(rules, seed):
                     assert tallies[pile] >= 0
                 else:
                     assert pile in (rank, UNSEEN)
-            for view in ("memory", "open"):
+            for view in ("memory", "open", "events"):
                 observation = game.observe(viewer, view)
                 assert 0 <= observation.min() <= observation.max() <= 1
 
 
+@examples(100)
 @given(any_rules(tie_break="face_up"), seeds)
 def test_without_face_down_cards_the_counts_are_exact(rules, seed):
     for game in positions(rules, seed):

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 
 from drunkard_env import Game
 from tests.games import (
@@ -15,11 +15,14 @@ from tests.games import (
     any_rules,
     cards_of,
     decks_of,
+    examples,
     positions,
     record_of,
     rules_of,
     seeds,
 )
+
+pytestmark = [pytest.mark.fast, pytest.mark.bounds]
 
 
 def fields(record):
@@ -29,14 +32,15 @@ def fields(record):
     return [fields(record[name]) for name in record.dtype.names]
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(any_rules(), seeds)
 def test_a_resampled_game_looks_the_same_and_keeps_nothing_hidden(rules, seed):
     for game in itertools.islice(positions(rules, seed), 0, None, 5):
         seat = game.to_move
         twin = game.resample(seat, seed)
         assert (twin.to_move, twin.offer, twin.deck_sizes) == (seat, game.offer, game.deck_sizes)
-        assert (twin.observe(seat) == game.observe(seat)).all()
+        for view in ("memory", "events"):
+            assert (twin.observe(seat, view) == game.observe(seat, view)).all()
         assert len(set(cards_of(twin))) == len(cards_of(game))
         assert all(card % 4 < rules.suits for card in cards_of(twin))
         assert fields(record_of(twin.resample(seat, 1))) == fields(
@@ -44,6 +48,7 @@ def test_a_resampled_game_looks_the_same_and_keeps_nothing_hidden(rules, seed):
         )
 
 
+@examples(100)
 @given(any_rules(), seeds)
 def test_a_resampled_game_plays_to_its_end_for_any_seat(rules, seed):
     chance = random.Random(seed)

@@ -8,6 +8,8 @@ import pytest
 from drunkard_env import Game, Rules
 from tests.games import ACE, EIGHT, JACK, KING, NINE, QUEEN, SEVEN, SIX, TEN, decks_of, rules_of
 
+pytestmark = [pytest.mark.fast, pytest.mark.bounds]
+
 
 def book(hands, **options):
     options = {"players": len(hands), "put_back": "seat_order"} | options
