@@ -15,6 +15,7 @@ from drunkard_env.rules import Rules
 
 _WATCHERS = ("VecMonitor", "VecCheckNan", "VecVideoRecorder")
 """They change neither observations nor actions."""
+_LAST_OBSERVATIONS = ("_last_original_obs", "_last_obs")
 
 
 class ModelAgent(Agent):
@@ -77,24 +78,20 @@ class ModelAgent(Agent):
         problem = ""
         if unknown := set(kinds) - {"VecNormalize", "VecFrameStack"}:
             problem = f"{unknown.pop()}, which cannot be applied here: give it as a function"
-        if _was_normalized(self._model) and "VecNormalize" not in kinds:
+        before, after = (getattr(self._model, name, None) for name in _LAST_OBSERVATIONS)
+        # A saved model lacks its wrappers, but keeps traces. One that was loaded with an env has
+        # lost `after`, and an off-policy one always has `before`.
+        scaled = isinstance(after, np.ndarray) and after.min() < 0
+        hidden = after is None and hasattr(self._model, "rollout_buffer")
+        if "VecNormalize" in kinds:
+            scaled = False
+        elif isinstance(before, np.ndarray) and before.min() >= 0 and (scaled or hidden):
             problem = "VecNormalize: load it with env=VecNormalize.load(path, env)"
-        if env and not self._wrapped and any(env.env_is_wrapped(kind, [0])[0] for kind in changers):
-            problem = (
-                "wrappers that change its observations or actions: give them as wrappers=[...]"
-            )
+        changed = scaled or (env and any(env.env_is_wrapped(kind, [0])[0] for kind in changers))
+        if changed and not (problem or self._wrapped):
+            problem = "wrappers that change its observations or actions: give wrappers=[...]"
         if problem:
             raise ValueError(f"the agent {self.name} was trained with {problem}")
-
-
-def _was_normalized(model: Any) -> bool:
-    """A saved model lacks VecNormalize's statistics, but keeps an observation before and after."""
-    before, after = (getattr(model, name, None) for name in ("_last_original_obs", "_last_obs"))
-    if not isinstance(before, np.ndarray):
-        return False
-    if after is None:  # It was loaded with an env. Off-policy models always keep `before`.
-        return hasattr(model, "rollout_buffer")
-    return bool(before.min() >= 0 > after.min())
 
 
 class _PerGame:

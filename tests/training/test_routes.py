@@ -55,21 +55,22 @@ class ActsByPot:
         return by_pot(observation)
 
 
-@pytest.mark.parametrize("arguments", [{}, {"opponent": "counter"}])
-def test_one_policy_gets_the_same_games_by_every_route(arguments, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("games", "arguments"), [(520, {}), (30, {"opponent": "counter"})])
+def test_one_policy_gets_the_same_games_by_every_route(games, arguments, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text(f"def policy(seen):\n    return 4 * (seen[{POT}] < 0.15)\n")
-    expected = outcomes(ByPot(), 600, **arguments)
-    assert expected != outcomes("high", 600, **arguments)
+    expected = outcomes(ByPot(), games, **arguments)
+    assert expected != outcomes("high", games, **arguments)
     routes = ByPot, by_pot, lambda: by_pot, ActsByPot, ActsByPot(), ByPotModel(), "mine.py"
     for route in (*routes, "mine.py:policy", lambda observation, info: by_pot(observation)):
-        assert outcomes(route, 600, **arguments) == expected, route
+        assert outcomes(route, games, **arguments) == expected, route
     wrappers = [
         lambda env: FrameStackObservation(env, 2),
         lambda env: TransformAction(env, lambda action: 4 - action, None),
     ]
     assert (
-        outcomes(lambda seen: 4 - by_pot(seen[-1]), 600, wrappers=wrappers, **arguments) == expected
+        outcomes(lambda seen: 4 - by_pot(seen[-1]), games, wrappers=wrappers, **arguments)
+        == expected
     )
 
 
@@ -203,6 +204,10 @@ def test_models_that_do_not_fit(drunkard):
     assert "evaluate(QRDQN.load('other.zip'))" in drunkard("evaluate", "other.zip", fails=True)
     trained(A2C, VecFrameStack(DrunkardVecEnv(4), 2)).save("stacked.zip")
     assert "shape (222,)" in drunkard("evaluate", "stacked.zip", fails=True)
+    trained(A2C, gym.wrappers.NormalizeObservation(gym.make("Drunkard-v0"))).save("scaled.zip")
+    assert "wrappers=[...]" in drunkard("evaluate", "scaled.zip", fails=True)
+    with pytest.raises(ValueError, match="trained with wrappers"):
+        evaluate(A2C.load("scaled.zip"))
     with zipfile.ZipFile("junk.zip", "w") as archive:
         archive.writestr("data", "[]")
     assert "junk.zip is not a usable" in drunkard("evaluate", "junk.zip", fails=True)

@@ -35,7 +35,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, pickle.UnpicklingError, EOFError, Run
 
 
 class _NotPlainError(Exception):
-    """Its text says what only unpickling could bring back."""
+    """Its text says what the file does not hold in plain form."""
 
 
 def open_model(name: str | os.PathLike[str], **options: Any) -> Any:
@@ -51,8 +51,8 @@ def open_model(name: str | os.PathLike[str], **options: Any) -> Any:
             return _policy_from(data, archive.read("policy.pth"))
     except _NotPlainError as reason:
         raise ValueError(
-            f"{name} has {reason}, which only unpickling can open. If you trust the file, run in "
-            f"Python: {_python_line(os.fspath(name), data, str(reason))}"
+            f"{name} was trained with {reason}, so it cannot be opened safely. If you trust the "
+            f"file, run in Python: {_python_line(os.fspath(name), data, str(reason))}"
         ) from None
     except (ValueError, LookupError, TypeError, AttributeError, *_DAMAGE) as error:
         cause = str(error).partition("\n")[0]
@@ -65,18 +65,12 @@ def _policy_from(data: dict[str, Any], tensors: bytes) -> Any:
     known = {(kind.__module__, f"<function {kind.__name__}.__init__"): kind for kind in _POLICIES}
     if made_by not in known or set(options) - _PLAIN_OPTIONS:
         raise _NotPlainError("a policy other than a plain MlpPolicy")
-    shape, actions = (
-        json.loads(data["observation_space"].get("_shape") or "[]"),
-        data["action_space"],
-    )
-    if (
-        len(shape or ()) != 1
-        or "Discrete'" not in actions[":type:"]
-        or "Multi" in actions[":type:"]
-    ):
-        raise _NotPlainError("other spaces than the env's, so it was trained with wrappers")
-    if data.get("_last_original_obs") and (_floats_in(data["_last_obs"]) < 0).any():
+    flat = len(data["observation_space"].get("_shape") or ()) == 1
+    scaled = (_floats_in(data.get("_last_obs")) < 0).any()  # The env gives no such number.
+    if scaled and data.get("_last_original_obs"):
         raise _NotPlainError("VecNormalize")
+    if scaled or not flat or not data["action_space"][":type:"].endswith(".Discrete'>"):
+        raise _NotPlainError("wrappers that change its observations or actions")
     arguments: dict[str, Any] = {}
     if "activation_fn" in options:
         own = re.fullmatch(
