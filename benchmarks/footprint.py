@@ -10,17 +10,18 @@ from pathlib import Path
 
 from timing import Trial
 
-_START = "import gymnasium as gym, drunkard_env; gym.make('Drunkard-v0').reset(seed=0)"
+_START = "import gymnasium as gym, drunkard_env; env = gym.make('Drunkard-v0')\n"
+_START += "env.reset(seed=0); env.step(0)"
 # Unlike `ru_maxrss`, this peak is not inherited from the parent process.
 _STATUS = Path("/proc/self/status")
 _PEAK_KB = f"def peak(): return int(open('{_STATUS}').read().split('VmHWM:')[1].split()[0])\n"
 
 
-def seconds_to_run(code: str = _START, cold: bool = False) -> Trial:
+def seconds_to_run(code: str = _START, cold: bool = False, **settings: str) -> Trial:
     def trial() -> float:
         with tempfile.TemporaryDirectory() as empty:
             start = time.perf_counter()
-            environment = os.environ | ({"NUMBA_CACHE_DIR": empty} if cold else {})
+            environment = os.environ | settings | ({"NUMBA_CACHE_DIR": empty} if cold else {})
             subprocess.run(
                 [sys.executable, "-c", code], env=environment, check=True, stdout=subprocess.DEVNULL
             )

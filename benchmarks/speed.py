@@ -42,6 +42,9 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
             "Drunkard-v0, table view": partial(
                 throughput.vector, "Drunkard-v0", ENVS, view="table"
             ),
+            "Drunkard-v0, events view": partial(
+                throughput.vector, "Drunkard-v0", ENVS, view="events"
+            ),
             "Drunkard-v0, 40,960 envs": partial(throughput.vector, "Drunkard-v0", 10 * ENVS),
             "CartPole-v1": partial(throughput.vector, "CartPole-v1", ENVS),
             "pgx Leduc": partial(peers.pgx_leduc, ENVS),
@@ -66,6 +69,11 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
             for threads, words in ((1, "one thread"), (2, "two threads"))
         },
     ),
+    "routes": (
+        "games/s",
+        3,
+        {route: partial(throughput.routed_games, route) for route in throughput.ROUTES},
+    ),
     "counter": ("decisions/s", 7, {"counter": throughput.counter_decisions}),
     "ppo": (
         "steps/s",
@@ -80,7 +88,8 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
         "seconds",
         5,
         {
-            "import, make and reset": footprint.seconds_to_run,
+            "import, make, reset and step": footprint.seconds_to_run,
+            "… as plain Python": partial(footprint.seconds_to_run, NUMBA_DISABLE_JIT="1"),
             "drunkard --help": partial(footprint.seconds_to_run, HELP),
             "Ctrl-C to exit": footprint.seconds_to_stop,
         },
@@ -88,7 +97,7 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
     "first-start": (
         "seconds",
         1,
-        {"import, make and reset": partial(footprint.seconds_to_run, cold=True)},
+        {"import, make, reset and step": partial(footprint.seconds_to_run, cold=True)},
     ),
     "game-memory": ("bytes", 1, {"a two-player game": footprint.bytes_per_game}),
     "evaluate-memory": (

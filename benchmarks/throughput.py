@@ -53,6 +53,24 @@ def evaluated_games(agent: str, games: int, threads: int) -> Trial:
     return rate_of(lambda: evaluate(make_agent(agent), Rules(), games, threads=threads).games)
 
 
+ROUTES = ("a 64 × 64 PPO", "a function", "a class", "a function behind FrameStackObservation")
+
+
+def routed_games(route: str) -> Trial:
+    """Policies of the user's own, as `evaluate` takes them."""
+    from stable_baselines3 import PPO
+
+    class Lowest:
+        def act(self, observation: Any, info: Any) -> int:
+            return 0
+
+    model = PPO("MlpPolicy", gym.make("Drunkard-v0"), seed=0)
+    agents: list[Any] = [model, lambda observation: 0, Lowest, lambda observation: 0]
+    stack = [lambda env: gym.wrappers.FrameStackObservation(env, 4)] if "behind" in route else []
+    agent, games = agents[ROUTES.index(route)], 10_000 if route == ROUTES[0] else 2000
+    return rate_of(lambda: evaluate(agent, games=games, wrappers=stack).games)
+
+
 def counter_decisions() -> Trial:
     """The agent alone, on decisions recorded from its own games."""
     policy, recorded = make_agent("counter").bind(Rules()), []

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
@@ -145,7 +145,8 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
 
 def _many_boxes(single: Box, count: int) -> Box:
     """`batch_space` would keep ten bytes of bounds for each float, a third of what a game takes."""
-    many = Box(0.0, 1.0, (count, *single.shape), np.float32)
+    many = Box(0.0, 1.0, single.shape, np.float32)
+    Space.__init__(many, (count, *single.shape), np.float32)
     for bound in ("low", "high", "bounded_below", "bounded_above"):
         setattr(many, bound, np.broadcast_to(getattr(single, bound), many.shape))
     return many

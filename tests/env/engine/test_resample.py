@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from drunkard_env import Game
+from drunkard_env import Agent, Game
 from tests.games import (
     ACE,
     KING,
@@ -16,6 +16,7 @@ from tests.games import (
     cards_of,
     decks_of,
     examples,
+    part,
     positions,
     record_of,
     rules_of,
@@ -80,3 +81,36 @@ def test_another_seats_pending_pick_is_drawn_anew():
         game.choose(rank)
         twins.append((game.observe(1, "open").tolist(), fields(record_of(game.resample(1, 5)))))
     assert twins[0] == twins[1]
+
+
+def test_two_piles_that_may_hold_the_same_card_never_both_get_it():
+    """Here the first draw often gives one of them the last rank that the other needs."""
+    game = Game(rules_of("tie", players=4, max_tricks=200), 5433)
+    for _ in range(7):
+        game.choose(game.offer[0])
+    for seed in range(20):
+        assert cards_of(game.resample(game.to_move, seed)) == cards_of(game)
+
+
+def test_in_a_world_for_another_seat_the_winner_knows_the_pot_that_they_hold():
+    game = Game(rules_of("reorder"), hands=[[NINE, SEVEN, ACE, NINE], [NINE, ACE, KING, SEVEN]])
+    for seed in range(5):
+        world = game.resample(1, seed)
+        unseen = part(world.observe(0), world.rules, "unseen")
+        assert unseen * 30 == pytest.approx(4 - np.bincount(world.offer, minlength=9))
+
+
+def test_a_cheats_worlds_keep_the_cards():
+    class Cheat(Agent):
+        view, plans = "open", True
+
+        def bind(self, rules):
+            def policy(decisions):
+                self.worlds = decisions.sampler.games(0, 3)
+                return [0]
+
+            return policy
+
+    game, cheat = Game(seed=4), Cheat()
+    game.ask(cheat)
+    assert [decks_of(world) for world in cheat.worlds] == [decks_of(game)] * 3
