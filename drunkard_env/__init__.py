@@ -29,3 +29,6 @@ for _id, _defaults in (("Drunkard-v0", {}), ("DrunkardClassic-v0", {"variant": "
         vector_entry_point="drunkard_env.envs.vector:DrunkardVectorEnv",
         kwargs=_defaults,
     )
+gymnasium.register(
+    "DrunkardTabular-v0", "drunkard_env.envs.tabular:DrunkardTabularEnv", max_episode_steps=1000
+)

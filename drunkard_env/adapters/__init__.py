@@ -8,6 +8,7 @@ from drunkard_env.adapters.blame import blaming, name_of
 from drunkard_env.adapters.functions import FunctionAgent, StatefulAgent, required_parameters
 from drunkard_env.adapters.models import ModelAgent
 from drunkard_env.adapters.names import look_up
+from drunkard_env.adapters.tables import TableAgent, is_table
 from drunkard_env.agent import Agent
 from drunkard_env.checks import one_of
 from drunkard_env.layout import VIEWS, View
@@ -34,6 +35,8 @@ def as_agent(
     if _is_factory(given, options):
         with blaming(name):
             given, options = given(**options), {}
+    if is_table(given):
+        given = TableAgent(given)
     if options:
         raise ValueError(f"{name} has no option {next(iter(options))!r}")
     own_view = getattr(given, "view", None)
@@ -51,7 +54,8 @@ def as_agent(
         return FunctionAgent(given, name, view)
     raise TypeError(
         f"{given!r} is no agent. Give a name, a path, a function of the observation, a class with "
-        "act(observation, info), an SB3 model, or an object with a view and a bind(rules) method"
+        "act(observation, info), an SB3 model, a table of actions, or an object with a view and a "
+        "bind(rules) method"
     )
 
 

@@ -8,6 +8,8 @@ import traceback
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 _OURS = ("drunkard_env", "drunkard_agents", "drunkard_training")
 _LIBRARIES = (*(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")), "<frozen")
 _BLAME = "the agent "
@@ -16,6 +18,8 @@ _BLAME = "the agent "
 def name_of(agent: Any) -> str:
     if isinstance(agent, str | os.PathLike):
         return os.fspath(agent)
+    if isinstance(agent, np.ndarray | list | tuple):
+        return "the action table"
     names = (getattr(agent, attribute, None) for attribute in ("name", "__name__"))
     return next((name for name in names if isinstance(name, str)), type(agent).__name__).strip("<>")
 

@@ -1,8 +1,10 @@
 """A small two-player game as a graph of all its positions. The engine plays every move."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +13,28 @@ from drunkard_env._engine.graph import ENDINGS, Graph, deal_all, expand, find_ro
 from drunkard_env._engine.positions import ARRANGING, EMPTY, MOST_CARDS, THEIR_PICK
 from drunkard_env.cards import check_hands
 from drunkard_env.core.batch import Batch, Rows
-from drunkard_env.rules import Rules, check_rules
+from drunkard_env.rules import Decision, Rules, check_rules
 
-__all__ = ["ENDINGS", "Graph", "build_graph", "check_solvable", "chooses", "positions_of"]
+__all__ = [  # noqa: RUF022
+    "ENDINGS", "Graph", "build_graph", "check_solvable", "count_between_tricks",
+    "chooses", "positions_of", "unpack",
+]  # fmt: skip
 
 MAX_STATES = 5_000_000
 _POSITIONS_PER_CALL = 100_000
 
 
-def build_graph(rules: Rules, report: Callable[[int, int], None]) -> Graph:
+class Position(NamedTuple):
+    """A pick of the solving seat, as ranks. Decks are top first, with the picks so far in place."""
+
+    decision: Decision
+    deck: list[int]
+    other_deck: list[int]
+    pot: list[int]
+    offer: list[int]
+
+
+def build_graph(rules: Rules, report: Callable[[int, int], None] = lambda *_: None) -> Graph:
     # A shuffle is a run of random picks, so the engine is told to ask for every order.
     games = Batch(dataclasses.replace(rules, reorder="trick"), 2).records
     # There are four kinds of pick, each with two cards or more in the pot. Room that is never
@@ -60,6 +75,21 @@ def positions_of(graph: Graph, batch: Batch) -> Rows:
     return positions
 
 
+def unpack(key: int, rules: Rules) -> Position:
+    digits = (key >> shift & 15 for shift in itertools.count(2, 4))
+    deck, other_deck = (list(itertools.islice(digits, next(digits))) for _ in range(2))
+    held = deck + other_deck
+    pot = [rank for rank in range(rules.ranks) for _ in range(rules.suits - held.count(rank))]
+    if key & ARRANGING:
+        return Position("trick", deck, other_deck, pot, pot)
+    return Position("tie", deck, other_deck, pot, deck[: rules.face_down_cards + 1])
+
+
+def count_between_tricks(rules: Rules) -> int:
+    """How many ways the deck can lie in two hands."""
+    return count_orders(rules, rules.cards) * (rules.cards - 1)
+
+
 def count_orders(rules: Rules, length: int) -> int:
     """How many sequences of ranks of this length the deck can make."""
     ways = [1] + [0] * length
@@ -88,7 +118,7 @@ def check_solvable(rules: Rules) -> None:
             f"the solver counts no tricks, so max_tricks must be {Rules.max_tricks:,} or more, "
             f"not {rules.max_tricks:,}"
         )
-    states = count_orders(rules, rules.cards) * (rules.cards - 1)
+    states = count_between_tricks(rules)
     if states > MAX_STATES or rules.cards > MOST_CARDS:
         count = f"{states:,}" if states < 10**15 else f"about {states:.1e}"
         raise ValueError(

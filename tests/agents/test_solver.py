@@ -10,6 +10,7 @@ from drunkard_training import evaluate
 from tests.games import MODES, rules_of
 
 
+@pytest.mark.bounds
 def test_a_tiny_deck_worked_by_hand():
     """Two low cards (L) and two high (H), face-up ties, no upset. Decks are written top first.
 

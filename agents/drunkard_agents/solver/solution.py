@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from drunkard_agents.solver.sweeps import least_losses, mean_tricks
+from drunkard_agents.solver.sweeps import least_losses, losses_without, mean_tricks
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.core.graph import (
@@ -19,6 +19,7 @@ from drunkard_env.core.graph import (
     positions_of,
 )
 from drunkard_env.core.native import kernel, scale_down
+from drunkard_env.core.states import FIRST_PICK, REWARDS, States
 from drunkard_env.layout import View
 
 _EQUALLY_GOOD = 1e-9
@@ -42,6 +43,31 @@ class Solution(Agent):
         self.optimal_loser_rate = float(losses[graph.to[graph.deals]].mean())
         """The least that a player who sees all cards loses against random play."""
         self._graph, self._losses = graph, losses
+
+    @functools.cached_property
+    def Q(self) -> NDArray[np.float64]:  # noqa: N802
+        """The undiscounted return of each state and action of `DrunkardTabular-v0`, at best."""
+        graph, states = self._graph, self._states
+        returns = np.zeros((states.count, self.rules.ranks))
+        returns[FIRST_PICK:] = 1 - 2 * self._losses[graph.to[states.moves]]
+        returns[ENDINGS:FIRST_PICK] = np.array(REWARDS)[:, None]
+        return returns
+
+    @functools.cached_property
+    def V(self) -> NDArray[np.float64]:  # noqa: N802
+        """The optimal value of each state: 1 − 2 × its loser rate, and 0 once the game is over."""
+        return np.asarray(self.Q.max(axis=1))
+
+    def loser_rate(self, table: ArrayLike) -> float:
+        """The exact loser rate of an action for each state. Endless play counts as 1/2."""
+        graph, moves = self._graph, self._states.moves
+        actions = self._states.check_table(table)[FIRST_PICK:, None]
+        losses = losses_without(graph, moves[moves != np.take_along_axis(moves, actions, 1)])
+        return float(losses[graph.to[graph.deals]].mean())
+
+    @functools.cached_property
+    def _states(self) -> States:
+        return States(self.rules, self._graph)
 
     def bind(self, rules: Rules) -> Policy:
         if not rules.plays_like(self.rules):

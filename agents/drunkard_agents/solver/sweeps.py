@@ -38,6 +38,18 @@ def least_losses(graph: Graph, chooses: NDArray[np.bool_], report: Report) -> ND
     return losses
 
 
+def losses_without(graph: Graph, moves: NDArray[np.int32]) -> NDArray[np.float64]:
+    """Each position's loser rate when these moves are never made, and all others at random.
+
+    Values start at 1/2, and so stay there wherever the game never ends.
+    """
+    graph, nowhere = graph._replace(cards=graph.cards.copy()), np.zeros(len(graph.keys), np.bool_)
+    graph.cards[moves], losses = 0, np.full(len(graph.keys), 0.5)
+    losses[:ENDINGS] = 0, 0.5, 1
+    _converge(lambda: _sweep(graph, nowhere, nowhere, 0.0, losses), lambda *_: None)
+    return losses
+
+
 def _converge(sweep: Callable[[], float], report: Report) -> None:
     """The change shrinks by a steady factor, so its logarithm serves as progress."""
     while (change := sweep()) > TOLERANCE:

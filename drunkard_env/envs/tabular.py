@@ -1,0 +1,112 @@
+"""`DrunkardTabular-v0`: a small deck as a Markov decision process with all its numbers."""
+
+from typing import Any
+
+import gymnasium
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+
+from drunkard_env.cards import rank_name
+from drunkard_env.checks import one_of, whole_number
+from drunkard_env.core.graph import ENDINGS
+from drunkard_env.core.states import FIRST_PICK, USUAL_RULES
+from drunkard_env.core.transitions import model_of
+from drunkard_env.drawing import RENDER_FPS
+from drunkard_env.drawing.scene import PROMPTS
+from drunkard_env.envs.episodes import check_action
+from drunkard_env.rules import Rules
+
+_ENDS = ("the other player loses", "you share the loss", "you lose")
+
+
+class DrunkardTabularEnv(gymnasium.Env[int, int]):
+    """Two players with open cards, against random play. `drunkard_agents.solve` has the answers.
+
+    As in FrozenLake, `P[state][action]` lists (probability, next state, reward, terminated),
+    `initial_state_distrib` gives the chance of each first state, and `s` is the state now.
+
+    ## Action Space
+    `Discrete(ranks)`: the rank to pick. A rank not on offer means the nearest one that is, the
+    lower at equal distance. `info["action_mask"]` marks the ranks on offer.
+
+    ## Observation Space
+    `Discrete`, and `describe(state)` shows one as cards. In states 0, 1 and 2 the game is over: the
+    other lost, both did, or the learner did. A game in which the learner never picks starts in 3, 4
+    or 5, and any action leads to its end. All other states are picks.
+
+    ## Rewards
+    0 until the end, then 1 if the other loses, 0 for a shared loss, and -1 if the learner loses.
+
+    ## Episode End
+    Terminated when the game ends. `gym.make` truncates after 1,000 steps.
+
+    ## Arguments
+    - Every field of `Rules`, `variant`, or `rules`. The deck is 4 ranks × 2 suits by default.
+    - `render_mode`: `"ansi"` or `"human"`.
+
+    ## Version History
+    - v0: the first version.
+    """
+
+    metadata = {"render_modes": ["ansi", "human"], "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self, render_mode: str | None = None, rules: Rules | None = None, **options: Any
+    ) -> None:
+        modes = self.metadata["render_modes"]
+        self.render_mode = render_mode and one_of("render_mode", render_mode, modes)
+        self.rules = Rules.from_options(options, USUAL_RULES if rules is None else rules)
+        self._states, first_states, transitions = model_of(self.rules)
+        self.initial_state_distrib = first_states.copy()
+        self.P = {
+            state: {action: list(listed) for action, listed in enumerate(actions)}
+            for state, actions in enumerate(transitions)
+        }
+        self.observation_space: Any = spaces.Discrete(len(self.P))
+        self.action_space: Any = spaces.Discrete(self.rules.ranks)
+        self.s = -1
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
+        if options:
+            raise ValueError("this env has no reset options: to start from a state, set its `s`")
+        super().reset(seed=seed)
+        totals = self.initial_state_distrib.cumsum()
+        self.s = int(totals.searchsorted(totals[-1] * self.np_random.random(), "right"))
+        return self.s, self._arrive(1.0)
+
+    def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        left = self.np_random.random()
+        for transition in self.P[self._state()][check_action(action, self.rules.ranks)]:
+            if (left := left - transition[0]) < 0:
+                break
+        chance, self.s, reward, terminated = transition
+        return self.s, reward, terminated, False, self._arrive(chance)
+
+    def describe(self, state: int) -> str:
+        """A state as cards. Decks are written top first, and suits never matter."""
+        if (state := whole_number("state", state, 0, len(self.P) - 1)) < FIRST_PICK:
+            when = "The game is over" if state < ENDINGS else "You get no pick in this game"
+            return f"{when}: {_ENDS[state % ENDINGS]}"
+        decision, *cards = self._states.position(state)
+        names = ("Your deck", "Other deck", "Pot", PROMPTS[decision])
+        return "\n".join(
+            f"{name + ':':<11} {' '.join(rank_name(rank, self.rules) for rank in ranks) or '-'}"
+            for name, ranks in zip(names, cards, strict=True)
+        )
+
+    def render(self) -> Any:
+        if self.render_mode == "human":
+            print(self.describe(self._state()), end="\n\n")
+        return self.describe(self._state()) if self.render_mode == "ansi" else None
+
+    def _state(self) -> int:
+        if self.s == -1:
+            raise ResetNeeded("the episode has not begun: call reset() first")
+        return self.s
+
+    def _arrive(self, chance: float) -> dict[str, Any]:
+        if self.render_mode == "human":
+            self.render()
+        return {"prob": chance, "action_mask": self._states.masks[self.s].copy()}

@@ -1,0 +1,46 @@
+import ast
+import importlib
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run an example in an empty folder, and return its variables."""
+
+    def run(name, *arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        return runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+
+    return run
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.py")), ids=lambda path: path.name)
+def test_an_example_uses_public_names_only(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            assert not [n for n in node.names if n.name.startswith("drunkard") and "." in n.name]
+        elif isinstance(node, ast.ImportFrom) and node.module.startswith("drunkard"):
+            assert "." not in node.module
+            public = importlib.import_module(node.module).__all__
+            assert {each.name for each in node.names} <= set(public)
+        elif isinstance(node, ast.Attribute):
+            assert not node.attr.startswith("_")
+
+
+def test_value_iteration_finds_the_optimum(run, capsys):
+    run("value_iteration.py")
+    assert capsys.readouterr().out.count("25.934%") == 2
+
+
+def test_q_learning_closes_in_on_it(run, tmp_path):
+    rates = list(run("q_learning.py", 15_000)["curve"].values())
+    assert rates[0] > 0.46
+    assert rates[-1] < 0.39
+    assert (tmp_path / "q_learning.png").read_bytes().startswith(b"\x89PNG")
