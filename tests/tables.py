@@ -1,5 +1,6 @@
 """The tables of the docs that come from the code. `python -m tests.tables` rewrites them."""
 
+import json
 import re
 from pathlib import Path
 
@@ -12,9 +13,31 @@ from drunkard_training.settings.training import SB3_OPTIONS, TrainingConfig
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def observation():
+HOW = {
+    "random": "picks any card on offer",
+    "uniform": "`action_space.sample()`",
+    "low": "always picks its lowest card",
+    "heuristic": "a [rule of thumb](docs/playing.md)",
+    "ppo": "a trained network",
+    "counter": "counts cards",
+    "tracker": "follows both decks, card by card",
+    "search": "plays out what might happen",
+    "clairvoyant (cheats)": "sees every card",
+}
+
+
+def answer():
+    yield "agent", "how it plays", "games lost", "95% interval"
+    cells = json.loads((DOCS / "results.json").read_text(encoding="utf-8"))["cells"]
+    played = {cell["agent"]: cell for cell in cells if Rules(**cell["rules"]) == Rules()}
+    for agent, how in HOW.items():
+        interval = "–".join(f"{100 * end:.1f}" for end in played[agent]["interval"])
+        yield agent, how, f"{played[agent]['loser_rate']:.1%}", interval
+
+
+def observation(view="memory", skipped=0):
     yield "index", "part", "shape", "meaning"
-    for name, part in observation_layout(Rules()).items():
+    for name, part in list(observation_layout(Rules(), view).items())[skipped:]:
         first, last = part.slice.start, part.slice.stop - 1
         index = f"{first}–{last}" if last > first else str(first)
         yield index, f"`{name}`", " × ".join(map(str, part.shape)), part.meaning
@@ -37,7 +60,9 @@ def options(model):
 
 
 TABLES = {
+    "answer": answer,
     "observation": observation,
+    "events": lambda: observation("events", len(observation_layout(Rules(), "table"))),
     "training": lambda: options(TrainingConfig),
     "benchmark": lambda: options(BenchmarkConfig),
     "entry": lambda: options(Entry),
@@ -54,5 +79,5 @@ def with_fresh_tables(text):
 
 
 if __name__ == "__main__":
-    for page in DOCS.glob("*.md"):
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
         page.write_text(with_fresh_tables(page.read_text(encoding="utf-8")), encoding="utf-8")

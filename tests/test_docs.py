@@ -10,14 +10,14 @@ PAGES = {
     for page in [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 }
 EXAMPLES = {
-    f"{page.stem}-{number}": code
+    page.stem: "\n".join(blocks)
     for page, text in PAGES.items()
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", text, re.DOTALL), start=1)
+    if (blocks := re.findall(r"```python\n(.*?)```", text, re.DOTALL))
 }
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_the_example_runs_and_its_own_assertions_hold(name, tmp_path, monkeypatch):
+def test_a_pages_code_runs_and_its_own_assertions_hold(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "example.py").write_text(EXAMPLES[name], encoding="utf-8")
     runpy.run_path("example.py")
