@@ -47,7 +47,9 @@ def test_every_class_that_a_public_signature_names_is_exported():
         for name, member in members:
             function = getattr(member, "fget", None) or getattr(member, "__func__", member)
             if inspect.isfunction(function) and not name.startswith("_"):
-                named |= set(re.findall(r"drunkard_[\w.]*\.(\w+)", str(inspect.signature(function))))
+                named |= set(
+                    re.findall(r"drunkard_[\w.]*\.(\w+)", str(inspect.signature(function)))
+                )
     assert {"Rules", "Result", "Part"} <= named <= set(public)
 
 

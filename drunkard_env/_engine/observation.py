@@ -55,8 +55,10 @@ def observe(game: Record, viewer: int, view: int, out: Any) -> None:
     _write_table(game, viewer, out)
     if view == _EVENTS:
         _write_events(game, viewer, out)
-    elif view in (_MEMORY, _OPEN):
-        _write_knowledge(game, viewer, view == _OPEN, out)
+    elif view == _MEMORY:
+        _write_knowledge(game, viewer, False, out)
+    elif view == _OPEN:
+        _write_knowledge(game, viewer, True, out)
 
 
 @inlined
@@ -74,7 +76,7 @@ def write_remembered_deck(game: Record, viewer: int, role: int, out: Any) -> int
     return cards
 
 
-@inlined
+@pasted
 def _write_table(game: Record, viewer: int, out: Any) -> None:
     offer, ranks, at = offer_of(game, viewer), game.rules.ranks, game.part_at
     per_card = _ONE / np.float32(ranks * game.rules.suits)
@@ -281,7 +283,7 @@ def _unaccounted_chances(game: Record, viewer: int) -> Lanes:
     return left * (_ONE / max(add_up(left), np.float32(1e-6)))
 
 
-@inlined
+@pasted
 def _true_deck(game: Record, seat: int) -> int:
     tally = 0
     for depth in range(game.size[seat]):

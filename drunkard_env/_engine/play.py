@@ -196,7 +196,7 @@ def _without_cards(game: Record) -> int:
     return empty
 
 
-@inlined
+@pasted
 def _go_out(game: Record, empty: int) -> None:
     if game.notes_events:
         note_seats(game, OUT, empty)

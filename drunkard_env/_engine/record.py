@@ -98,8 +98,8 @@ GAME = np.dtype(
         ("streams", np.uint64, MAX_SEATS + 1),  # one for each seat's picks, then the game's
         ("pot", np.uint8, MAX_CARDS),
         ("pot_seat", np.int8, MAX_CARDS),
-        ("deck", np.uint8, (MAX_SEATS, RING)),
         ("offer", np.uint8, (MAX_SEATS, MAX_CARDS)),
+        ("deck", np.uint8, (MAX_SEATS, RING)),
         ("arranged_until", np.int64, MAX_SEATS),  # `laid` at which a deck is arranged again
         ("seed", np.uint64),
         ("next_game", np.int64),  # its number among the games of that seed
@@ -112,6 +112,7 @@ GAME = np.dtype(
     ],
     align=True,
 )
+_CARDS_AT = (GAME.fields or {})["offer"][1]
 
 
 def new_records(rules: Rules, count: int) -> Records:
@@ -158,8 +159,10 @@ def role_of(game: Record, seat: int, viewer: int) -> int:
 
 @inlined
 def prefetch_after(games: Records, rows: Rows, index: int) -> None:
-    """Start loading what the next rows will need: the table, and then the learner's memory."""
-    prefetch(games[rows[min(index + 4, len(rows) - 1)]], 512)
-    sooner = games[rows[min(index + 2, len(rows) - 1)]]
+    """Start loading what the next rows will need, a little at a time: play, cards, and memory."""
+    last = len(rows) - 1
+    prefetch(games[rows[min(index + 4, last)]], 0, _CARDS_AT)
+    prefetch(games[rows[min(index + 3, last)]], _CARDS_AT, _CARDS_AT + 384)
+    sooner = games[rows[min(index + 2, last)]]
     if sooner.remembering_seats:
-        prefetch(sooner.memory[sooner.learner], 384)
+        prefetch(sooner.memory[sooner.learner], 0, 448)

@@ -45,8 +45,8 @@ def either(condition: Any, if_true: int, if_false: int) -> int:
     return if_true if condition else if_false
 
 
-def prefetch(record: Any, size: int) -> None:
-    """Start loading the first bytes of a record into the processor's cache."""
+def prefetch(record: Any, start: int, stop: int) -> None:
+    """Start loading these bytes of a record into the processor's cache."""
 
 
 @machine_code_for(lowest_bit, types.int64, types.int64)
@@ -71,12 +71,11 @@ def _either(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
     return chosen
 
 
-@machine_code_for(prefetch, types.void, None, types.int64)
+@machine_code_for(prefetch, types.void, None, types.int64, types.int64)
 def _prefetch(_context: Any, builder: Any, _signature: Any, args: Any) -> None:
     int32, start = cgutils.int32_t, builder.bitcast(args[0], cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [start.type, int32, int32, int32])
     fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    first, step = args[1].type(0), args[1].type(_CACHE_LINE)
-    with cgutils.for_range_slice(builder, first, args[1], step) as (offset, _):
+    with cgutils.for_range_slice(builder, *args[1:], args[1].type(_CACHE_LINE)) as (offset, _):
         line = builder.gep(start, [offset])
         builder.call(fetch, [line, int32(1), int32(3), int32(1)])  # to write, keep close, data

@@ -9,13 +9,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import lower_builtin, register_jitable, type_callable
+from numba.extending import lower_builtin, type_callable
 
 from drunkard_env._engine.machine.cache import load_or_compile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Nothing allocates, so no references need counting: `register_jitable` documents `_nrt`.
+# Nothing allocates, so no references need counting. Numba's `register_jitable` documents `_nrt`.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _CALLEES: set[Callable[..., Any]] = set()
 _SCALARS = {int: numba.int64, bool: numba.boolean, float: numba.float64}
@@ -64,22 +64,39 @@ def kernel(function: Function) -> Function:
 def machine_code_for(
     function: Callable[..., Any], result: Any, *parameters: Any
 ) -> Callable[[Function], Function]:
-    """Decorates what compiled code emits in place of a Python function. None takes any type."""
+    """Decorates what compiled code emits in place of a Python function.
+
+    Arguments are cast to the `parameters`, of which None takes any type. `result` is a type, or
+    anything else that makes a signature of the arguments' types.
+    """
 
     @functools.wraps(function)
     def typer(*given: Any) -> Any:
-        return result(*(wanted or kind for wanted, kind in zip(parameters, given, strict=True)))
+        pairs = zip(parameters, given, strict=True)
+        return result(*(wanted or numba.types.unliteral(kind) for wanted, kind in pairs))
 
     type_callable(function)(lambda _context: typer)
     kinds = (wanted or numba.types.Any for wanted in parameters)
     return cast(Callable[[Function], Function], lower_builtin(function, *kinds))
 
 
-def _for_compiled_callers(function: Function, **options: Any) -> Function:
-    """A parameter annotated `int`, `float` or `bool` gets that type, whatever is passed."""
+def _for_compiled_callers(function: Function, forceinline: bool) -> Function:
+    """The function stays as it is for Python, and compiled code calls a compiled twin.
+
+    A parameter annotated `int`, `float` or `bool` gets that type, whatever is passed. Left alone,
+    Numba would compile the function again for each integer width.
+    """
+    twin = numba.njit(function, forceinline=forceinline, no_cpython_wrapper=True, **_OPTIONS)
     parameters = inspect.signature(function).parameters.values()
-    declared = {p.name: _SCALARS[p.annotation] for p in parameters if p.annotation in _SCALARS}
-    register_jitable(locals=declared, **options, **_OPTIONS)(function)
+
+    def compile_for(*kinds: Any) -> Any:
+        twin.compile(kinds)
+        return next(each for each in twin.nopython_signatures if each.args == kinds)
+
+    @machine_code_for(function, compile_for, *(_SCALARS.get(p.annotation) for p in parameters))
+    def call_twin(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.get_function(numba.typeof(twin), signature)(builder, arguments)
+
     _CALLEES.add(function)
     return function
 
