@@ -1,14 +1,24 @@
 PYTHON ?= python3
 CONFIG ?= ppo.yaml
+REPORT ?= reports/benchmark_full
 BIN := .venv/bin
 READY := .venv/.installed
+DEV := .venv/.installed-dev
+NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 11))"
 
-.PHONY: install train benchmark test test-bounds lint wheel speed
+.PHONY: install train benchmark publish test test-fast test-bounds lint wheel speed
 
-install: $(READY)
+install: $(DEV)
 
+# A .venv that is broken, or from too old a Python, is built again.
 $(READY): pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(BIN)/python $(NEW_ENOUGH) 2>/dev/null && test -x $(BIN)/pip || { \
+	  $(PYTHON) $(NEW_ENOUGH) || { echo "This needs Python 3.11 or newer, as in: make PYTHON=python3.12" >&2; exit 1; }; \
+	  $(PYTHON) -m venv --clear .venv; }
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+$(DEV): $(READY)
 	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
 	touch $@
 
@@ -18,20 +28,28 @@ train: $(READY)
 benchmark: $(READY)
 	$(BIN)/python training/benchmark.py --config benchmark.yaml
 
-test: $(READY)
+# Put a finished report into docs/.
+publish: $(READY)
+	$(BIN)/python benchmarks/publish.py $(REPORT)
+
+test: $(DEV)
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
-# Numba checks no array bounds unless asked.
-test-bounds: $(READY)
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 tests/env/engine
+# The engine as plain Python, with no wait for the compiler.
+test-fast: $(DEV)
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -q -m fast
 
-lint: $(READY)
+# Numba checks no array bounds unless asked.
+test-bounds: $(DEV)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 -m bounds
+
+lint: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-wheel: $(READY)
+wheel: $(DEV)
 	rm -rf dist
 	$(BIN)/python -m build
 
