@@ -5,6 +5,7 @@ games: 6000
 planner_games: 240
 agents:
   - random
+  - uniform
   - high
   - low
   - heuristic
@@ -12,6 +13,7 @@ agents:
   - counter
   - search
   - clairvoyant
-  # Add your own, by the path of a policy or as module:callable.
+  # Add your own, by a path, as module:name, or by a pattern.
   # - {agent: runs/ppo, name: my policy}
   # - my_module:MyAgent
+  # - submissions/*.py

@@ -1,14 +1,13 @@
 import csv
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
+from drunkard_env import Agent, Rules
 from drunkard_training.benchmark import cells
-from drunkard_training.report.findings import answer
 from drunkard_training.report.results import Results
-from tests.training.runs import ROOT, read, settings
+from tests.training.runs import read, settings
 
 CONFIG = """
 agents:
@@ -47,20 +46,23 @@ def test_a_whole_benchmark(drunkard):
     Path("mine.yaml").write_text(CONFIG)
     Path("lazy_agent.py").write_text(LAZY)
     printed = drunkard("benchmark", "--config", "mine.yaml", "--out", "out")
-    assert printed.startswith("Yes, once the game has decisions.")
-    assert ", both obvious orders do worse than random" in printed
+    assert printed.startswith("Yes, a strategy can beat random play. In the two-player game")
+    assert "Your agent <script>alert(1)</script> lost 1" in printed
 
     results = Results(read("out/results.json"))
-    house = results.headline[0]
+    house = results.main[0]
     assert {cell["verdict"] for cell in results.played() if cell["control"]} == {"inconclusive"}
     assert len({cell["seed"] for cell in results.played(house)}) == 1
-    assert [rules.variant for rules in results.full_tables if rules.tie_break == "face_up"] == [
+    assert [rules.variant for rules in results.tables if rules.tie_break == "face_up"] == [
         "classic",
         "reorder",
     ]
-    assert {cell["not_played"] for cell in results.cells if "not_played" in cell} == {
-        "no pretrained policy fits",
-        "it plays only two-player house and reorder",
+    assert {
+        cell["not_played"]
+        for cell in results.cells
+        if "not_played" in cell and cell["agent"] != "ppo"
+    } == {
+        "it plays only the main rule sets",
     }
     steps = [step for step in results.steps if step["rules"] == house]
     assert [step["agent"] for step in steps[:5]] == [
@@ -86,7 +88,9 @@ def test_a_whole_benchmark(drunkard):
     assert r"\| \*x\* \_y\_" in markdown
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"}
     pictures = re.findall(r"\]\((pictures/.*)\)", markdown)
-    assert len(pictures) == 6
+    assert len(pictures) == 5
+    assert "Learning curves: no agent came from a run folder" in markdown
+    assert ", both obvious orders do worse than random" in markdown
     assert all(Path("out", picture).exists() for picture in pictures)
     with Path("out/results.csv").open(encoding="utf-8") as table:
         assert "'=1+1" in {row["agent"] for row in csv.DictReader(table)}
@@ -110,29 +114,76 @@ def test_an_interrupted_benchmark_keeps_its_finished_cells(drunkard, monkeypatch
     assert len(played) == len(read("reports/benchmark/results.json")["cells"]) + 1
 
 
-def test_a_failing_agent_costs_only_its_own_cells(drunkard):
+def test_failing_agents_get_a_row_with_the_cause_and_the_others_finish(drunkard):
     Path("broken_agent.py").write_text(LAZY.replace("decisions.offers.argmax(axis=1)", "1 / 0"))
-    error = drunkard(
-        "benchmark", *SMALL, *settings(agents="[low, 'broken_agent:Lazy']"), fails=True
-    )
-    assert "ZeroDivisionError" in error
+    Path("unreadable_agent.py").write_text("def policy(:")
+    agents = settings(agents="[low, 'broken_agent:Lazy', unreadable_agent.py]")
+    assert "SyntaxError" in drunkard("benchmark", *SMALL, *agents, fails=True)
     results = Results(read("reports/benchmark/results.json"))
     assert {cell["agent"] for cell in results.played()} == {"random", "low"}
+    opening = Path("reports/benchmark/report.md").read_text(encoding="utf-8").partition("##")[0]
+    assert re.search(r"Lazy \(yours\).*failed: .*agent.py, line 5: ZeroDivisionError", opening)
+    assert re.search(r"unreadable_agent.py \(yours\).*failed: .*line 1: SyntaxError", opening)
+    assert "'low'" in drunkard("benchmark", *settings(agents="lwo"), fails=True)
 
 
-def test_the_answer_follows_the_results():
-    document = read(ROOT / "tests" / "stored" / "results.json")
-    assert answer(Results(document))[0].startswith("Yes")
-    for cell in document["cells"]:
-        cell["verdict"] = "better" if cell["control"] else "inconclusive"
-    no, warning, orders = answer(Results(document))
-    assert (no[:3], warning[:8]) == ("No:", "Warning:")
-    assert "it was not shown" in orders
+def test_a_users_agent_is_played_anew_since_its_data_may_have_changed(drunkard):
+    Path("mine.py").write_text(
+        "import pathlib\ndef policy(_): return RANK\nRANK = int(pathlib.Path('rank').read_text())"
+    )
+    for rank, verdict in (("0", "better"), ("8", "worse")):
+        Path("rank").write_text(rank)
+        printed = drunkard("benchmark", *settings(agents="mine.py", rules="[{}]", games=100))
+        assert f"%, {verdict} than random play." in printed
 
 
-def test_results_of_format_1_are_drawn_and_never_overwritten(drunkard):
-    shutil.copy(ROOT / "tests" / "stored" / "results.json", ".")
-    assert drunkard("benchmark", "--redraw", "results.json").startswith("Yes")
-    assert "another --out" in drunkard("benchmark", "--out", ".", *SMALL, fails=True)
-    Path("results.json").write_text('{"format_version": 1}')
-    assert "not the results of a benchmark" in drunkard("benchmark", "--redraw", ".", fails=True)
+def test_habits_are_counted_before_an_agent_writes_to_its_decisions():
+    class Scribbler(Agent):
+        view = "memory"
+
+        def __init__(self, scribbles):
+            self.scribbles = scribbles
+
+        def bind(self, rules):
+            def policy(decisions):
+                picks = decisions.offers.argmax(axis=1)
+                decisions.observations[:] -= self.scribbles
+                decisions.offers[:] += self.scribbles
+                return picks
+
+            return policy
+
+    clean, scribbled = (cells.play_cell(Scribbler(by), Rules(), 50, 0, True) for by in (0, 1))
+    assert clean == scribbled
+    assert sum(clean["habits"]["ties"]) > 0
+
+
+def test_a_class_is_ranked_on_a_small_deck_alone(drunkard):
+    Path("class").mkdir()
+    for student in range(40):
+        Path(f"class/{student}.py").write_text(f"def policy(_): return {student % 3}")
+    options = settings(agents="[low, class/*.py]", rules="{ranks: 3, suits: 2}", games=20)
+    assert "Of your 40 agents" in drunkard("benchmark", "--out", "out", *options)
+    results = Results(read("out/results.json"))
+    assert results.tables == [results.small_game] == [Rules(ranks=3, suits=2)]
+    assert {cell["games"] for cell in results.cells} == {20}
+    assert (len(results.pairs), len(results.own_pairs)) == (1, 39 + 38)
+    assert all(pair["difference"] >= 0 for pair in results.own_pairs)
+    report = Path("out/report.md").read_text(encoding="utf-8")
+    assert report.count("(yours)") == 40
+    assert "Your agents in the round robin: it takes 30 at most" in report
+    assert "first_out" not in report
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"agents": [f"{n}.py" for n in range(251)]}, "takes 250 agents at most, not 251"),
+        ({"rules": "{ranks: 4}", "players": 3}, "either rules or players"),
+        ({"rules": "{ranks: 5, players: 3}"}, "20 cards"),
+        ({"agents": "nobody/*.py"}, "no file matches"),
+    ],
+)
+def test_a_plan_that_cannot_work_is_refused_at_once(drunkard, options, message):
+    assert message in drunkard("benchmark", *settings(**options), fails=True)
+    assert not Path("reports").exists()

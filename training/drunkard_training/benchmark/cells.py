@@ -12,7 +12,10 @@ from numpy.typing import NDArray
 
 from drunkard_agents import solve
 from drunkard_env import Agent, Decisions, Rules, observation_layout, simulate
+from drunkard_env.adapters.blame import name_of, place_of
 from drunkard_env.agent import Policy
+from drunkard_env.asking import check_ranks
+from drunkard_training.benchmark.plan import is_headline
 from drunkard_training.evaluation.matches import dealt_batch, play_matches
 from drunkard_training.evaluation.result import Totals, add_up
 from drunkard_training.evaluation.statistics import Sample
@@ -25,7 +28,7 @@ _NOT_THREAD_SAFE = threading.Lock()
 
 def play_cell(agent: Agent, rules: Rules, games: int, seed: int, in_detail: bool) -> dict[str, Any]:
     """An agent against random play. `in_detail` keeps each outcome and the agent's habits."""
-    watched = Habits(agent, rules) if in_detail and agent.view == "memory" else None
+    watched = Habits(agent, rules) if in_detail and _shows_habits(agent, rules) else None
     with _guard(agent):
         jobs = list(play_matches(watched or agent, rules, games, seed, threads=1))
     cell: dict[str, Any] = {"totals": dataclasses.asdict(add_up(jobs))}
@@ -94,11 +97,17 @@ def losses_by_aces(rules: Rules, games: int, seed: int) -> dict[str, Any]:
     }
 
 
+def _shows_habits(agent: Agent, rules: Rules) -> bool:
+    return agent.view == "memory" and is_headline(rules) and rules.face_down_cards == 1
+
+
 class Habits(Agent):
     """Plays as the agent does, and counts how it picks between two cards: [lower, higher]."""
 
     def __init__(self, agent: Agent, rules: Rules) -> None:
-        self._agent, self.view, self.plans = agent, agent.view, getattr(agent, "plans", False)
+        self._agent, self.view, self.name = agent, agent.view, name_of(agent)
+        for flag in ("plans", "history", "keeps_state"):
+            setattr(self, flag, getattr(agent, flag, False))
         self.ties = np.zeros(2, np.int64)
         self.pairs = np.zeros((2, rules.ranks, 2), np.int64)
         """Which of a won pair goes first, by the rank of the card one, and two, before it."""
@@ -106,15 +115,22 @@ class Habits(Agent):
     def bind(self, rules: Rules) -> Policy:
         policy, layout = self._agent.bind(rules), observation_layout(rules)
         before = layout["before"]
+        self.place = getattr(self._agent, "place", None) or place_of(policy)
 
-        def watch(decisions: Decisions) -> NDArray[Any]:
-            picks, seen = np.asarray(policy(decisions)), decisions.observations
+        def watch(decisions: Decisions) -> Any:
+            # The agent may write to its decisions.
+            seen, offered = decisions.observations.copy(), decisions.offers.sum(axis=1)
+            answer = policy(decisions)
+            try:
+                picks = check_ranks("picks", answer, len(seen), rules)
+            except ValueError:
+                return answer  # Whoever asked says what is wrong with it.
             lowest, highest = np.rint(seen[:, layout["offer_range"].slice] * rules.ranks - 1).T
             higher = (2 * picks > lowest + highest).astype(np.int64)
             in_tie, in_trick, _ = seen[:, layout["decision"].slice].T > 0
             self.ties += np.bincount(higher[in_tie], minlength=2)
             untouched = seen[:, layout["picked"].slice.start] == 0
-            is_pair = in_trick & untouched & (decisions.offers.sum(axis=1) == 2)
+            is_pair = in_trick & untouched & (offered == 2)
             for back in range(2):
                 column = before.slice.stop - (back + 1) * before.shape[1]
                 rank = np.rint(seen[:, column] * rules.ranks - 1).astype(np.int64)

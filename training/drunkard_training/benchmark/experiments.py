@@ -1,198 +1,160 @@
 """The experiments: the jobs that each needs, and its part of results.json once they are done."""
 
-import dataclasses
 import itertools
 from typing import Any
 
-from drunkard_agents.registry import AGENTS
-from drunkard_agents.strategies.counter import Counter
-from drunkard_agents.strategies.search import Search
-from drunkard_agents.strategies.simple import Heuristic, Random
-from drunkard_agents.trained.pretrained import Pretrained
 from drunkard_env import Rules
 from drunkard_training.benchmark import cells
+from drunkard_training.benchmark.comparisons import Row, Shares, judged, ladder_steps, own_pairs
 from drunkard_training.benchmark.plan import (
+    FAILED,
     Contestant,
     is_headline,
+    main_tables,
     reason_it_cannot_play,
-    reason_to_skip,
     seed_for,
+    tables_of,
 )
 from drunkard_training.benchmark.store import Job, Store
-from drunkard_training.evaluation.statistics import ALPHA, Sample, holm, verdict
-from drunkard_training.settings.benchmark import BenchmarkConfig
-
-Row = dict[str, Any]
-
-_RUNGS = (Random, Heuristic, Pretrained, Counter, Search)
+from drunkard_training.settings.benchmark import CLASS, BenchmarkConfig
 
 
 class Experiments:
-    def __init__(
-        self, config: BenchmarkConfig, contestants: list[Contestant], tables: list[Rules]
-    ) -> None:
-        self._config, self._contestants, self._tables = config, contestants, tables
-        # A job, or the reason why there is none.
-        self._cells: dict[tuple[Rules, str], Job | str] = {}
-        for rules, who in itertools.product(tables, contestants):
-            self._cells[rules, who.name] = reason_to_skip(who, rules) or self._cell(
-                who, rules, who.games
-            )
-        self._solving = []
-        if exact := config.exact:
-            self._solving = [Job(cells.solve_cell, (exact,), 20)]
-            for who in contestants:
-                games = who.games * config.exact_factor
-                self._cells[exact, who.name] = reason_it_cannot_play(who, exact) or self._cell(
-                    who, exact, games
-                )
-        self._pairs = self._pair_up(config.round_robin) if config.round_robin else {}
+    def __init__(self, config: BenchmarkConfig, contestants: list[Contestant]) -> None:
+        self._config, self._contestants = config, contestants
+        tables, exact = tables_of(config), [config.exact] if config.exact else []
+        self._main = main_tables(tables, listed=bool(config.rules))
+        self._in_detail = list(dict.fromkeys(self._main + exact))
+        self._cells = {
+            (rules, who.name): self._cell(who, rules)
+            for rules, who in itertools.product(dict.fromkeys(tables + exact), contestants)
+        }
+        self._solving = [Job(cells.solve_cell, (rules,), 20) for rules in exact]
+        self._pairs = self._pair_up(config.round_robin) if config.round_robin else []
         books = [
             Rules.from_options({"variant": "classic", "players": players, "tie_break": tie_break})
-            for tie_break, players in itertools.product(
-                dict.fromkeys(config.tie_breaks), dict.fromkeys(config.players)
-            )
+            for tie_break, players in itertools.product(config.tie_breaks, config.players)
+            if not config.rules
         ]
         self._lengths = {rules: self._deal_job(cells.game_lengths, rules) for rules in books}
         self._aces = {rules: self._deal_job(cells.losses_by_aces, rules) for rules in books}
 
     def jobs(self) -> list[Job]:
-        cells_played = [job for job in self._cells.values() if isinstance(job, Job)]
-        return [
-            *cells_played,
-            *self._solving,
-            *self._pairs.values(),
-            *self._lengths.values(),
-            *self._aces.values(),
-        ]
+        played = [job for job in self._cells.values() if isinstance(job, Job)]
+        deals = [*self._lengths.values(), *self._aces.values()]
+        return played + self._solving + self._pairs + deals
+
+    def failures(self) -> list[str]:
+        """Those that came before any game."""
+        reasons = dict.fromkeys(job for job in self._cells.values() if isinstance(job, str))
+        return [reason.removeprefix(FAILED) for reason in reasons if reason.startswith(FAILED)]
 
     def results(self, store: Store) -> dict[str, Any]:
-        """Holm's correction goes over each of three families: cells, pairs and ladder steps."""
-        exact = self._config.exact
+        """Holm's correction goes over each of the first four parts by itself."""
+        exact, controls = (
+            self._config.exact,
+            [who.name for who in self._contestants if who.is_control],
+        )
+        rows, steps, pairs = [], [], []
+        for (rules, name), job in self._cells.items():
+            control = name in controls or rules.variant == "classic"
+            row = {"not_played": job} if isinstance(job, str) else _played(store, job, rules)
+            rows.append({"agent": name, "rules": vars(rules), "control": control} | row)
+        for rules in self._in_detail:
+            # In `classic` each agent has deals of its own, and there is nothing to compare.
+            shares = self._shares(store, rules) if rules.variant != "classic" else {}
+            steps += ladder_steps(rules, self._contestants, shares)
+            pairs += own_pairs(rules, self._contestants, shares)
         return {
-            "cells": _judged([self._cell_row(store, *place) for place in self._cells]),
-            "round_robin": _judged([_pair_row(store, job) for job in self._pairs.values()]),
-            "ladder": _judged(
-                [step for rules in self._ladder_tables() for step in self._steps(store, rules)]
-            ),
+            "cells": judged(rows),
+            "round_robin": judged([_pair_row(store, job) for job in self._pairs]),
+            "ladder": judged(steps),
+            "own_pairs": judged(pairs),
             "exact": {"rules": vars(exact), **store[self._solving[0]]} if exact else None,
-            "lengths": [
-                {"rules": vars(rules), "seed": job.arguments[-1], **store[job]}
-                for rules, job in self._lengths.items()
-            ],
-            "aces": [
-                {"rules": vars(rules), "seed": job.arguments[-1], **store[job]}
-                for rules, job in self._aces.items()
-            ],
+            "lengths": _deal_rows(store, self._lengths),
+            "aces": _deal_rows(store, self._aces),
         }
 
-    def _cell(self, who: Contestant, rules: Rules, games: int) -> Job:
+    def _cell(self, who: Contestant, rules: Rules) -> Job | str:
+        """A job, or the reason why there is none."""
+        config, in_detail = self._config, rules in self._in_detail
+        for_all = is_headline(rules) or rules == config.exact or bool(config.rules)
+        if not (who.everywhere or who.error or for_all or (in_detail and not who.is_slow)):
+            return "it plays only the main rule sets"
+        if reason := reason_it_cannot_play(who, rules):
+            return reason
+        games = who.games
+        if rules in self._main:
+            games *= 1 if who.is_slow else config.main_factor
+        elif rules == config.exact:
+            games *= config.exact_factor
         # All agents get a table's deals, so they can be compared game by game. In `classic` that
         # would be one and the same control over again, so there each gets its own.
-        seed = seed_for(self._config, rules, who.name if rules.variant == "classic" else "")
-        in_detail = is_headline(rules) or rules == self._config.exact
+        seed = seed_for(config, rules, who.name if rules.variant == "classic" else "")
         return Job(
             cells.play_cell, (who, rules, games, seed, in_detail), _effort(games, rules, who)
         )
 
-    def _pair_up(self, rules: Rules) -> dict[tuple[str, str], Job]:
+    def _pair_up(self, rules: Rules) -> list[Job]:
+        # The pairs of a class would take days.
+        in_class = sum(not who.is_control for who in self._contestants) > CLASS
         honest = [
             who
             for who in self._contestants
-            if not who.cheats and not reason_it_cannot_play(who, rules)
+            if not (who.cheats or (in_class and who.own) or reason_it_cannot_play(who, rules))
         ]
-        pairs, seed = {}, seed_for(self._config, "round robin", rules)
+        pairs, seed = [], seed_for(self._config, "round robin", rules)
         for first, second in itertools.combinations(honest, 2):
-            deals = max(
-                round(min(first.games, second.games) * self._config.round_robin_share / 2), 1
-            )
+            games = min(first.games, second.games) * self._config.round_robin_share
+            deals = max(round(games / 2), 1)
             effort = _effort(8 * deals, rules, first, second)
-            pairs[first.name, second.name] = Job(
-                cells.play_pair, (first, second, rules, deals, seed), effort
-            )
+            pairs.append(Job(cells.play_pair, (first, second, rules, deals, seed), effort))
         return pairs
 
     def _deal_job(self, work: Any, rules: Rules) -> Job:
         games = self._config.deal_games
         return Job(work, (rules, games, seed_for(self._config, work.__name__, rules)), games * 5e-6)
 
-    def _cell_row(self, store: Store, rules: Rules, name: str) -> Row:
-        job = self._cells[rules, name]
-        is_control = next(who.is_control for who in self._contestants if who.name == name)
-        row = {
-            "agent": name,
-            "rules": vars(rules),
-            "control": is_control or rules.variant == "classic",
-        }
-        if isinstance(job, str):
-            return row | {"not_played": job}
-        return row | _played(store[job], job.arguments[3], 1 / rules.players)
-
-    def _ladder_tables(self) -> list[Rules]:
-        exact = [self._config.exact] if self._config.exact else []
-        return [rules for rules in self._tables if is_headline(rules)] + exact
-
-    def _steps(self, store: Store, rules: Rules) -> list[Row]:
-        """Each rung against the one below, and each user's agent against every rung."""
-        shares = {
+    def _shares(self, store: Store, rules: Rules) -> Shares:
+        return {
             who.name: cells.shares_in(store[job])
             for who in self._contestants
             if isinstance(job := self._cells[rules, who.name], Job) and "shares" in store[job]
         }
-        played = [who for who in self._contestants if who.name in shares]
-        rungs = [
-            who
-            for kind in _RUNGS
-            for who in sorted(played, key=lambda who: who.cheats)
-            if isinstance(who.agent, kind)
-        ]
-        own = [who for who in played if who.source not in AGENTS]
-        steps = []
-        for below, above in [*itertools.pairwise(rungs), *itertools.product(rungs, own)]:
-            games = min(len(shares[below.name]), len(shares[above.name]))
-            differences = shares[above.name][:games] - shares[below.name][:games]
-            sample = Sample(lowest=-1).plus(differences)
-            steps.append(
-                {"rules": vars(rules), "agent": above.name, "against": below.name, "games": games}
-                | {"difference": sample.mean, "interval": sample.interval(), "test": (sample, 0.0)}
-            )
-        return steps
 
 
 def _effort(games: int, rules: Rules, *contestants: Contestant) -> float:
-    planning = any(getattr(who.agent, "plans", False) for who in contestants)
-    return games * (0.03 if planning else 5e-5) * (rules.cards / 36) ** 2
+    seconds = max(
+        0.03 if who.is_slow else 1e-3 if who.source == "tracker" else 5e-5 for who in contestants
+    )
+    return games * seconds * (rules.cards / 36) ** 2
 
 
-def _played(cell: dict[str, Any], seed: int, fair_rate: float) -> Row:
+def _played(store: Store, job: Job, rules: Rules) -> Row:
+    cell, fair_rate = store[job], 1 / rules.players
     if "error" in cell:
-        return {"not_played": f"it failed: {cell['error']}"}
+        return {"not_played": FAILED + cell["error"]}
     totals = cells.totals_in(cell)
-    row = dataclasses.asdict(totals.result(fair_rate))
-    row |= {
+    return {
+        "loser_rate": totals.sample.mean,
+        "fair_rate": fair_rate,
+        "games": totals.games,
+        "unfinished": totals.unfinished,
+        "mean_tricks": totals.tricks / totals.games,
         "edge": fair_rate - totals.sample.mean,
-        "seed": seed,
+        "seed": job.arguments[3 if job.work is cells.play_cell else 4],
         "test": (totals.sample, fair_rate),
-    }
-    return row | ({"habits": cell["habits"]} if "habits" in cell else {})
+    } | ({"habits": cell["habits"]} if "habits" in cell else {})
 
 
 def _pair_row(store: Store, job: Job) -> Row:
-    first, second, rules, _, seed = job.arguments
-    return {"agent": first.name, "against": second.name, "rules": vars(rules)} | _played(
-        store[job], seed, 0.5
-    )
+    first, second, rules, *_ = job.arguments
+    who = {"agent": first.name, "against": second.name, "rules": vars(rules)}
+    return who | _played(store, job, rules)
 
 
-def _judged(family: list[Row]) -> list[Row]:
-    """Replace each row's `test`, a sample and its null, by a verdict that holds for the family."""
-    tested: list[tuple[Any, ...]] = [(row, *row.pop("test")) for row in family if "test" in row]
-    p_values = [sample.p_value(null) for _, sample, null in tested]
-    for (row, sample, null), raw, adjusted in zip(tested, p_values, holm(p_values), strict=True):
-        row |= {
-            "p_value": raw,
-            "holm_p_value": adjusted,
-            "verdict": verdict(sample.mean, null, adjusted),
-        }
-        row["smallest_edge"] = sample.smallest_edge(ALPHA / len(tested))
-    return family
+def _deal_rows(store: Store, jobs: dict[Rules, Job]) -> list[Row]:
+    return [
+        {"rules": vars(rules), "seed": job.arguments[-1], **store[job]}
+        for rules, job in jobs.items()
+    ]

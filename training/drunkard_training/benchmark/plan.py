@@ -1,66 +1,107 @@
 """What a benchmark will play. All of it is fixed by the config before any game is dealt."""
 
+import glob
 import hashlib
 import itertools
-import sys
 import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from drunkard_agents.strategies.simple import Random
+from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.files import policy_bytes
 from drunkard_agents.trained.network import Network
-from drunkard_agents.trained.pretrained import WEIGHTS, Pretrained, pretrained_name
 from drunkard_env import Agent, Rules
+from drunkard_env.adapters.blame import explain
+from drunkard_env.layout import VIEWS
 from drunkard_env.players import Player
-from drunkard_training.learning.curve import CURVE_FILE, Point, read_curve
+from drunkard_training.learning.curve import CURVE_FILE, read_curve
 from drunkard_training.seeds import stream
 from drunkard_training.settings.agents import label, load_agent, locate
-from drunkard_training.settings.benchmark import BenchmarkConfig, Entry
+from drunkard_training.settings.benchmark import CLASS, BenchmarkConfig, Entry, check_entries
+
+FAILED = "it failed: "
+"""How the reason starts for a cell that an error kept from being played."""
+_MAIN_TABLES = 4
 
 
 class Contestant(NamedTuple):
     name: str
-    agent: Agent
-    games: int
-    everywhere: bool
-    fingerprint: str
-    """Changes with the agent's code or weights, so that stale cells are played again."""
     source: str
+    agent: Agent | None
+    """None if it could not be made."""
+    error: str | None
+    games: int
+    is_slow: bool
+    everywhere: bool
+    fingerprint: str | None
+    """All that its play depends on besides our code. Of a user's code, nobody can know that."""
 
     @property
     def cheats(self) -> bool:
-        return self.agent.view == "open"
+        return self.agent is not None and VIEWS[self.agent.view].cheats
 
     @property
     def is_control(self) -> bool:
-        return isinstance(self.agent, Random)
+        return self.source == "random"
+
+    @property
+    def own(self) -> bool:
+        """Whether it is the user's own."""
+        return self.source not in AGENTS
 
 
 def contestants_of(config: BenchmarkConfig, beside: Path) -> list[Contestant]:
-    entries = list(config.agents)
+    entries = [each for entry in config.agents for each in _matching(entry, beside)]
+    check_entries(entries)
+    in_class = len(entries) > CLASS
     if not any(entry.agent.lower() == "random" for entry in entries):
         entries.insert(0, Entry(agent="random"))
-    contestants = []
-    for entry in entries:
-        agent = load_agent(entry.agent, beside, entry.budget)
-        plans = getattr(agent, "plans", False)
-        contestants.append(
-            Contestant(
-                name=label(entry.shown_name, agent),
-                agent=agent,
-                games=entry.games or (config.planner_games if plans else config.games),
-                everywhere=not plans if entry.everywhere is None else entry.everywhere,
-                fingerprint=_fingerprint(entry, agent),
-                source=locate(entry.agent, beside),
-            )
-        )
+    contestants = [_contestant(entry, config, beside, in_class) for entry in entries]
     if len({contestant.name for contestant in contestants}) < len(contestants):
         raise ValueError("the name 'random' is the control's: give your agent another")
     return contestants
 
 
+def _matching(entry: Entry, beside: Path) -> list[Entry]:
+    """`submissions/*.py` stands for each such file."""
+    if "*" not in entry.agent or Path(locate(entry.agent, beside)).exists():
+        return [entry]
+    for folder in (Path(), beside):
+        if paths := sorted(glob.glob(entry.agent, root_dir=folder)):  # noqa: PTH207
+            return [entry.model_copy(update={"agent": path}) for path in paths]
+    raise ValueError(f"no file matches the agents {entry.agent!r}")
+
+
+def _contestant(entry: Entry, config: BenchmarkConfig, beside: Path, in_class: bool) -> Contestant:
+    source, agent, error = locate(entry.agent, beside), None, None
+    try:
+        agent = load_agent(entry.agent, beside, entry.budget)
+        name = label(entry.shown_name, agent)
+    except (ValueError, TypeError, KeyError, OSError) as failure:
+        if source in AGENTS or not (":" in source or Path(source).exists()):
+            raise  # That is a slip in the config, and not the agent's failure.
+        agent, name, error = None, entry.shown_name, explain(failure)
+    plans = getattr(agent, "plans", False) is True
+    is_slow = plans and source != "tracker"  # It only reads its sampler, and plays nothing out.
+    fingerprint = f"{source} {entry.budget}" if source in AGENTS else None
+    if type(agent) is Network:
+        fingerprint = hashlib.sha256(policy_bytes(agent)).hexdigest()
+    usually_everywhere = not plans and not (in_class and source not in AGENTS)
+    return Contestant(
+        name=name,
+        source=source,
+        agent=agent,
+        error=error,
+        games=entry.games or (config.planner_games if is_slow else config.games),
+        is_slow=is_slow,
+        everywhere=usually_everywhere if entry.everywhere is None else entry.everywhere,
+        fingerprint=fingerprint,
+    )
+
+
 def tables_of(config: BenchmarkConfig) -> list[Rules]:
+    if config.rules:
+        return list(dict.fromkeys(config.rules))
     tables = [
         Rules.from_options(
             {"tie_break": tie_break, "players": players, "variant": variant, "mode": mode}
@@ -78,23 +119,28 @@ def tables_of(config: BenchmarkConfig) -> list[Rules]:
 
 
 def is_headline(rules: Rules) -> bool:
-    """The tables at which everyone plays, and where the ladder is measured."""
+    """Two-player `house` and `reorder`."""
     return rules.players == 2 and rules.reorder == "trick" and rules.tie_break == "face_down"
 
 
-def reason_to_skip(contestant: Contestant, rules: Rules) -> str | None:
-    if not contestant.everywhere and not is_headline(rules):
-        return "it plays only two-player house and reorder"
-    return reason_it_cannot_play(contestant, rules)
+def main_tables(tables: list[Rules], listed: bool) -> list[Rules]:
+    """Where agents are compared game by game. `listed` says that the config's `rules` gave them."""
+    if listed:
+        return tables
+    choosing = [rules for rules in tables if rules.variant != "classic"] or tables
+    best = list(filter(is_headline, tables)) or choosing
+    return sorted(best, key=lambda rules: rules.variant != "house")[:_MAIN_TABLES]
 
 
 def reason_it_cannot_play(contestant: Contestant, rules: Rules) -> str | None:
+    if contestant.error:
+        return FAILED + contestant.error
     try:
         Player(contestant.agent, rules)
     except ValueError as error:
-        return (
-            "no pretrained policy fits" if isinstance(contestant.agent, Pretrained) else str(error)
-        )
+        return str(error)
+    except Exception as error:
+        return FAILED + explain(error)
     return None
 
 
@@ -103,36 +149,13 @@ def seed_for(config: BenchmarkConfig, *what: object) -> int:
     return stream(config.seed, "benchmark", zlib.crc32(repr(what).encode()))
 
 
-def learning_curves(contestants: list[Contestant], tables: list[Rules]) -> list[dict[str, Any]]:
-    """Those of the shipped policies at the headline tables, and of users' run folders."""
-    found: list[tuple[str, Rules, list[Point]]] = []
-    for contestant in contestants:
-        source = Path(contestant.source)
-        if isinstance(contestant.agent, Pretrained):
-            paths = {
-                rules: WEIGHTS / f"{pretrained_name(rules)}.csv"
-                for rules in tables
-                if is_headline(rules)
-            }
-        elif isinstance(contestant.agent, Network):
-            paths = {
-                contestant.agent.rules: (source if source.is_dir() else source.parent) / CURVE_FILE
-            }
-        else:
-            continue
-        found += [
-            (contestant.name, rules, read_curve(path))
-            for rules, path in paths.items()
-            if path.exists()
-        ]
-    return [{"agent": name, "rules": vars(rules), "points": curve} for name, rules, curve in found]
-
-
-def _fingerprint(entry: Entry, agent: Agent) -> str:
-    digest = hashlib.sha256(f"{entry.agent} {entry.budget}".encode())
-    if isinstance(agent, Network):
-        digest.update(policy_bytes(agent))
-    for module in (entry.agent.partition(":")[0], type(agent).__module__):
-        if file := getattr(sys.modules.get(module), "__file__", None):
-            digest.update(Path(file).read_bytes())
-    return digest.hexdigest()[:16]
+def learning_curves(contestants: list[Contestant]) -> list[dict[str, Any]]:
+    """Those of users' run folders."""
+    curves = []
+    for who in contestants:
+        source = Path(who.source)
+        path = (source if source.is_dir() else source.parent) / CURVE_FILE
+        if isinstance(who.agent, Network) and source.exists() and path.exists():
+            rules = vars(who.agent.rules)
+            curves.append({"agent": who.name, "rules": rules, "points": read_curve(path)})
+    return curves

@@ -1,57 +1,39 @@
-"""A whole benchmark, from its config to results.json."""
+"""A whole benchmark, from its config to the content of results.json."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from drunkard_env.files import read_json, write_json
 from drunkard_training.benchmark.experiments import Experiments
-from drunkard_training.benchmark.plan import contestants_of, learning_curves, tables_of
+from drunkard_training.benchmark.folder import CELLS_FOLDER, FORMAT_VERSION
+from drunkard_training.benchmark.plan import contestants_of, learning_curves
 from drunkard_training.benchmark.store import Store
-from drunkard_training.own_files import hold
+from drunkard_training.jobs import Progress
 from drunkard_training.provenance import versions
 from drunkard_training.settings.benchmark import BenchmarkConfig
 
-FORMAT_VERSION = 1
-RESULTS_FILE = "results.json"
-_CELLS_FOLDER = "cells"
-_MAX_BYTES = 64 * 2**20
 
+class Benchmark:
+    """Making one loads the agents and plans the games, and writes nothing."""
 
-def run_benchmark(
-    config: BenchmarkConfig,
-    beside: Path,
-    out: Path,
-    workers: int | None,
-    scheduler: str | None,
-    report: Callable[[str, int, int], None],
-) -> list[str]:
-    """Play the cells that `out` lacks, and write results.json. Returns the errors."""
-    contestants, tables = contestants_of(config, beside), tables_of(config)
-    experiments, curves = (
-        Experiments(config, contestants, tables),
-        learning_curves(contestants, tables),
-    )
-    if (out / RESULTS_FILE).exists() and not (out / _CELLS_FOLDER).is_dir():
-        raise ValueError(
-            f"{out} holds a {RESULTS_FILE} that could not be made again; choose another --out"
-        )
-    out.mkdir(parents=True, exist_ok=True)
-    with hold(out):
-        store = Store(out / _CELLS_FOLDER)
-        errors = store.fill(experiments.jobs(), workers, scheduler, report)
+    def __init__(self, config: BenchmarkConfig, beside: Path) -> None:
+        self._config, self._contestants = config, contestants_of(config, beside)
+        self._experiments = Experiments(config, self._contestants)
+        self._curves = learning_curves(self._contestants)
+
+    def run(
+        self, out: Path, workers: int | None, scheduler: str | None, report: Progress
+    ) -> tuple[dict[str, Any], list[str]]:
+        """Play the cells that `out` lacks. Returns the results and the errors."""
+        store = Store(out / CELLS_FOLDER)
+        errors = self._experiments.failures()
+        errors += store.fill(self._experiments.jobs(), workers, scheduler, report)
         about = {
             "format_version": FORMAT_VERSION,
             "versions": versions(),
-            "config": config.model_dump(),
+            "config": self._config.model_dump(),
             "agents": [
-                {"name": who.name, "cheats": who.cheats, "control": who.is_control}
-                for who in contestants
+                {"name": who.name, "cheats": who.cheats, "control": who.is_control, "own": who.own}
+                for who in self._contestants
             ],
         }
-        write_json(out / RESULTS_FILE, about | experiments.results(store) | {"curves": curves})
-    return errors
-
-
-def read_results(path: Path) -> dict[str, Any]:
-    return read_json(path, _MAX_BYTES, FORMAT_VERSION)
+        return about | self._experiments.results(store) | {"curves": self._curves}, errors

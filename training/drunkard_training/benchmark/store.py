@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import importlib.metadata
 import operator
 from collections.abc import Callable
 from pathlib import Path
@@ -10,9 +9,11 @@ from typing import Any, NamedTuple
 
 import drunkard_agents
 import drunkard_env
+import drunkard_training
 from drunkard_env.files import read_json, write_json
 from drunkard_training.benchmark.plan import Contestant
-from drunkard_training.jobs import run_jobs
+from drunkard_training.jobs import Progress, run_jobs
+from drunkard_training.provenance import versions
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 64 * 2**20
@@ -25,9 +26,15 @@ class Job(NamedTuple):
     """Roughly the seconds it takes. Long jobs start first, and move the progress bar further."""
 
     @property
+    def can_be_kept(self) -> bool:
+        """A user's code may read anything, so its cells are played anew each time."""
+        return all(each.fingerprint for each in self.arguments if isinstance(each, Contestant))
+
+    @property
     def key(self) -> str:
         parts = [
-            each.fingerprint if isinstance(each, Contestant) else each for each in self.arguments
+            each.fingerprint or ("code", each.name) if isinstance(each, Contestant) else each
+            for each in self.arguments
         ]
         recipe = repr((_code_hash(), self.work.__name__, parts))
         return hashlib.sha256(recipe.encode()).hexdigest()[:24]
@@ -35,11 +42,13 @@ class Job(NamedTuple):
 
 @functools.cache
 def _code_hash() -> str:
-    """Covers the engine, the agents and their fitted numbers and weights."""
-    digest = hashlib.sha256(importlib.metadata.version("drunkard-env").encode())
-    for package in (drunkard_env, drunkard_agents):
-        for path in sorted(Path(package.__path__[0]).rglob("*")):
-            if path.suffix in (".py", ".json", ".npz"):
+    """Covers the libraries, the engine, the agents with their weights, and all that measures."""
+    digest = hashlib.sha256(repr(versions()).encode())
+    for package in (drunkard_env, drunkard_agents, drunkard_training):
+        root = Path(package.__path__[0])
+        for path in sorted(root.rglob("*")):
+            only_shows = path.relative_to(root).parts[0] in ("cli", "report")
+            if path.suffix in (".py", ".json", ".npz") and not only_shows:
                 digest.update(path.read_bytes())
     return digest.hexdigest()
 
@@ -58,13 +67,14 @@ class Store:
         jobs: list[Job],
         workers: int | None,
         scheduler: str | None,
-        report: Callable[[str, int, int], None],
+        report: Progress,
     ) -> list[str]:
         """Run the jobs that have no stored result. Returns the errors."""
         self._folder.mkdir(exist_ok=True)
         unique = {job.key: job for job in jobs}
         due = sorted(
-            (job for key, job in unique.items() if not self._load(key)), key=lambda job: -job.effort
+            (job for key, job in unique.items() if not (job.can_be_kept and self._load(key))),
+            key=lambda job: -job.effort,
         )
         total, done, errors = round(1000 * sum(job.effort for job in due)) + 1, 0.0, []
         report(f"Playing, {len(due)} of {len(unique)} cells to go", 0 if due else total, total)
@@ -84,7 +94,7 @@ class Store:
                     each.name for each in job.arguments if isinstance(each, Contestant)
                 )
                 errors.append(f"{names or job.work.__name__}: {error}")
-            else:
+            elif job.can_be_kept:
                 write_json(
                     self._folder / f"{job.key}.json", {"format_version": FORMAT_VERSION} | cell
                 )

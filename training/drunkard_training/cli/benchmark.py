@@ -24,30 +24,34 @@ def benchmark(
     workers: WorkersFlag = None,
     scheduler: SchedulerFlag = None,
 ) -> None:
-    """Play all agents at all tables, and write the report. Finished cells are not played again."""
-    from drunkard_training.benchmark.run import RESULTS_FILE, run_benchmark
+    """Play all agents under all rule sets, and write the report."""
+    from drunkard_env.files import json_text
+    from drunkard_training.benchmark.folder import RESULTS_FILE, claim, read_results
+    from drunkard_training.benchmark.run import Benchmark
     from drunkard_training.report.writing import write_report
     from drunkard_training.settings.benchmark import BenchmarkConfig
     from drunkard_training.settings.reading import find_config
 
-    errors = []
+    errors: list[str] = []
     if redraw:
         results = redraw / RESULTS_FILE if redraw.is_dir() else redraw
-        out = out or results.parent
+        document, out = read_results(results), out or results.parent
+        with claim(out, results) as own:
+            print(write_report(document, results, out, own))
     else:
         source = find_config(config)
-        options = BenchmarkConfig.load(source, overrides or ())
+        planned = Benchmark(BenchmarkConfig.load(source, overrides or ()), source.parent)
         out = out or Path("reports", source.stem)
         results = out / RESULTS_FILE
-        try:
-            with progress_bar() as report:
-                errors = run_benchmark(options, source.parent, out, workers, scheduler, report)
-        except KeyboardInterrupt:
-            print("Stopped. The same command goes on from the finished cells.", file=sys.stderr)
-            raise
-    print(write_report(results, out))
+        with claim(out) as own:
+            try:
+                with progress_bar() as report:
+                    document, errors = planned.run(out, workers, scheduler, report)
+            except KeyboardInterrupt:
+                print("Stopped. The same command goes on from the finished cells.", file=sys.stderr)
+                raise
+            own.write(results, json_text(document))
+            print(write_report(document, results, out, own))
     print(f"The report is in {out / 'report.html'}")
     if errors:
-        raise ValueError(
-            f"{len(errors)} cells failed, and the report says so. The first: {errors[0]}"
-        )
+        raise ValueError(f"not everything was played, and the report says so. First, {errors[0]}")

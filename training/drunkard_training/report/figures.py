@@ -1,6 +1,7 @@
 """The report's pictures."""
 
 import math
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,8 @@ from drunkard_training.plotting import (
     series,
 )
 from drunkard_training.report.findings import looks_back, with_habits
-from drunkard_training.report.results import Results, Row, percent, table_name
+from drunkard_training.report.results import Results, Row
+from drunkard_training.report.words import percent, table_name
 
 _MARKS: dict[str, dict[str, Any]] = {
     "better": {"color": COLOURS[0], "marker": "o"},
@@ -28,27 +30,28 @@ _MARKS: dict[str, dict[str, Any]] = {
     "inconclusive": {"color": "0.35", "marker": "D", "markerfacecolor": "white"},
 }
 _FEWEST_PICKS = 20
+_MOST_CURVE_PANELS = 6
 
 
 def intervals(results: Results, tables: list[Rules]) -> Figure:
     """Each agent's loser rate and its interval, against the fair line."""
-    columns = min(len(tables), 2)
+    agents, columns = results.drawn(), min(len(tables), 2)
     rows = math.ceil(len(tables) / columns)
     figure, panels = new_figure(
-        0.8 + rows * (0.5 + 0.24 * len(results.agents)), rows, columns, sharex=True, sharey=True
+        0.8 + rows * (0.5 + 0.24 * len(agents)), rows, columns, sharex=True, sharey=True
     )
     highest = max(
         [cell["interval"][1] for rules in tables for cell in results.played(rules)] + [0.5]
     )
     for panel, rules in zip(panels, tables, strict=False):
-        panel.set_title(table_name(rules), fontsize="medium")
+        _title(panel, rules, len(tables))
         panel.axvline(1 / rules.players, color="0.3", linestyle="--", linewidth=1, label="fair")
         if rules == results.small_game and results.optimum is not None:
             panel.axvline(results.optimum, color=COLOURS[2], label="exact optimum (cheats)")
-        for place, agent in enumerate(results.agents):
+        for place, agent in enumerate(agents):
             _draw_interval(panel, place, results.cell(rules, agent))
-        panel.set_yticks(range(len(results.agents)), [literal(agent) for agent in results.agents])
-        panel.set(ylim=(len(results.agents) - 0.4, -0.6), xlim=(-0.02, min(highest + 0.18, 1.2)))
+        panel.set_yticks(range(len(agents)), [literal(agent) for agent in agents])
+        panel.set(ylim=(len(agents) - 0.4, -0.6), xlim=(-0.02, min(highest + 0.18, 1.2)))
         panel.xaxis.set_major_formatter(PercentFormatter(1, 0))
         panel.grid(axis="y", color="0.93")
     for panel in panels[len(tables) :]:
@@ -101,33 +104,39 @@ def round_robin(pairs: list[Row]) -> Figure:
                 ha="center",
                 va="center",
                 color="white" if abs(rate - 0.5) > 0.3 else "black",
-                fontsize=min(11, 90 / len(names)),
+                fontsize=min(11, 80 / len(names)),
             )
     image = panel.imshow(rates, cmap="PuOr_r", vmin=0, vmax=1)
     labels = [literal(name, 16) for name in names]
     panel.set_xticks(range(len(names)), labels, rotation=35, ha="right")
     panel.set_yticks(range(len(names)), labels)
-    panel.set(xlabel="opponent", title=table_name(pairs[0]["rules"]))
+    panel.set_xlabel("opponent")
+    _title(panel, pairs[0]["rules"], 1)
     figure.colorbar(image, format=PercentFormatter(1, 0), label="the row's loser rate", shrink=0.8)
     return figure
 
 
 def learning_curves(results: Results) -> Figure:
     tables = list(dict.fromkeys(curve["rules"] for curve in results.curves))
+    tables = tables[:_MOST_CURVE_PANELS]
+    places = {cell["agent"]: place for place, cell in enumerate(results.ranked(results.lead))}
+    best_first = sorted(results.curves, key=lambda curve: places.get(curve["agent"], len(places)))
     figure, panels = _grid(len(tables))
     for panel, rules in zip(panels, tables, strict=False):
         curves = {
             curve["agent"]: [Point(*point) for point in curve["points"]]
-            for curve in results.curves
+            for curve in best_first
             if curve["rules"] == rules
         }
-        draw_curves(panel, curves, 1 / rules.players)
-        panel.set_title(table_name(rules), fontsize="medium")
+        draw_curves(panel, dict(list(curves.items())[: len(COLOURS)]), 1 / rules.players)
+        _title(panel, rules, len(tables))
     return figure
 
 
 def habits(results: Results, tables: list[Rules]) -> Figure:
     figure, panels = _grid(len(tables), sharey=True)
+    names = [cell["agent"] for rules in tables for cell in with_habits(results, rules)]
+    names = list(dict.fromkeys(names))
     for number, (panel, rules) in enumerate(zip(panels, tables, strict=False)):
         for cell in with_habits(results, rules):
             counts = np.array(cell["habits"]["pairs"][looks_back(rules) - 1])
@@ -135,13 +144,13 @@ def habits(results: Results, tables: list[Rules]) -> Figure:
             lower_first = np.where(
                 picks >= _FEWEST_PICKS, counts[:, 0] / np.maximum(picks, 1), np.nan
             )
-            style = series(results.honest[::-1].index(cell["agent"]))
+            style = series(names.index(cell["agent"]))
             panel.plot(lower_first, label=literal(cell["agent"]), markersize=4, **style)
         panel.set_xticks(
             range(rules.ranks), [rank_name(rank, rules) for rank in range(rules.ranks)]
         )
         panel.set_xlabel("your last card" if looks_back(rules) == 1 else "your last card but one")
-        panel.set_title(table_name(rules), fontsize="medium")
+        _title(panel, rules, len(tables))
         panel.set_ylim(-0.03, 1.03)
         percent_axis(panel, "" if number % 2 else "lower card of a pair first")
     _shared_legend(figure, panels, 4)
@@ -177,6 +186,10 @@ def deal(results: Results) -> Figure:
     percent_axis(aces, "left with all the cards")
     _shared_legend(figure, [lengths], 3)
     return figure
+
+
+def _title(panel: Axes, rules: Rules, panels: int) -> None:
+    panel.set_title(textwrap.fill(table_name(rules), 48 if panels == 1 else 26), fontsize="medium")
 
 
 def _grid(count: int, **sharing: bool) -> tuple[Figure, list[Axes]]:

@@ -1,213 +1,233 @@
-"""The report's content, as blocks that both the HTML and the Markdown template can show."""
+"""The report's sections, as blocks that both the HTML and the Markdown template can show."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from drunkard_env import Rules
-from drunkard_training.plotting import picture_bytes
-from drunkard_training.report import figures, findings
-from drunkard_training.report.results import (
-    Results,
-    Row,
-    percent,
-    signed,
-    span,
-    table_name,
-    verdict_of,
-)
+from drunkard_training.benchmark.comparisons import ALL_PAIRS_UP_TO
+from drunkard_training.report import figures, findings, grids
+from drunkard_training.report.results import Results, Row
+from drunkard_training.report.words import choices_in_words, counted, names_explained, table_name
+from drunkard_training.settings.benchmark import CLASS
 
-_MARKS = {"better": "▼", "worse": "▲", "inconclusive": "≈"}
+_MOST_PANELS = 6
+_MOST_ROWS = 1500
 
 
 class Block(NamedTuple):
     kind: str
-    """heading, answer, text, list, picture, table, or folded: a table that starts closed."""
+    """heading, answer, text, list, picture, table, folded (a table that starts closed), or
+    missing (why a section is not there)."""
     text: str = ""
     rows: Sequence[Sequence[str]] = ()
     name: str = ""
-    png: bytes = b""
+    draw: Callable[[], Figure] | None = None
 
 
-def outline(results: Results) -> list[Block]:
-    parts = (_opening, _round_robin, _learning, _tips, _ladder, _every_table, _deal, _method)
-    return [block for part in parts for block in part(results)]
+def outline(results: Results) -> dict[str, list[Block]]:
+    """The sections by name. The reasons for those that are missing are gathered in one."""
+    parts = (_opening, _own_agents, _against_random, _round_robin, _learning, _habits, _ladder)
+    sections = {
+        part.__name__.lstrip("_"): list(part(results))
+        for part in (*parts, _exact, _every_rule_set, _deal, _details)
+    }
+    blocks = list(itertools.chain(*sections.values()))
+    reasons = [block.text for block in blocks if block.kind == "missing"]
+    sections = {
+        name: [block for block in section if block.kind != "missing"]
+        for name, section in sections.items()
+    }
+    missing = [Block("heading", "Not in this report"), _list(reasons)] if reasons else []
+    return sections | {"missing": missing, "method": list(_method(results))}
 
 
-def _picture(name: str, description: str, figure: Figure) -> Block:
-    return Block("picture", description, name=f"{name}.png", png=picture_bytes(figure))
+def _list(items: Sequence[str]) -> Block:
+    return Block("list", rows=[(item,) for item in items])
+
+
+def _picture(name: str, description: str, draw: Callable[[], Figure]) -> Block:
+    return Block("picture", description, name=name, draw=draw)
+
+
+def _differences(rows: list[Row], open_tables: int) -> Iterator[Block]:
+    by_rules = itertools.groupby(rows, key=lambda row: row["rules"])
+    for number, (rules, group) in enumerate(by_rules):
+        kind = "table" if number < open_tables else "folded"
+        yield Block(kind, table_name(rules), grids.differences(list(group)))
 
 
 def _opening(results: Results) -> Iterator[Block]:
-    yield Block("answer", " ".join(findings.answer(results)))
-    if tables := results.headline or results.full_tables[:4]:
-        yield Block("heading", "Against random play")
-        yield Block(
-            "text",
-            "The loser rate is an agent's mean share of the loss, so lower is better. In "
-            "last_with_cards the last player with cards loses; in first_out, the first to run out. "
-            "The variant reorder lets you order the cards that you win, and house also lets you "
-            "pick the face-up card of a tie. Bars are 95% intervals.",
-        )
-        yield _picture(
-            "intervals",
-            "Each agent's loser rate against the fair line",
-            figures.intervals(results, tables),
-        )
+    yield Block("answer", findings.answer(results))
+    if results.own:
+        yield _list(findings.own_agents(results))
+    yield Block("table", "", grids.ranking(results, results.lead))
+    yield Block(
+        "text",
+        "The loser rate is an agent's mean share of the loss, so lower is better. In this game "
+        f"{choices_in_words(results.lead)}; below, it is called “{table_name(results.lead)}”.",
+    )
 
 
-def _ladder(results: Results) -> Iterator[Block]:
-    if results.steps:
-        yield Block("heading", "The ladder")
-        yield Block(
-            "text",
-            "Each step compares two agents on the same deals, game by game. The change is in "
-            "points of loser rate. An inconclusive step gives the smallest change that it could "
-            "have found.",
-        )
-    for rules, steps in itertools.groupby(results.steps, key=lambda step: step["rules"]):
-        rows = [
-            (
-                f"{step['against']} → {step['agent']}",
-                signed(step["difference"]),
-                verdict_of(step),
-                " to ".join(map(signed, step["interval"])),
-                f"{step['games']:,}",
-            )
-            for step in steps
-        ]
-        yield Block(
-            "table",
-            table_name(rules),
-            [("step", "change", "verdict", "95% interval", "games"), *rows],
-        )
-    if results.small_game and results.optimum is not None:
-        yield Block("heading", "Against the exact optimum")
-        yield Block("text", findings.against_optimum(results))
-        yield _picture(
-            "exact",
-            "Loser rates on the small deck against the optimum",
-            figures.intervals(results, [results.small_game]),
-        )
+def _own_agents(results: Results) -> Iterator[Block]:
+    steps = [step for step in results.steps if step["agent"] in results.own]
+    if not steps and not results.own_pairs:
+        return
+    yield Block("heading", "Your agents")
+    yield Block(
+        "text",
+        "Two agents play the same deals against random play. The difference is the first one's "
+        "loser rate less the second's, in points, so negative is better.",
+    )
+    if results.own_pairs:
+        many = len(results.own) > ALL_PAIRS_UP_TO
+        which = "the best of yours and the one just above it" if many else "your others"
+        yield Block("text", f"Each against {which}:")
+        yield from _differences(_main_first(results, results.own_pairs), 0 if many else 1)
+    elif len(results.own) > 1:
+        yield Block("missing", "Your agents against each other: no two have games to compare.")
+    few = len(results.own) <= 2
+    yield Block("text", "Each against the bundled agents of the ladder:")
+    yield from _differences(_main_first(results, steps), 1 if few else 0)
+
+
+def _main_first(results: Results, rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: row["rules"] != results.lead)
+
+
+def _against_random(results: Results) -> Iterator[Block]:
+    yield Block("heading", "Against random play")
+    yield _list(findings.overview(results))
+    tables, drawn = results.main[:_MOST_PANELS], results.drawn()
+    text = names_explained(tables)
+    if len(drawn) < len(results.agents):
+        text += f"Pictures have room for {len(drawn)} agents, so they show only the best of yours. "
+    yield Block("text", text + "Bars are 95% intervals.")
+    yield _picture(
+        "intervals",
+        "Each agent's loser rate against the fair line",
+        lambda: figures.intervals(results, tables),
+    )
 
 
 def _round_robin(results: Results) -> Iterator[Block]:
-    if pairs := [pair for pair in results.pairs if "loser_rate" in pair]:
-        yield Block("heading", "Round robin")
-        yield Block(
-            "text",
-            "The honest agents play each other, each deal once from either seat. A figure is the "
-            "loser rate of its row in %, in brackets where it may be fair. Fixed orders can go "
-            "round in circles, and such unfinished games count as half a loss for each.",
-        )
-        yield _picture(
-            "round_robin",
-            "A heat map of each agent's loser rate against each other",
-            figures.round_robin(pairs),
-        )
-        yield _details("All pairs", results.pairs, "against")
-
-
-def _tips(results: Results) -> Iterator[Block]:
-    if tables := [rules for rules in results.headline if findings.with_habits(results, rules)]:
-        yield Block("heading", "What the best agents do")
-        yield Block("list", rows=[(tip,) for tip in findings.tips(results)])
-        yield _picture(
-            "habits",
-            "How the best agents order a pair that they have won",
-            figures.habits(results, tables),
-        )
+    drawn = results.drawn()
+    pairs = [
+        pair
+        for pair in results.pairs
+        if "loser_rate" in pair and pair["agent"] in drawn and pair["against"] in drawn
+    ]
+    if not results.config["round_robin"]:
+        yield Block("missing", "Round robin: the config's round_robin names no two-player rules.")
+    elif not pairs:
+        yield Block("missing", "Round robin: no two honest agents played it to the end.")
+    if results.config["round_robin"] and len(results.agents) - 1 > CLASS:
+        yield Block("missing", f"Your agents in the round robin: it takes {CLASS} at most.")
+    if not pairs:
+        return
+    yield Block("heading", "Round robin")
+    unfinished = any(pair["unfinished"] for pair in pairs)
+    circles = " Some games went round in circles; these count as half a loss for each."
+    yield Block(
+        "text",
+        "The honest agents play each other, each deal once from either seat. A figure is the "
+        f"loser rate of its row in %, in brackets where it may be fair.{circles * unfinished}",
+    )
+    yield _picture(
+        "round_robin",
+        "A heat map of each agent's loser rate against each other",
+        lambda: figures.round_robin(pairs),
+    )
 
 
 def _learning(results: Results) -> Iterator[Block]:
-    if results.curves:
-        yield Block("heading", "Learning curves")
-        yield Block(
-            "text",
-            "These are the training games, exploration included. No other figure comes from them.",
-        )
-        yield _picture(
-            "learning", "Loser rate in training against steps", figures.learning_curves(results)
-        )
-
-
-def _every_table(results: Results) -> Iterator[Block]:
-    yield Block("heading", "Every table")
+    if not results.curves:
+        yield Block("missing", "Learning curves: no agent came from a run folder that has one.")
+        return
+    yield Block("heading", "Learning curves")
     yield Block(
         "text",
-        "Loser rate in % against random play: ▼ better than fair, ▲ worse, "
-        "≈ inconclusive, – not played.",
+        "These are the training games, exploration included. No other figure comes from them. "
+        "A panel shows the best seven at most.",
     )
-    for (players, tie_break), tables in itertools.groupby(
-        results.full_tables, key=lambda rules: (rules.players, rules.tie_break)
-    ):
-        group = list(tables)
-        agents = [
-            agent for agent in results.agents if any(results.cell(rules, agent) for rules in group)
-        ]
-        title = (
-            f"{players} players, {tie_break.replace('_', '-')} ties (fair: {percent(1 / players)})"
-        )
-        if absent := [agent for agent in results.agents if agent not in agents]:
-            title += f". Not played: {', '.join(absent)}"
+    yield _picture(
+        "learning",
+        "Loser rate in training against steps",
+        lambda: figures.learning_curves(results),
+    )
+
+
+def _habits(results: Results) -> Iterator[Block]:
+    tables = [rules for rules in results.main if findings.with_habits(results, rules)]
+    if not tables:
         yield Block(
-            "table",
-            title,
-            [("table", *agents), *(_rates(results, rules, agents) for rules in group)],
+            "missing",
+            "What the best agents do: that is counted for honest agents with the memory view, "
+            "in two-player house and reorder.",
         )
-    yield _details("Every cell in full", results.cells, "table")
+        return
+    yield Block("heading", "What the best agents do")
+    yield Block(
+        "text",
+        "These are leanings, not rules to copy. The manual's “How to play well” gives rules for "
+        "a person, with their loser rates.",
+    )
+    if seen := findings.habits(results, tables):
+        yield _list(seen)
+    yield _picture(
+        "habits",
+        "How the best agents order a pair that they have won",
+        lambda: figures.habits(results, tables[:_MOST_PANELS]),
+    )
 
 
-def _rates(results: Results, rules: Rules, agents: list[str]) -> list[str]:
-    cells = [results.cell(rules, agent) for agent in agents]
-    rates = [
-        f"{percent(cell['loser_rate'])} {_MARKS[cell['verdict']]}" if cell else "–"
-        for cell in cells
-    ]
-    return [f"{rules.variant}, {rules.mode}", *rates]
+def _ladder(results: Results) -> Iterator[Block]:
+    steps = [step for step in results.steps if step["agent"] not in results.own]
+    if not steps:
+        yield Block("missing", "The ladder: it needs a bundled agent such as heuristic or counter.")
+        return
+    yield Block("heading", "The ladder")
+    yield Block(
+        "text",
+        "Each bundled agent against the one below it, on the same deals against random play. The "
+        "difference is in points of loser rate, so negative is better.",
+    )
+    yield from _differences(_main_first(results, steps), 1)
 
 
-def _details(title: str, cells: list[Row], second: str) -> Block:
-    rows = [
-        (
-            "agent",
-            second,
-            "games",
-            "loser rate",
-            "95% interval",
-            "edge",
-            "mean tricks",
-            "unfinished",
-            "verdict",
+def _exact(results: Results) -> Iterator[Block]:
+    if not (rules := results.small_game):
+        yield Block("missing", "The exact optimum: the config's exact names no small game.")
+    elif results.optimum is None:
+        yield Block("missing", f"The exact optimum: {results.document['exact']['error']}")
+    else:
+        yield Block("heading", "Against the exact optimum")
+        yield Block("text", findings.against_optimum(results, rules, results.optimum))
+        yield _picture(
+            "exact",
+            "Loser rates on the small deck against the optimum",
+            lambda: figures.intervals(results, [rules]),
         )
-    ]
-    for cell in cells:
-        where = cell["agent"], cell.get("against") or table_name(cell["rules"])
-        if "not_played" in cell:
-            rows.append((*where, "–", "–", "–", "–", "–", "–", f"not played: {cell['not_played']}"))
-        else:
-            rate = (
-                f"{cell['games']:,}",
-                percent(cell["loser_rate"]),
-                span(cell),
-                signed(cell["edge"]),
-            )
-            rows.append(
-                (
-                    *where,
-                    *rate,
-                    f"{cell['mean_tricks']:.0f}",
-                    f"{cell['unfinished']:,}",
-                    verdict_of(cell),
-                )
-            )
-    return Block("folded", title, rows)
+
+
+def _every_rule_set(results: Results) -> Iterator[Block]:
+    if len(results.tables) > 1:
+        yield Block("heading", "Every rule set")
+        yield Block(
+            "text",
+            "Loser rate in % against random play: ▼ better than fair, ▲ worse, ≈ inconclusive, "
+            f"– not played. {names_explained(results.tables)}".strip(),
+        )
+        for title, rows in grids.loser_rates(results):
+            yield Block("table" if len(rows) <= CLASS else "folded", title, rows)
 
 
 def _deal(results: Results) -> Iterator[Block]:
     if not results.lengths or len(results.aces) != len(results.lengths):
+        why = "it is left out when the config gives rules"
+        why = why if results.config.get("rules") else "its games failed"
+        yield Block("missing", f"What the deal alone decides: {why}.")
         return
     yield Block("heading", "What the deal alone decides")
     yield Block(
@@ -216,37 +236,42 @@ def _deal(results: Results) -> Iterator[Block]:
         "five columns are the loser rate in % by the aces that a player is dealt.",
     )
     yield _picture(
-        "deal", "Game lengths, and the loser rate by starting aces", figures.deal(results)
+        "deal", "Game lengths, and the loser rate by starting aces", lambda: figures.deal(results)
     )
-    rows: list[Sequence[str]] = [("table", "mean tricks", "median", "0 aces", "1", "2", "3", "4")]
-    for lengths, aces in zip(results.lengths, results.aces, strict=True):
-        rates = {each["aces"]: percent(each["loser_rate"]) for each in aces["by_aces"]}
-        name = f"{lengths['rules'].players} players, {lengths['rules'].tie_break.replace('_', ' ')}"
-        rows.append(
-            (
-                name,
-                f"{lengths['mean']:.1f}",
-                f"{lengths['median']:g}",
-                *(rates.get(count, "–") for count in range(5)),
-            )
-        )
-    yield Block("table", "", rows)
+    yield Block("table", "", grids.deals(results))
+
+
+def _details(results: Results) -> Iterator[Block]:
+    yield Block("heading", "In full")
+    yield Block(
+        "text",
+        "The difference is the loser rate less the fair rate. results.csv has these rows too.",
+    )
+    if len(results.cells) <= _MOST_ROWS:
+        yield Block("folded", "Against random play", grids.details(results.cells, "rule set"))
+    else:
+        yield Block("missing", f"{len(results.cells):,} rows in full: they are in results.csv.")
+    if results.pairs:
+        yield Block("folded", "The round robin", grids.details(results.pairs, "against"))
 
 
 def _method(results: Results) -> Iterator[Block]:
-    versions = ", ".join(
-        f"{name} {version}" for name, version in results.document["versions"].items()
-    )
-    notes = (
-        "Game counts are fixed beforehand, seats rotate, and every game is played to its end.",
-        "Shared losses make outcomes fractional. Intervals are Gaffke's bound in a beta "
-        "approximation, which is Clopper-Pearson for whole outcomes. In the round robin, the deal "
-        "is the sampling unit.",
-        "Intervals hold one at a time. Verdicts hold together at 5%, by Holm's correction, within "
-        f"each family: {len(results.played())} cells, {len(results.pairs)} pairs and "
-        f"{len(results.steps)} ladder steps.",
-        "The edge is the fair rate, exactly 1 / players, less the loser rate.",
-        f"Seed {results.document['config']['seed']}; {versions}.",
-    )
+    sizes = {
+        "result": len(results.played()),
+        "round-robin pair": sum("loser_rate" in pair for pair in results.pairs),
+        "ladder step": len(results.steps),
+    }
+    families = [counted(size, name) for name, size in sizes.items() if size]
+    families += ["all pairs of your agents"] if results.own_pairs else []
     yield Block("heading", "Method")
-    yield Block("list", rows=[(note,) for note in notes])
+    yield _list(
+        [
+            "Game counts are fixed beforehand, seats rotate, and every game is played to its end. "
+            "The fair rate is exactly 1 / players.",
+            "Shared losses make outcomes fractional. Intervals are Gaffke's bound in a beta "
+            "approximation, which is Clopper-Pearson for whole outcomes.",
+            "Intervals hold one at a time. Verdicts hold together at 5%, by Holm's correction, "
+            f"within each of these: {', '.join(families)}.",
+            findings.provenance(results),
+        ]
+    )

@@ -1,70 +1,86 @@
-"""results.json as the report reads it, and the words for its tables and numbers."""
+"""results.json as the report reads it."""
 
 from typing import Any
 
+from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
-from drunkard_training.benchmark.plan import is_headline
+from drunkard_training.benchmark.plan import FAILED, main_tables
 
 Row = dict[str, Any]
+
+MOST_DRAWN = 16
 
 
 class Results:
     def __init__(self, document: dict[str, Any]) -> None:
-        self.document = document
-        self.agents: list[str] = [agent["name"] for agent in document["agents"]]
-        self.honest = [
-            agent["name"]
-            for agent in document["agents"]
-            if not agent["cheats"] and not agent["control"]
-        ]
-        self.cells, self.pairs, self.steps, self.lengths, self.aces, self.curves = (
-            [row | {"rules": Rules(**row["rules"])} for row in document[part] if "error" not in row]
-            for part in ("cells", "round_robin", "ladder", "lengths", "aces", "curves")
+        self.document, self.config = document, document["config"]
+        agents = document["agents"]
+        self.agents: list[str] = [agent["name"] for agent in agents]
+        self.honest = [each["name"] for each in agents if not (each["cheats"] or each["control"])]
+        self.cheats = [agent["name"] for agent in agents if agent["cheats"]]
+        self.own = [agent["name"] for agent in agents if self._is_own(agent)]
+        parts = document | {"own_pairs": document.get("own_pairs", [])}
+        self.cells, self.pairs, self.steps, self.own_pairs, self.lengths, self.aces, self.curves = (
+            [row | {"rules": Rules(**row["rules"])} for row in parts[part] if "error" not in row]
+            for part in ("cells", "round_robin", "ladder", "own_pairs", "lengths", "aces", "curves")
         )
-        exact = document["exact"]
+        exact, listed = document["exact"], self.config.get("rules") or []
         self.small_game = Rules(**exact["rules"]) if exact else None
         self.optimum: float | None = exact.get("optimal_loser_rate") if exact else None
-        self.tables = list(dict.fromkeys(cell["rules"] for cell in self.cells))
-        self.full_tables = [rules for rules in self.tables if rules != self.small_game]
-        self.headline = sorted(
-            filter(is_headline, self.full_tables), key=lambda rules: not rules.tie_choice
+        self._cells: dict[Rules, dict[str, Row]] = {}
+        for cell in self.cells:
+            self._cells.setdefault(cell["rules"], {})[cell["agent"]] = cell
+        self.tables = [Rules(**rules) for rules in listed] or [
+            rules for rules in self._cells if rules != self.small_game
+        ]
+        self.tables = list(dict.fromkeys(self.tables))
+        self.main = main_tables(self.tables, bool(listed))
+        self.beaten = [
+            rules
+            for rules in dict.fromkeys([*self.main, *self.tables])
+            if rules.variant != "classic"
+            and any(cell["verdict"] == "better" for cell in self.best_honest(rules))
+        ]
+        self.lead = (self.beaten or self.main)[0]
+        """The rules that the report opens with."""
+
+    def _is_own(self, agent: Row) -> bool:
+        if "own" in agent:
+            return bool(agent["own"])
+        # The first release's results say it only in their config.
+        return any(
+            entry["agent"].lower() not in AGENTS
+            and (entry["name"] or entry["agent"]) == agent["name"].removesuffix(" (cheats)")
+            for entry in self.config["agents"]
         )
 
     def cell(self, rules: Rules, agent: str) -> Row | None:
         """None if it was not played."""
-        return next((cell for cell in self.played(rules) if cell["agent"] == agent), None)
+        cell = self._cells[rules][agent]
+        return cell if "loser_rate" in cell else None
+
+    def why_not(self, rules: Rules, agent: str) -> str:
+        return str(self._cells[rules][agent]["not_played"])
 
     def played(self, rules: Rules | None = None) -> list[Row]:
-        return [
-            cell for cell in self.cells if "loser_rate" in cell and rules in (None, cell["rules"])
-        ]
+        cells = self._cells.get(rules, {}).values() if rules else self.cells
+        return [cell for cell in cells if "loser_rate" in cell]
+
+    def ranked(self, rules: Rules) -> list[Row]:
+        """Best first."""
+        return sorted(self.played(rules), key=lambda cell: cell["loser_rate"])
 
     def best_honest(self, rules: Rules) -> list[Row]:
-        """Best first."""
-        cells = [cell for cell in self.played(rules) if cell["agent"] in self.honest]
-        return sorted(cells, key=lambda cell: cell["loser_rate"])
+        return [cell for cell in self.ranked(rules) if cell["agent"] in self.honest]
 
+    def failure(self, agent: str) -> str | None:
+        """The cause of its first failure against random play."""
+        reasons = (cells[agent].get("not_played", "") for cells in self._cells.values())
+        return next((why.removeprefix(FAILED) for why in reasons if why.startswith(FAILED)), None)
 
-def table_name(rules: Rules) -> str:
-    name = f"{rules.variant}, {rules.mode}"
-    name += f", {rules.players} players" if rules.players > 2 else ""
-    name += ", face-up ties" if rules.tie_break == "face_up" else ""
-    return name + (f", {rules.ranks} × {rules.suits} deck" if rules.cards != Rules().cards else "")
-
-
-def percent(rate: float) -> str:
-    return f"{100 * rate:.1f}"
-
-
-def signed(difference: float) -> str:
-    return f"{100 * difference:+.1f}".replace("-", "−")
-
-
-def span(row: Row) -> str:
-    return "–".join(map(percent, row["interval"]))
-
-
-def verdict_of(row: Row) -> str:
-    if row["verdict"] != "inconclusive":
-        return str(row["verdict"])
-    return f"inconclusive (could find {percent(row['smallest_edge'])})"
+    def drawn(self) -> list[str]:
+        """The agents that pictures have room for: the bundled ones, and the best of the rest."""
+        bundled = [agent for agent in self.agents if agent not in self.own]
+        best_first = [cell["agent"] for cell in self.ranked(self.lead)]
+        chosen = list(dict.fromkeys([*bundled, *best_first, *self.own]))[:MOST_DRAWN]
+        return [agent for agent in self.agents if agent in chosen]

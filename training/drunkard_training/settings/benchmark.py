@@ -1,5 +1,6 @@
 """The options of a benchmark. docs/config.md lists them."""
 
+import collections
 import unicodedata
 from typing import Annotated, Any, Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import Field
 
 from drunkard_agents.strategies.search import MAX_BUDGET
 from drunkard_env import Rules
+from drunkard_env.cards import check_hands
 from drunkard_env.core.graph import check_solvable
 from drunkard_env.rules import Mode, TieBreak
 from drunkard_training.settings.types import (
@@ -24,7 +26,10 @@ from drunkard_training.settings.types import (
 Variant = Literal["classic", "tie", "reorder", "deck", "house"]
 Games = Annotated[Whole, Field(ge=1, le=10**7)]
 
-MAX_AGENTS = 30
+MAX_AGENTS = 250
+CLASS = 30
+"""With more agents than this, the user's own play fewer games."""
+MAX_RULES = 100
 _SMALL_GAME = Rules(ranks=4, suits=3)
 
 
@@ -32,15 +37,15 @@ class Entry(Options):
     """One agent. A bare name, path or `module:callable` stands for `agent` alone."""
 
     agent: Annotated[str, Field(min_length=1)]
-    """A bundled name, a policy file, a run folder or `module:callable`."""
+    """A bundled name, a path, `module:name`, or a pattern such as `submissions/*.py`."""
     name: Annotated[str, Field(min_length=1, max_length=200)] | None = None
     """What the report calls it."""
     games: Games | None = None
-    """Its games at each table, in place of the benchmark's `games` or `planner_games`."""
+    """In place of the benchmark's `games` or `planner_games`."""
     budget: Annotated[Whole, Field(ge=1, le=MAX_BUDGET)] | None = None
     """For `search` and `clairvoyant`."""
     everywhere: bool | None = None
-    """Whether it plays all tables, or only two-player `house` and `reorder`, as planners do."""
+    """Whether it plays all rule sets, or only the main ones, as planners and a class do."""
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -58,7 +63,27 @@ class Entry(Options):
         return self.name or self.agent
 
 
-_BUNDLED = ("random", "high", "low", "heuristic", "ppo", "counter", "search", "clairvoyant")
+_BUNDLED = (
+    "random",
+    "uniform",
+    "high",
+    "low",
+    "heuristic",
+    "ppo",
+    "counter",
+    "search",
+    "clairvoyant",
+)
+
+
+def check_entries(entries: list[Entry]) -> None:
+    if len(entries) > MAX_AGENTS:
+        raise ValueError(
+            f"a benchmark takes {MAX_AGENTS} agents at most, not {len(entries):,}: split them up"
+        )
+    ((name, count),) = collections.Counter(entry.shown_name for entry in entries).most_common(1)
+    if count > 1:
+        raise ValueError(f"two agents are called {name!r}: give each its own name")
 
 
 class BenchmarkConfig(Options):
@@ -66,16 +91,18 @@ class BenchmarkConfig(Options):
     """The version of this format."""
     seed: Seed = 0
     """Fixes all deals."""
-    agents: Annotated[OneOrMore[Entry], Field(max_length=MAX_AGENTS)] = [
-        Entry(agent=name) for name in _BUNDLED
-    ]
+    agents: OneOrMore[Entry] = [Entry(agent=name) for name in _BUNDLED]
     """Who plays. `random` always does, as a control."""
     games: Games = 6000
-    """Each agent's games at each table."""
+    """Each agent's games under each rule set."""
     planner_games: Games = 240
     """The same for agents that plan, which are slow."""
+    main_factor: Annotated[Whole, Field(ge=1, le=100)] = 1
+    """Multiplies `games` in the main rule sets: two-player `house` and `reorder`, or `rules`."""
+    rules: Annotated[OneOrMore[RulesOption], Field(max_length=MAX_RULES)] | None = None
+    """One rule set or a list, in place of all combinations of the next four options."""
     players: OneOrMore[Annotated[Whole, Field(ge=2, le=4)]] = [2, 3, 4]
-    """Table sizes."""
+    """Numbers of players."""
     variants: OneOrMore[Word[Variant]] = ["classic", "tie", "reorder", "deck", "house"]
     """Variants."""
     modes: OneOrMore[Word[Mode]] = ["last_with_cards", "first_out"]
@@ -98,14 +125,37 @@ class BenchmarkConfig(Options):
     def _start_from_the_small_game(cls, options: Any) -> Any:
         return None if options is None else read_rules(options, _SMALL_GAME)
 
+    @pydantic.model_validator(mode="wrap")
+    @classmethod
+    def _keep_to_the_rules(cls, options: Any, validate: Any) -> Self:
+        """With `rules`, the round robin and the exact game default to the first that suit them."""
+        config: Self = validate(options)
+        if not config.rules:
+            return config
+        for name in sorted(
+            config.model_fields_set & {"players", "variants", "modes", "tie_breaks"}
+        ):
+            raise ValueError(f"give either rules or {name}, not both")
+        for_two = [rules for rules in config.rules if rules.players == 2]
+        first = {"round_robin": for_two, "exact": list(filter(_is_quickly_solved, for_two))}
+        unset = first.keys() - config.model_fields_set
+        return config.model_copy(update={name: next(iter(first[name]), None) for name in unset})
+
     @pydantic.model_validator(mode="after")
     def _check_together(self) -> Self:
-        names = [entry.shown_name for entry in self.agents]
-        for name in names:
-            if names.count(name) > 1:
-                raise ValueError(f"two agents are called {name!r}: give each its own name")
+        check_entries(self.agents)
+        for rules in [*(self.rules or []), *filter(None, [self.round_robin])]:
+            check_hands(None, rules)
         if self.round_robin and self.round_robin.players != 2:
             raise ValueError(f"round_robin is for 2 players, not {self.round_robin.players}")
         if self.exact:
             check_solvable(self.exact)
         return self
+
+
+def _is_quickly_solved(rules: Rules) -> bool:
+    try:
+        check_solvable(rules)
+    except ValueError:
+        return False
+    return rules.cards <= _SMALL_GAME.cards

@@ -1,0 +1,68 @@
+"""Comparing agents game by game, and verdicts that hold together."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_env import Rules
+from drunkard_training.benchmark.plan import Contestant
+from drunkard_training.evaluation.statistics import ALPHA, Sample, holm, verdict
+
+Row = dict[str, Any]
+Shares = dict[str, NDArray[np.float64]]
+"""Each agent's share of the loss in each game of one table."""
+
+RUNGS = ("random", "heuristic", "ppo", "counter", "tracker", "search", "clairvoyant")
+ALL_PAIRS_UP_TO = 6
+
+
+def ladder_steps(rules: Rules, contestants: list[Contestant], shares: Shares) -> list[Row]:
+    """Each rung against the one below, and each of the user's agents against every rung."""
+    played = [who for who in contestants if who.name in shares]
+    rungs = [who.name for rung in RUNGS for who in played if who.source == rung]
+    own = [who.name for who in played if who.own]
+    pairs = [*itertools.pairwise(rungs), *itertools.product(rungs, own)]
+    return [_paired(rules, above, below, shares) for below, above in pairs]
+
+
+def own_pairs(rules: Rules, contestants: list[Contestant], shares: Shares) -> list[Row]:
+    """Each of the user's agents against each that lost less.
+
+    Of many, only those against the best and the next above are `shown`. All count in the
+    correction, since the results chose which to show.
+    """
+    own = [who.name for who in contestants if who.own and who.name in shares]
+    ranked = sorted(own, key=lambda name: shares[name].mean())
+    return [
+        _paired(rules, ranked[lower], ranked[upper], shares)
+        | {"shown": len(ranked) <= ALL_PAIRS_UP_TO or upper in (0, lower - 1)}
+        for lower in range(len(ranked))
+        for upper in range(lower)
+    ]
+
+
+def _paired(rules: Rules, agent: str, against: str, shares: Shares) -> Row:
+    games = min(len(shares[agent]), len(shares[against]))
+    sample = Sample(lowest=-1).plus(shares[agent][:games] - shares[against][:games])
+    return {"rules": vars(rules), "agent": agent, "against": against, "games": games} | {
+        "difference": sample.mean,
+        "test": (sample, 0.0),
+    }
+
+
+def judged(family: list[Row]) -> list[Row]:
+    """Replace each row's `test`, a sample and its null, by a verdict that holds for the family."""
+    tested: list[tuple[Any, ...]] = [(row, *row.pop("test")) for row in family if "test" in row]
+    p_values = [sample.p_value(null) for _, sample, null in tested]
+    for (row, sample, null), raw, adjusted in zip(tested, p_values, holm(p_values), strict=True):
+        if row.get("shown", True):
+            row |= {
+                "interval": sample.interval(),
+                "p_value": raw,
+                "holm_p_value": adjusted,
+                "verdict": verdict(sample.mean, null, adjusted),
+                "smallest_edge": sample.smallest_edge(ALPHA / len(tested)),
+            }
+    return [row for row in family if row.pop("shown", True)]

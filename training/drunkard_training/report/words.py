@@ -1,0 +1,88 @@
+"""The report's words for rules, numbers and verdicts. A negative difference is always better."""
+
+from drunkard_env import Rules
+from drunkard_env.rules import has_tie_choice
+from drunkard_training.benchmark.plan import FAILED
+from drunkard_training.report.results import Row
+
+_NAMED = ("tie_choice", "reorder", "mode", "players", "tie_break", "ranks", "suits")
+_LOSERS = {
+    "last_with_cards": "the last player with cards loses",
+    "first_out": "the first player out of cards loses",
+}
+_NUMBERS = {2: "two", 3: "three", 4: "four"}
+
+
+def table_name(rules: Rules) -> str:
+    parts = [rules.variant or "tie and deck", rules.mode]
+    parts += [f"{rules.players} players"] if rules.players > 2 else []
+    parts += ["face-up ties"] if rules.tie_break == "face_up" else []
+    return ", ".join(parts + _house_rules(rules))
+
+
+def _house_rules(rules: Rules) -> list[str]:
+    changes = rules.changes()
+    deck = [f"{rules.ranks} × {rules.suits} deck"] if {"ranks", "suits"} & set(changes) else []
+    return deck + [f"{name}={value}" for name, value in changes.items() if name not in _NAMED]
+
+
+def game_in_words(rules: Rules) -> str:
+    """For someone who knows no option's name."""
+    game = f"the {_NUMBERS[rules.players]}-player game"
+    game += f" with {rules.cards} cards" if rules.cards != Rules().cards else ""
+    return f"{game} where {_LOSERS[rules.mode]}"
+
+
+def names_explained(tables: list[Rules]) -> str:
+    """Two sentences, with a space after each."""
+    variants = {
+        f"in {rules.variant}, {choices_in_words(rules)}": 0 for rules in tables if rules.variant
+    }
+    modes = {f"in {rules.mode}, {_LOSERS[rules.mode]}": 0 for rules in tables}
+    return "".join(f"{'; '.join(part).capitalize()}. " for part in (variants, modes) if part)
+
+
+def choices_in_words(rules: Rules) -> str:
+    choices = ["pick the face-up card of a tie"] if has_tie_choice(rules) else []
+    choices += {"off": [], "trick": ["order the cards that they win"]}.get(
+        rules.reorder, ["order their whole deck"]
+    )
+    return f"players {' and '.join(choices) or 'decide nothing'}"
+
+
+def percent(rate: float) -> str:
+    return f"{100 * rate:.1f}"
+
+
+def signed(difference: float) -> str:
+    points = round(100 * difference, 1)
+    return f"{points:+.1f}".replace("-", "−") if points else "0.0"
+
+
+def span(row: Row) -> str:
+    if "difference" in row:
+        return " to ".join(map(signed, row["interval"]))
+    return "–".join(map(percent, row["interval"]))
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def verdict_of(row: Row) -> str:
+    if "not_played" in row:
+        why = str(row["not_played"])
+        return (
+            f"failed: {why.removeprefix(FAILED)}"
+            if why.startswith(FAILED)
+            else f"not played: {why}"
+        )
+    if row["verdict"] != "inconclusive":
+        return str(row["verdict"])
+    (low, high), null = row["interval"], row.get("fair_rate", 0.0)
+    if not low <= null <= high:
+        return (
+            f"inconclusive: the interval alone says {'better' if high < null else 'worse'}, "
+            "but among so many comparisons that may be chance"
+        )
+    return f"inconclusive: a gap under {percent(row['smallest_edge'])} points would not show"
