@@ -1,8 +1,10 @@
 # The report in under five minutes. docs/config.md lists every option.
 format_version: 1
 seed: 0
-games: 6000
+games: 2000
+main_factor: 3
 planner_games: 240
+exact_factor: 5
 agents:
   - random
   - uniform

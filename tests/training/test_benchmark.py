@@ -24,7 +24,8 @@ agents:
 players: [2]
 variants: [classic, reorder, house]
 modes: last_with_cards
-games: 6000
+games: 500
+main_factor: 12
 planner_games: 24
 round_robin_share: 0.01
 exact: {ranks: 2, suits: 4}
@@ -122,8 +123,9 @@ def test_failing_agents_get_a_row_with_the_cause_and_the_others_finish(drunkard)
     results = Results(read("reports/benchmark/results.json"))
     assert {cell["agent"] for cell in results.played()} == {"random", "low"}
     opening = Path("reports/benchmark/report.md").read_text(encoding="utf-8").partition("##")[0]
-    assert re.search(r"Lazy \(yours\).*failed: .*agent.py, line 5: ZeroDivisionError", opening)
-    assert re.search(r"unreadable_agent.py \(yours\).*failed: .*line 1: SyntaxError", opening)
+    assert re.search(r"Lazy failed in .*agent.py, line 5: ZeroDivisionError", opening)
+    assert re.search(r"unreadable_agent.py failed in .*line 1: SyntaxError", opening)
+    assert opening.count("(yours) | – | – | failed |") == 2
     assert "'low'" in drunkard("benchmark", *settings(agents="lwo"), fails=True)
 
 

@@ -106,8 +106,9 @@ class Habits(Agent):
 
     def __init__(self, agent: Agent, rules: Rules) -> None:
         self._agent, self.view, self.name = agent, agent.view, name_of(agent)
-        for flag in ("plans", "history", "keeps_state"):
-            setattr(self, flag, getattr(agent, flag, False))
+        for flag in ("plans", "slow", "history", "keeps_state"):
+            if hasattr(agent, flag):
+                setattr(self, flag, getattr(agent, flag))
         self.ties = np.zeros(2, np.int64)
         self.pairs = np.zeros((2, rules.ranks, 2), np.int64)
         """Which of a won pair goes first, by the rank of the card one, and two, before it."""

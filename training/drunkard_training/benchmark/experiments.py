@@ -18,6 +18,9 @@ from drunkard_training.benchmark.plan import (
 from drunkard_training.benchmark.store import Job, Store
 from drunkard_training.settings.benchmark import CLASS, BenchmarkConfig
 
+_SECONDS = {"tracker": 1e-3, "ppo": 5e-4, "self_play": 5e-4}
+"""A game's rough cost, for those far from the rest."""
+
 
 class Experiments:
     def __init__(self, config: BenchmarkConfig, contestants: list[Contestant]) -> None:
@@ -124,9 +127,7 @@ class Experiments:
 
 
 def _effort(games: int, rules: Rules, *contestants: Contestant) -> float:
-    seconds = max(
-        0.03 if who.is_slow else 1e-3 if who.source == "tracker" else 5e-5 for who in contestants
-    )
+    seconds = max(0.03 if who.is_slow else _SECONDS.get(who.source, 5e-5) for who in contestants)
     return games * seconds * (rules.cards / 36) ** 2
 
 

@@ -82,7 +82,7 @@ def _contestant(entry: Entry, config: BenchmarkConfig, beside: Path, in_class: b
             raise  # That is a slip in the config, and not the agent's failure.
         agent, name, error = None, entry.shown_name, explain(failure)
     plans = getattr(agent, "plans", False) is True
-    is_slow = plans and source != "tracker"  # It only reads its sampler, and plays nothing out.
+    is_slow = getattr(agent, "slow", plans) is True
     fingerprint = f"{source} {entry.budget}" if source in AGENTS else None
     if type(agent) is Network:
         fingerprint = hashlib.sha256(policy_bytes(agent)).hexdigest()

@@ -93,7 +93,8 @@ class Store:
                 names = " against ".join(
                     each.name for each in job.arguments if isinstance(each, Contestant)
                 )
-                errors.append(f"{names or job.work.__name__}: {error}")
+                is_named = error.startswith("the agent ")
+                errors.append(error if is_named else f"{names or job.work.__name__}: {error}")
             elif job.can_be_kept:
                 write_json(
                     self._folder / f"{job.key}.json", {"format_version": FORMAT_VERSION} | cell

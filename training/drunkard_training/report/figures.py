@@ -21,7 +21,7 @@ from drunkard_training.plotting import (
     series,
 )
 from drunkard_training.report.findings import looks_back, with_habits
-from drunkard_training.report.results import Results, Row
+from drunkard_training.report.results import Results, Row, failure_in
 from drunkard_training.report.words import percent, table_name
 
 _MARKS: dict[str, dict[str, Any]] = {
@@ -49,23 +49,25 @@ def intervals(results: Results, tables: list[Rules]) -> Figure:
         if rules == results.small_game and results.optimum is not None:
             panel.axvline(results.optimum, color=COLOURS[2], label="exact optimum (cheats)")
         for place, agent in enumerate(agents):
-            _draw_interval(panel, place, results.cell(rules, agent))
+            if cell := results.cell(rules, agent):
+                _draw_interval(panel, place, cell)
+            else:
+                why = "failed" if failure_in(results.why_not(rules, agent)) else "not played"
+                panel.text(0, place, why, va="center", color="0.4", fontsize="small")
         panel.set_yticks(range(len(agents)), [literal(agent) for agent in agents])
         panel.set(ylim=(len(agents) - 0.4, -0.6), xlim=(-0.02, min(highest + 0.18, 1.2)))
         panel.xaxis.set_major_formatter(PercentFormatter(1, 0))
         panel.grid(axis="y", color="0.93")
     for panel in panels[len(tables) :]:
         panel.set_visible(False)
-    for panel in panels[-columns:]:
+    for panel in panels[len(tables) - columns : len(tables)]:
         panel.set_xlabel("loser rate")
+        panel.tick_params(labelbottom=True)
     _shared_legend(figure, panels, 4 if columns > 1 else 3)
     return figure
 
 
-def _draw_interval(panel: Axes, place: int, cell: Row | None) -> None:
-    if cell is None:
-        panel.text(0, place, "not played", va="center", color="0.4", fontsize="small")
-        return
+def _draw_interval(panel: Axes, place: int, cell: Row) -> None:
     panel.plot(cell["interval"], [place, place], color=_MARKS[cell["verdict"]]["color"])
     panel.plot(
         cell["loser_rate"],

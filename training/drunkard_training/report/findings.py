@@ -12,7 +12,7 @@ from drunkard_training.report.words import counted, game_in_words, percent, tabl
 _SHOWN_HABITS = 3
 _CLEAR_HABIT = 0.1
 """A habit is told if it shifts this share of the picks."""
-_MOST_NAMED = 8
+MOST_NAMED = 8
 _AGAINST_RANDOM = {
     "better": "better than random play",
     "worse": "worse than random play",
@@ -48,7 +48,7 @@ def answer(results: Results) -> str:
 
 def own_agents(results: Results) -> list[str]:
     """A sentence for each of the user's agents, or one for a whole class."""
-    if len(results.own) <= _MOST_NAMED:
+    if len(results.own) <= MOST_NAMED:
         return [_own_agent(results, agent) for agent in results.own]
     cells = [results.cell(results.lead, agent) for agent in results.own]
     verdicts = collections.Counter(cell["verdict"] if cell else "none" for cell in cells)
@@ -64,14 +64,14 @@ def _own_agent(results: Results, agent: str) -> str:
     cell = next((cell for cell in cells if cell and not cell["control"]), None)
     cell, failure = cell or results.cell(results.lead, agent), results.failure(agent)
     if cell is None and failure:
-        return f"Your agent {agent} failed: {failure}"
+        return f"Your agent {agent} {failure}"
     if cell is None:
         return f"Your agent {agent} could not play: {results.why_not(results.lead, agent)}"
     where = "" if cell["rules"] == results.lead else f" in {table_name(cell['rules'])}"
     return (
         f"Your agent {agent} lost {percent(cell['loser_rate'])}%{where}, "
         f"{_AGAINST_RANDOM[cell['verdict']]}."
-    ) + (f" Under other rules it failed: {failure}" if failure else "")
+    ) + (f" Under other rules it {failure}" if failure else "")
 
 
 def overview(results: Results) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from drunkard_env import Rules
+from drunkard_training.report.findings import MOST_NAMED
 from drunkard_training.report.results import Results, Row
 from drunkard_training.report.words import percent, signed, span, table_name, verdict_of
 
@@ -26,23 +27,26 @@ def ranking(results: Results, rules: Rules) -> Grid:
         is_fair = cell["control"] and cell["verdict"] == "inconclusive"
         verdict = "a control" if is_fair else verdict_of(cell)
         rows.append((name, f"{percent(cell['loser_rate'])}%", span(cell), verdict))
-    return rows + [
-        (named(agent), "–", "–", verdict_of({"not_played": results.why_not(rules, agent)}))
-        for agent in results.agents
-        if not results.cell(rules, agent)
-    ]
+    for agent in results.agents:
+        if not results.cell(rules, agent):
+            why = verdict_of({"not_played": results.why_not(rules, agent)})
+            is_told = agent in results.own and len(results.own) <= MOST_NAMED
+            rows.append(
+                (named(agent), "–", "–", "failed" if is_told and why.startswith("failed") else why)
+            )
+    return rows
 
 
 def differences(rows: list[Row]) -> Grid:
-    header = ("agent", "difference", "95% interval", "verdict", "games")
+    header = ("agent", "difference", "verdict", "95% interval", "games")
     return [
         header,
         *(
             (
                 f"{row['agent']} against {row['against']}",
                 signed(row["difference"]),
-                span(row),
                 verdict_of(row),
+                span(row),
                 f"{row['games']:,}",
             )
             for row in rows

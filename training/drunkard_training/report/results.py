@@ -1,5 +1,6 @@
 """results.json as the report reads it."""
 
+import re
 from typing import Any
 
 from drunkard_agents.registry import AGENTS
@@ -9,6 +10,15 @@ from drunkard_training.benchmark.plan import FAILED, main_tables
 Row = dict[str, Any]
 
 MOST_DRAWN = 16
+
+
+def failure_in(reason: str) -> str | None:
+    """`failed: CAUSE` or `failed in FILE, line N: CAUSE`, if that is why it was not played."""
+    if not reason.startswith(FAILED):
+        return None
+    cause = reason.removeprefix(FAILED)
+    named = re.match(r"the agent .*? (failed(?::| in ).*)", cause, re.DOTALL)
+    return named[1] if named else f"failed: {cause}"
 
 
 class Results:
@@ -74,9 +84,9 @@ class Results:
         return [cell for cell in self.ranked(rules) if cell["agent"] in self.honest]
 
     def failure(self, agent: str) -> str | None:
-        """The cause of its first failure against random play."""
+        """Its first failure against random play."""
         reasons = (cells[agent].get("not_played", "") for cells in self._cells.values())
-        return next((why.removeprefix(FAILED) for why in reasons if why.startswith(FAILED)), None)
+        return next(filter(None, map(failure_in, reasons)), None)
 
     def drawn(self) -> list[str]:
         """The agents that pictures have room for: the bundled ones, and the best of the rest."""

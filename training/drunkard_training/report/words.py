@@ -2,8 +2,7 @@
 
 from drunkard_env import Rules
 from drunkard_env.rules import has_tie_choice
-from drunkard_training.benchmark.plan import FAILED
-from drunkard_training.report.results import Row
+from drunkard_training.report.results import Row, failure_in
 
 _NAMED = ("tie_choice", "reorder", "mode", "players", "tie_break", "ranks", "suits")
 _LOSERS = {
@@ -71,12 +70,7 @@ def counted(number: int, thing: str) -> str:
 
 def verdict_of(row: Row) -> str:
     if "not_played" in row:
-        why = str(row["not_played"])
-        return (
-            f"failed: {why.removeprefix(FAILED)}"
-            if why.startswith(FAILED)
-            else f"not played: {why}"
-        )
+        return failure_in(row["not_played"]) or f"not played: {row['not_played']}"
     if row["verdict"] != "inconclusive":
         return str(row["verdict"])
     (low, high), null = row["interval"], row.get("fair_rate", 0.0)
