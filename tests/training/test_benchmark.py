@@ -168,7 +168,7 @@ def test_a_class_is_ranked_on_a_small_deck_alone(drunkard):
     assert "Of your 40 agents" in drunkard("benchmark", "--out", "out", *options)
     results = Results(read("out/results.json"))
     assert results.tables == [results.small_game] == [Rules(ranks=3, suits=2)]
-    assert {cell["games"] for cell in results.cells} == {20}
+    assert {cell["games"] for cell in results.cells} == {20 * results.config["main_factor"]}
     assert (len(results.pairs), len(results.own_pairs)) == (1, 39 + 38)
     assert all(pair["difference"] >= 0 for pair in results.own_pairs)
     report = Path("out/report.md").read_text(encoding="utf-8")
