@@ -9,7 +9,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -53,10 +53,17 @@ def _find(name: str, beside: Path | None) -> Path | None:
     return next((path.resolve() for path in paths if path.is_file()), None)
 
 
+class _FromSource(importlib.machinery.SourceFileLoader):
+    """Cached bytecode would miss an edit that keeps the size and falls within the same second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
 def _run(file: Path) -> ModuleType:
     """Import a file afresh, under a name that no other has."""
     name = f"agent_{hashlib.sha256(os.fsencode(file)).hexdigest()[:12]}"
-    loader = importlib.machinery.SourceFileLoader(name, str(file))
+    loader = _FromSource(name, str(file))
     spec: Any = importlib.util.spec_from_file_location(name, file, loader=loader)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     loader.exec_module(module)

@@ -249,6 +249,12 @@ def test_a_fault_names_the_agent_and_its_own_line(drunkard, number):
     assert re.search(f"Error: the agent (mine.py|policy) .*{message}", error), error
 
 
+def test_a_file_is_read_anew_each_time(tmp_path):
+    for rank, name in ((0, "low"), (4, "high")):
+        (tmp_path / "mine.py").write_text(f"\ufeffpolicy = lambda seen: {rank}\r\n", "utf-8")
+        assert outcomes(tmp_path / "mine.py") == outcomes(name)
+
+
 def test_what_does_not_fit_is_refused():
     with pytest.raises(ValueError, match="counter takes the memory view, not the table view"):
         evaluate("counter", view="table")
