@@ -131,7 +131,10 @@ class Game:
         return game_of(self._batch.redrawn(self._batch.rows, self._seats(seat), False, seeds))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the rules, the seed, any given hands and the picks so far as JSON."""
+        """Write the rules, the seed, any given hands and the picks so far as JSON.
+
+        It replaces a saved game or an empty file, and refuses any other.
+        """
         if self._saved is None:
             raise ValueError("a resampled game cannot be saved: it does not follow from a deal")
         write_saved_game(Path(path), self._saved)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class SavedGame(NamedTuple):
 
 
 def write_saved_game(path: Path, game: SavedGame) -> None:
+    check_replaceable(path, is_saved_game, "saved game")
     fields = {
         "format_version": FORMAT_VERSION,
         **game._asdict(),
@@ -32,6 +34,20 @@ def write_saved_game(path: Path, game: SavedGame) -> None:
         f' "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items()
     ]
     write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def is_saved_game(path: Path) -> bool:
+    try:
+        read_saved_game(path)
+    except ValueError:
+        return False
+    return True
+
+
+def check_replaceable(path: Path, is_ours: Callable[[Path], bool], kind: str) -> None:
+    """An empty file has nothing to lose, and `tempfile` makes those."""
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_ours(path))):
+        raise ValueError(f"{path} is no {kind}, so it is not replaced: choose another name")
 
 
 def read_saved_game(path: Path) -> SavedGame:

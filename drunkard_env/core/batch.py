@@ -43,11 +43,13 @@ class Outcomes(NamedTuple):
 
 
 class State(NamedTuple):
-    """One game as it lies on the table. Its only secret is the offer of the seat to move."""
+    """One game as it lies on the table. Its only secrets are the cards of the seat to move."""
 
     learner: int
     to_move: int | None
     decision: Decision | None
+    picked: list[int]
+    """The cards that it has already placed in this arrangement."""
     offer: list[int]
     pot: list[tuple[int, int | None]]
     """Each card with the seat that laid it. None lies face down."""
@@ -165,15 +167,20 @@ class Batch:
         shares = _SHARES[games["sharers"], games["learner"]]
         return Outcomes(shares, games["tricks"].copy(), games["unfinished"].copy())
 
+    def loser_shares(self) -> NDArray[np.float64]:
+        """By game and seat."""
+        return np.asarray(_SHARES[self.records["sharers"], : self.rules.players])
+
     def simulate(self, hands: NDArray[np.int8], first: int, *outcomes_and_stop: Any) -> None:
         """Play whole games from number `first` on, in a copy of a batch of one."""
         kernels.simulate_games(self.records.copy(), hands, first, *outcomes_and_stop)
 
     def state(self, row: int) -> State:
         game, players = self.records[row], self.rules.players
-        seat, decision, offer = None, None, []
+        seat, decision, picked, offer = None, None, [], []
         if game["stage"] == WAITING:
             seat, decision = next(each_bit(int(game["undecided"]))), DECISIONS[game["decision"]]
+            picked = game["offer"][seat, : game["picked"][seat]].tolist()
             offer = game["offer"][seat, game["picked"][seat] : game["offer_size"][seat]].tolist()
         laid = zip(
             game["pot_seat"].tolist(), game["pot"][: game["pot_size"]].tolist(), strict=False
@@ -183,6 +190,7 @@ class Batch:
             learner=int(game["learner"]),
             to_move=seat,
             decision=decision,
+            picked=picked,
             offer=offer,
             pot=[(by, None if has(down, place) else card) for place, (by, card) in enumerate(laid)],
             tricks=int(game["tricks"]),

@@ -4,10 +4,11 @@ import dataclasses
 import io
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image, ImageColor, ImageDraw
 
 from drunkard_env.cards import rank_name
 from drunkard_env.drawing import faces
@@ -66,6 +67,17 @@ def gif_bytes(scenes: Sequence[Scene], milliseconds: Sequence[int]) -> bytes:
         content, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0
     )
     return content.getvalue()
+
+
+def is_our_gif(path: Path) -> bool:
+    """Told by its size and its green felt, since released ones carry no mark."""
+    sizes = [(_WIDTH, _HEADER + _ROW * players + _FOOTER) for players in (2, 3, 4)]
+    try:
+        with Image.open(path, formats=["GIF"]) as gif:
+            top_edge = np.array(gif.convert("RGB"), int)[0] if gif.size in sizes else None
+    except (OSError, Image.DecompressionBombError):
+        return False
+    return top_edge is not None and bool(abs(top_edge - ImageColor.getrgb(_FELT)).max() < 8)
 
 
 def _fan(

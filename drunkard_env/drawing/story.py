@@ -1,6 +1,7 @@
 """A game's events as a story: a scene and a few words for each thing that one seat sees happen."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from drunkard_env.events import Event
 from drunkard_env.game import RecordedGame
 
 _LAYS = (Event.OPEN, Event.FACE_DOWN, Event.FACE_UP)
+_NOTHING_YET: tuple[Event, list[int], list[int]] = (Event.LOOK, [], [])
+"""A game stops only where somebody looks at cards, or at its end."""
 
 
 class Beat(NamedTuple):
@@ -26,16 +29,21 @@ class Story:
         self._sizes, self._playing = game.hand_sizes, [True] * len(names)
         self._laid: list[list[int | None]] = [[] for _ in names]
         self._tricks = self._told = 0
+        self.put_under: list[int] = []
+        """All the won cards that the viewer has put in order, the latest last."""
 
     def tell(self) -> Iterator[Beat]:
         """All that has happened since the last call."""
         events = self._game.batch.events(0, self._viewer, since_pick=False)[self._told :]
         events[:, 1] = (events[:, 1] + self._viewer) % self._rules.players
         self._told += len(events)
-        for kind, seats, cards in _grouped(event.tolist() for event in events):
+        groups = itertools.chain(_grouped(event.tolist() for event in events), [_NOTHING_YET])
+        for (kind, seats, cards), (next_kind, _, _) in itertools.pairwise(groups):
             before = self.scene("")
             happen = self._lay if kind in _LAYS else self._other
             words = happen(kind, seats, cards)
+            if kind in (Event.OPEN, Event.FACE_UP) and next_kind != Event.TAKE:
+                words += " A tie!"
             if kind == Event.TAKE:  # Show what is taken, not the empty table.
                 yield Beat(kind, words, dataclasses.replace(before, caption=words))
             else:
@@ -56,14 +64,12 @@ class Story:
             self._sizes[seat] -= 1
             self._laid[seat].append(None if kind == Event.FACE_DOWN else card)
         if kind == Event.FACE_DOWN:
-            return "Tie: a card each face down."
+            return "A card each face down."
         turned = ", ".join(
             f"{self._names[seat]} {card_name(card, self._rules)}"
             for seat, card in zip(seats, cards, strict=True)
         )
-        if kind == Event.OPEN:
-            return f"Trick {self._tricks}: {turned}."
-        return f"{'Tie, then' if self._rules.tie_break == 'face_up' else 'Then'} {turned}."
+        return f"Trick {self._tricks}: {turned}." if kind == Event.OPEN else f"Then {turned}."
 
     def _other(self, kind: Event, seats: list[int], cards: list[int]) -> str:
         seat = seats[0]
@@ -76,6 +82,8 @@ class Story:
         if kind == Event.OUT:
             self._playing[seat] = False
             return f"{says(self._names[seat], 'go')} out."
+        if kind == Event.PUT and self._rules.reorder == "trick" and not any(self._laid):
+            self.put_under += cards
         listed = " ".join(card_name(card, self._rules) for card in cards)
         verb, rest = ("look", "at") if kind == Event.LOOK else ("put", "them in the order")
         return f"{says(self._names[seat], verb)} {rest} {listed}."

@@ -1,20 +1,26 @@
 import io
+import json
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from drunkard_env import Game
+from drunkard_env.game import RecordedGame
+from drunkard_training.play.hint import hint
 from tests.games import KING, TEN, rules_of
 from tests.training.runs import read
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.fixture
 def play(drunkard, monkeypatch):
     def typing(lines, *flags):
         monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
-        return drunkard("play", "--seed", 0, *flags)
+        return drunkard("play", *flags, *([] if "--resume" in flags else ["--seed", 0]))
 
     return typing
 
@@ -55,12 +61,113 @@ def test_replay_tells_what_one_seat_saw(drunkard):
     game.choose(TEN)
     game.save("game.json")
     assert drunkard("replay", "game.json").splitlines() == [
-        "Trick 1: Seat 0 9♠, Seat 1 9♥. Seat 0 looks at K♠ 7♠. "
+        "Trick 1: Seat 0 9♠, Seat 1 9♥. A tie! Seat 0 looks at K♠ 7♠. "
         "Seat 0 puts them in the order 7♠ K♠. "
-        "Tie: a card each face down. Then Seat 0 K♠, Seat 1 10♥. Seat 0 takes 6 cards (decks 6–0). "
+        "A card each face down. Then Seat 0 K♠, Seat 1 10♥. Seat 0 takes 6 cards (decks 6–0). "
         "Seat 1 goes out.",
         "Seat 0 loses after 1 trick.",
     ]
     drunkard("replay", "game.json", "--gif", "game.gif")
     with Image.open(Path("game.gif")) as gif:
         assert gif.n_frames == 7
+
+
+def test_the_prompt_shows_the_last_cards_put_under_and_a_tie_before_its_pick(play):
+    hands = [["A♠", "9♠", "K♠", "7♠", "Q♠"], ["8♠", "9♥", "6♥", "6♦", "10♠"]]
+    Game(hands=hands).save("game.json")
+    prompts = play(["8", "k", "6", "9"], "--resume", "game.json").split("\n> ")
+    assert "put under" not in prompts[0] + prompts[1]
+    assert "Trick 2: You 9♠, Seat 1 9♥. A tie!\n" in prompts[1]
+    assert prompts[2].endswith("The last card that you put under: A♠, and before it 8♠")
+    assert re.search("put under: 6[♥♦], and before it A♠$", prompts[3])
+    resumed = play([], "--resume", "game.json")
+    assert re.search("put under: 9♠, and before it 6[♥♦]\n>", resumed)
+
+
+def test_a_hint_gives_the_odds():
+    """The last tie settles it. Of the 28 unseen cards, 3 equal each pick and share the loss. The
+    king loses to the 4 aces, and the seven, as the lowest rank, to the 21 that are no ace."""
+    game = RecordedGame(rules_of(ranks=8, mode="first_out"), hands=[["9", "K", "7"], ["9", 3, 3]])
+    odds = {rank: float(odds) for rank, odds in re.findall(r"(\w+) +([\d.]+)%  \(", hint(game))}
+    assert odds == pytest.approx({"7": 100 * 22.5 / 28, "K": 100 * 5.5 / 28}, abs=3)
+
+
+def test_a_hint_is_the_same_whatever_the_hidden_cards_are():
+    rules, hints = rules_of(ranks=6, suits=2, mode="first_out"), set()
+    for mine, theirs in (("9 J 10", "A A K 9 10"), ("A K A", "9 10 9 J 10")):
+        hands = [f"Q K J {mine}".split(), f"Q {theirs}".split()]
+        hints.add(hint(RecordedGame(rules, seed=len(hints), hands=hands)))
+    assert len(hints) == 1
+    assert len(set(re.findall(r"([\d.]+)%  \(", hints.pop())) - {"0.0", "100.0"}) == 2
+
+
+@pytest.mark.parametrize(
+    ("lines", "flags"), [(["orders nobody", "Orders low"], []), ([], ["--orders-by", "low"])]
+)
+def test_an_agent_orders_the_cards_and_the_person_keeps_the_ties(play, lines, flags):
+    printed = play([*lines, "orders me", *"6789TJQKA"], *flags)
+    refused, handed_over = printed.split("From now on low orders your cards")
+    assert ("'nobody' is neither" in refused) == bool(lines)
+    until_taken_back, after = handed_over.split("You order your own cards")
+    assert "You put them in the order" in until_taken_back
+    assert until_taken_back.count("\n> ") == until_taken_back.count("Tie: pick") == 1
+    assert "Pick the next card" in after
+
+
+def test_the_printed_command_resumes_the_game(play, drunkard):
+    left = play(["quit"], "--seat", 1, "--opponent", "low", "--save", "my game.json")
+    before = read("my game.json")
+    resumed = play(["finish"], *shlex.split(left.splitlines()[-1].split("drunkard play ")[1]))
+    assert resumed.startswith("You have seat 1; seat 0 is low.")
+    after = read("my game.json")
+    assert after | {"picks": after["picks"][: len(before["picks"])]} == before
+    assert "is over" in drunkard("play", "--resume", "my game.json", fails=True)
+    assert "leave out" in drunkard("play", "--resume", "my game.json", "--seed", 1, fails=True)
+
+
+def test_a_released_game_resumes(play):
+    games = json.loads((STORED / "playthroughs.json").read_text(encoding="utf-8"))
+    game = next(each["game"] for each in games if len(each["game"]["picks"]) > 5)
+    Path("old.json").write_text(json.dumps(game | {"picks": game["picks"][:5]}))
+    play(["finish"], "--resume", "old.json", "--save", "new.json")
+    assert Game.load("new.json").over
+    assert read("new.json")["picks"][:5] == read("old.json")["picks"]
+
+
+def test_only_a_saved_game_or_its_gif_is_overwritten(play, drunkard):
+    Path("notes.json").write_text('{"format_version": 1}')
+    Image.new("RGB", (576, 384)).save("cat.gif")
+    theirs = {path: path.read_bytes() for path in Path().iterdir()}
+    for _ in range(2):
+        play([], "--save", "game.json", "--overwrite")
+        drunkard("replay", "game.json", "--gif", "game.gif", "--overwrite")
+    for command, paths in (
+        (["play", "--save"], [*theirs, "game.gif"]),
+        (["replay", "game.json", "--gif"], [*theirs, "game.json"]),
+    ):
+        for path in paths:
+            assert "not replaced" in drunkard(*command, path, "--overwrite", fails=True)
+    with pytest.raises(ValueError, match="is no saved game"):
+        Game().save("notes.json")
+    assert theirs == {path: path.read_bytes() for path in theirs}
+    Path("empty").touch()
+    Game().save("empty")
+
+
+def test_a_file_that_appears_during_the_game_is_kept_and_so_is_the_game(drunkard, monkeypatch):
+    def typing(prompt):
+        Game(seed=1).save("game.json")
+        return "quit"
+
+    monkeypatch.setattr("builtins.input", typing)
+    assert "saved in game-2.json" in drunkard("play", "--seed", 0, "--save", "game.json")
+    assert [read(name)["seed"] for name in ("game.json", "game-2.json")] == [1, 0]
+
+
+def test_a_terminal_without_the_suits_gets_letters(play, monkeypatch):
+    screen = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    monkeypatch.setattr("sys.stdout", screen)
+    play(["help"])
+    shown = screen.buffer.getvalue().decode("cp1252")
+    assert "?" not in shown
+    assert re.search(r"\+---\+\n\|[ 1]\w[SHDC]\|", shown)

@@ -1,5 +1,7 @@
 """`drunkard play` and `drunkard replay`."""
 
+import functools
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +9,9 @@ import typer
 
 from drunkard_training.cli.terminal import RuleFlags
 
-OverwriteFlag = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
+OverwriteFlag = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a file that this command wrote.")
+]
 
 
 def play(
@@ -16,42 +20,50 @@ def play(
         typer.Option(help="An agent for all other seats, or one for each. [default: random]"),
     ] = None,
     rule: RuleFlags = None,
-    seat: Annotated[int, typer.Option(help="Your seat.")] = 0,
+    seat: Annotated[
+        int | None, typer.Option(help="Your seat. [default: 0, or the seat to pick in --resume]")
+    ] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes the deal. By default it is new.")] = None,
+    orders_by: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="Let this agent order your cards. The ties stay yours."),
+    ] = None,
+    resume: Annotated[
+        Path | None, typer.Option(help="Go on with this saved game, and save it again.")
+    ] = None,
     save: Annotated[
         Path | None, typer.Option(help="Save the game here, even if you leave early.")
     ] = None,
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Play a game against agents."""
-    from drunkard_env.checks import whole_number
-    from drunkard_env.players import Player
+    from drunkard_env.game import RecordedGame
+    from drunkard_env.saved import is_saved_game
     from drunkard_training.play.by_hand import GameByHand
-    from drunkard_training.settings.agents import label, load_agent
+    from drunkard_training.play.saving import SaveFile, check_writable
     from drunkard_training.settings.types import rules_from_flags
 
-    rules, names = rules_from_flags(rule), opponent or ["random"]
-    names = names * (rules.players - 1) if len(names) == 1 else names
-    if len(names) != rules.players - 1:
-        raise ValueError(
-            f"give one --opponent, or one for each of the {rules.players - 1} other seats"
-        )
-    agents = [load_agent(name) for name in names]
-    for agent in agents:
-        Player(agent, rules)
-    whole_number("seat", seat, 0, rules.players - 1)
-    if save:
-        _check_writable(save, overwrite)
-    opponents = [(label(name, agent), agent) for name, agent in zip(names, agents, strict=True)]
-    table = GameByHand(rules, seed, seat, opponents)
+    if resume and (rule or seed is not None):
+        raise ValueError("a saved game has its rules and its deal: leave out --rule and --seed")
+    game = RecordedGame.load(resume) if resume else RecordedGame(rules_from_flags(rule), seed)
+    if resume and game.over:
+        raise ValueError(f"the game in {resume} is over: drunkard replay tells it again")
+    if save and not (resume and save.resolve() == resume.resolve()):
+        check_writable(save, overwrite, is_saved_game, "saved game")
+    file = SaveFile(path) if (path := save or resume) else None
+    if seat is None:
+        seat = (game.to_move or 0) if resume else 0
+    table = GameByHand(game, seat, opponent or ["random"], orders_by)
     try:
         table.play()
     except (EOFError, KeyboardInterrupt):
         print("\nYou leave the table.")
     finally:
-        if save:
-            table.game.save(save)
-            print(f"The game is saved in {save}")
+        if file:
+            print(f"The game is saved in {(path := file.write(game))}")
+            if not game.over:
+                flags = ["--resume", str(path), *table.flags()]
+                print(f"To go on: drunkard play {shlex.join(flags)}")
 
 
 def replay(
@@ -63,21 +75,18 @@ def replay(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Tell a saved game trick by trick, or draw it."""
+    from drunkard_env.drawing.picture import is_our_gif
     from drunkard_env.files import write_atomically
     from drunkard_training.play.replay import replay_gif, replay_lines
+    from drunkard_training.play.saving import check_writable
 
     if gif:
-        _check_writable(gif, overwrite)
+        check = functools.partial(check_writable, gif, overwrite, is_our_gif, "GIF of a game")
+        check()
         content, note = replay_gif(record, seat)
+        check()  # A long game takes a while to draw.
         write_atomically(gif, content)
         print(f"The GIF is in {gif} ({len(content) / 1000:,.0f} KB).{note}")
     else:
         for line in replay_lines(record, seat):
             print(line)
-
-
-def _check_writable(path: Path, overwrite: bool) -> None:
-    if not path.parent.is_dir() or path.is_dir():
-        raise ValueError(f"cannot write {path}: it must be a file in a folder that exists")
-    if path.exists() and not overwrite:
-        raise ValueError(f"{path} exists already: choose another name, or add --overwrite")

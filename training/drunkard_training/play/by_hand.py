@@ -2,78 +2,144 @@
 
 import sys
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from drunkard_env import Agent, Event, Rules
-from drunkard_env.cards import card_name, parse_card, rank_name
+from drunkard_env.adapters.blame import explain
+from drunkard_env.cards import card_name, parse_card
+from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
 from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
 from drunkard_env.game import RecordedGame, state_of
+from drunkard_env.players import Player
+from drunkard_training.play.hint import ADVISER, hint
+from drunkard_training.settings.agents import label, load_agent
 
 _GOALS = {
     "last_with_cards": "Get rid of your cards: the last player with cards loses.",
     "first_out": "Keep your cards: the first player to run out loses.",
 }
-_HELP = (
-    "Type a card (a, Ace, 10, 10♥), 'hint', 'finish' to let the card counter play on, or 'quit'."
-)
+_HELP = """Type a card (a, Ace, 10, 10♥), or:
+  hint     what the card counter would pick, and your odds with each card
+  orders   let it order your cards while you keep the ties (or: orders AGENT, orders me)
+  finish   let it play the rest of the game
+  quit     leave the table"""
+
+
+class _Named(NamedTuple):
+    name: str
+    agent: Agent
 
 
 class GameByHand:
-    """One game. The opponents sit in order after the person."""
+    """The opponents sit in order after the person. `orders_by` makes the person's orders."""
 
     def __init__(
-        self, rules: Rules, seed: int | None, seat: int, opponents: Sequence[tuple[str, Agent]]
+        self, game: RecordedGame, seat: int, opponents: Sequence[str], orders_by: str | None
     ) -> None:
-        self.game, self._seat = RecordedGame(rules, seed), seat
-        others = [(seat + 1 + number) % rules.players for number in range(len(opponents))]
-        self._opponents = dict(zip(others, opponents, strict=True))
-        self._names = seat_names(rules, seat)
-        self._story = Story(self.game, self._names, seat)
-        self._adviser, self._finishing = "counter", False
+        self._game, players = game, game.rules.players
+        self._seat = whole_number("seat", seat, 0, players - 1)
+        names = list(opponents) * (players - 1) if len(opponents) == 1 else opponents
+        if len(names) != players - 1:
+            raise ValueError(
+                f"give one --opponent, or one for each of the {players - 1} other seats"
+            )
+        self._opponents = {
+            (seat + after) % players: self._load(name) for after, name in enumerate(names, start=1)
+        }
+        self._orders_by = None if orders_by is None else self._load(orders_by)
+        self._names = seat_names(game.rules, seat)
+        self._story, self._finishing = Story(game, self._names, seat), False
 
     def play(self) -> None:
         """Returns when the game is over. Raises EOFError if the person leaves before that."""
-        game = self.game
-        seated = ", ".join(f"seat {seat} is {name}" for seat, (name, _) in self._opponents.items())
-        print(f"You have seat {self._seat}; {seated}. {_GOALS[game.rules.mode]}\n{_HELP}\n")
+        game, others = self._game, self._opponents.items()
+        seated = ", ".join(f"seat {seat} is {label(*named)}" for seat, named in others)
+        print(f"You have seat {self._seat}; {seated}.\n{_GOALS[game.rules.mode]}\n{_HELP}\n")
+        if self._orders_by:
+            self._say_who_orders()
         while game.to_move is not None:
             if game.to_move != self._seat:
-                game.choose(game.ask(self._opponents[game.to_move][1]))
+                game.choose(game.ask(self._opponents[game.to_move].agent))
+            elif self._finishing:
+                game.choose(game.ask(ADVISER))
+            elif self._orders_by and game.decision != "tie":
+                game.choose(game.ask(self._orders_by.agent))
             else:
-                game.choose(game.ask(self._adviser) if self._finishing else self._ask_person())
+                self._ask_person()
         self._catch_up()
         print(f"\n{ending(self._names, game.losers, game.tricks)}.")
+
+    def flags(self) -> list[str]:
+        """What a saved game does not hold: naming an agent there would let a file run code."""
+        flags = [] if self._game.to_move == self._seat else ["--seat", str(self._seat)]
+        if any(name != "random" for name, _ in self._opponents.values()):
+            flags += [word for name, _ in self._opponents.values() for word in ("--opponent", name)]
+        return flags + (["--orders-by", self._orders_by.name] if self._orders_by else [])
+
+    def _load(self, name: str) -> _Named:
+        agent = load_agent(name)
+        Player(agent, self._game.rules)  # One that cannot play these rules fails now.
+        return _Named(name, agent)
 
     def _catch_up(self) -> None:
         beats = self._story.tell()
         for line in lines_of(beat for beat in beats if beat.kind != Event.LOOK):
             print(line)
 
-    def _ask_person(self) -> int:
+    def _ask_person(self) -> None:
+        """Until they pick, or hand the pick to an agent."""
         self._catch_up()
-        game, rules = self.game, self.game.rules
+        game, rules = self._game, self._game.rules
         scene = scene_of(rules, state_of(game), self._seat)
-        print(f"\n{draw_text(scene)}")
-        while True:
+        print(f"\n{draw_text(scene)}{self._last_cards()}")
+        while not (self._finishing or (self._orders_by and game.decision != "tie")):
             typed = input("> ").strip()
             if not sys.stdin.isatty():
                 print(typed)
-            command = typed.lower()
-            if command in ("quit", "exit"):
+            command, _, name = typed.partition(" ")
+            if (command := command.lower()) in ("quit", "exit"):
                 raise EOFError
             if command in ("finish", "auto"):
                 self._finishing = True
-                return game.ask(self._adviser)
-            if command in ("hint", "h"):
-                print(f"The card counter would pick {rank_name(game.ask(self._adviser), rules)}.")
+            elif command in ("orders", "order"):
+                self._hand_over(name.strip() or ADVISER)
+            elif typed.lower() in ("hint", "h"):
+                print(hint(game))
             elif command in ("help", "?", ""):
                 print(_HELP)
             elif (rank := _rank_on_offer(typed, scene.offer, rules)) is not None:
-                return rank
+                game.choose(rank)
+                return
             else:
                 offer = " ".join(card_name(card, rules) for card in scene.offer)
                 print(f"{typed[:20]!r} is not on offer. Pick one of {offer}, or type 'help'.")
+
+    def _last_cards(self) -> str:
+        """A line with the two cards before this pick, which the rules of thumb look back at."""
+        state = state_of(self._game)
+        if state.decision == "tie":
+            return ""
+        kept = state.deck_sizes[self._seat] if state.decision == "trick" else 0
+        cards = (self._story.put_under[-kept:] if kept else []) + state.picked
+        names = ", and before it ".join(card_name(card, self._game.rules) for card in cards[:-3:-1])
+        verb = "put under" if state.decision == "trick" else "placed"
+        return f"\nThe last card that you {verb}: {names}" if cards else ""
+
+    def _hand_over(self, name: str) -> None:
+        try:
+            self._orders_by = None if name.lower() == "me" else self._load(name)
+        except (ValueError, TypeError, OSError) as error:
+            print(explain(error))
+        else:
+            self._say_who_orders()
+
+    def _say_who_orders(self) -> None:
+        if self._orders_by:
+            print(f"From now on {label(*self._orders_by)} orders your cards. The ties stay yours.")
+        else:
+            print("You order your own cards.")
 
 
 def _rank_on_offer(typed: str, offer: Sequence[int], rules: Rules) -> int | None:
