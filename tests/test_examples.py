@@ -4,7 +4,10 @@ import runpy
 import sys
 from pathlib import Path
 
+import minari
+import numpy as np
 import pytest
+import torch
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -44,3 +47,28 @@ def test_q_learning_closes_in_on_it(run, tmp_path):
     assert rates[0] > 0.46
     assert rates[-1] < 0.39
     assert (tmp_path / "q_learning.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_ppo_learns_to_beat_random_play(run):
+    threads = torch.get_num_threads()
+    result = run("ppo.py", 8)["result"]
+    torch.set_num_threads(threads)
+    assert result.verdict == "better"
+    assert result.loser_rate < 0.35  # Untrained play already gets to about 45%.
+
+
+@pytest.mark.filterwarnings("ignore:.*is set to None")
+def test_recorded_games_open_in_minari_and_play_the_same_again(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "")  # So that the example's is undone.
+    run("record_minari.py", 2, "data")
+    assert list((tmp_path / "data").rglob("*.hdf5"))
+    dataset = minari.load_dataset("drunkard/search-v0")
+    env = dataset.recover_environment()
+    assert dataset.total_episodes == 2
+    for seed, episode in enumerate(dataset):
+        first, _ = env.reset(seed=seed)
+        assert env.unwrapped.ask("search") == episode.actions[0]
+        observations, rewards, ends, *_ = zip(*map(env.step, episode.actions), strict=True)
+        np.testing.assert_array_equal(episode.observations, [first, *observations])
+        assert (list(episode.rewards), list(episode.terminations)) == (list(rewards), list(ends))
+        assert ends[-1]

@@ -1,0 +1,88 @@
+"""A whole PPO loop on the vector env, and a verdict on what it has learned.
+
+python examples/ppo.py [UPDATES]
+"""
+
+import sys
+
+import gymnasium as gym
+import torch
+from torch import nn
+
+from drunkard_training import evaluate
+
+UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 80
+ENVS, STEPS, EPOCHS, BATCH = 256, 64, 2, 2048
+GAMMA, LAMBDA, CLIP, ENTROPY = 0.995, 0.9, 0.2, 0.01
+
+torch.manual_seed(0)
+torch.set_num_threads(1)  # The network is too small to gain from more.
+# With SAME_STEP a game's last step returns the next game's first observation.
+envs = gym.make_vec(
+    "drunkard_env:Drunkard-v0", ENVS, autoreset_mode=gym.vector.AutoresetMode.SAME_STEP
+)
+inputs, ranks = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
+network = nn.Sequential(
+    nn.Linear(inputs, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, ranks + 1)
+)
+optimizer = torch.optim.Adam(network.parameters(), 2e-3)
+
+
+def forward(observations, masks):
+    """The chance of each rank on offer, and the value."""
+    outputs = network(observations)
+    logits = outputs[..., :-1].masked_fill(masks == 0, -1e9)
+    return torch.distributions.Categorical(logits=logits, validate_args=False), outputs[..., -1]
+
+
+@torch.no_grad()
+def collect(observation, info):
+    """Play STEPS steps in each game. The one after them only gives a last value."""
+    steps, advantages, advantage = [], [], 0
+    for step in range(STEPS + 1):
+        seen = torch.as_tensor(observation), torch.as_tensor(info["action_mask"])
+        choice, value = forward(*seen)
+        if step < STEPS:
+            action = choice.sample()
+            observation, reward, terminated, truncated, info = envs.step(action.numpy())
+            # A game cut at max_tricks has been scored, so it too has no value left.
+            ends = torch.as_tensor(reward).float(), torch.as_tensor(terminated | truncated)
+            steps.append((*seen, action, choice.log_prob(action), value, *ends))
+    *columns, values, rewards, over = map(torch.stack, zip(*steps, strict=True))
+    for step in reversed(range(STEPS)):
+        future = GAMMA * ~over[step] * (value + LAMBDA * advantage)
+        advantage, value = rewards[step] + future - values[step], values[step]
+        advantages.insert(0, advantage)
+    columns += [torch.stack(advantages), torch.stack(advantages) + values]
+    return [column.flatten(0, 1) for column in columns], rewards[over], observation, info
+
+
+def learn(observations, masks, actions, old_log_probs, advantages, returns):
+    choice, values = forward(observations, masks)
+    ratios = (choice.log_prob(actions) - old_log_probs).exp()
+    advantages = (advantages - advantages.mean()) / advantages.std()
+    gains = torch.min(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages)
+    loss = (values - returns).square().mean() - gains.mean() - ENTROPY * choice.entropy().mean()
+    optimizer.zero_grad()
+    loss.backward()
+    optimizer.step()
+
+
+observation, info = envs.reset(seed=0)
+for update in range(1, UPDATES + 1):
+    columns, last_rewards, observation, info = collect(observation, info)
+    for _ in range(EPOCHS):
+        for rows in torch.randperm(ENVS * STEPS).split(BATCH):
+            learn(*(column[rows] for column in columns))
+    if update % 10 == 0:
+        print(f"{update * ENVS * STEPS:>9,} steps: loses {(1 - last_rewards.mean()) / 2:.0%}")
+
+
+@torch.no_grad()
+def policy(observation, info):
+    choice, _ = forward(torch.as_tensor(observation), torch.as_tensor(info["action_mask"]))
+    return int(choice.mode)
+
+
+result = evaluate(policy, games=min(10 * UPDATES, 1000))
+print(result)
