@@ -93,7 +93,6 @@ def ppo(native: bool, measure: str) -> Trial:
     """Three updates with ppo.yaml: steps a second, or the env's share of the time."""
     from stable_baselines3.common.vec_env import DummyVecEnv
 
-    from drunkard_training import DrunkardVecEnv
     from drunkard_training.learning.models import build_model
     from drunkard_training.learning.rewards import ForLearning
     from drunkard_training.learning.run import torch_to_ourselves
@@ -101,12 +100,9 @@ def ppo(native: bool, measure: str) -> Trial:
     from drunkard_training.settings.training import load_training_config
 
     config = load_training_config(find_config("ppo.yaml"))
-    env: Any = ForLearning(
-        DrunkardVecEnv(config.envs, threads=1)
-        if native
-        else DummyVecEnv([lambda: gym.make("Drunkard-v0")] * config.envs),
-        config,
-    )
+    env: Any = ForLearning(config)
+    if not native:
+        env.venv = DummyVecEnv([lambda: gym.make("Drunkard-v0")] * config.envs)
     model, step, in_env = build_model(config, env), env.step, [0.0]
 
     def timed_step(actions: Any) -> Any:

@@ -1,5 +1,7 @@
 format_version: 1
 algorithm: a2c
-steps: 4e6
+steps: 2e6
+network: forecast
+layers: [64]
 envs: 256
 n_steps: 8

@@ -1,6 +1,8 @@
 # How far can an agent be exploited? Name it with --set opponent=...
 format_version: 1
-algorithm: maskable_ppo
 opponent: heuristic
-steps: 8e6
+steps: 6e6
+envs: 2048
+network: forecast
+layers: [64]
 evaluation_games: 20000

@@ -1,6 +1,8 @@
 format_version: 1
 algorithm: dqn
-steps: 2e6
+steps: 1e6
+network: forecast
+layers: [64]
 envs: 256
 n_steps: 3
 batch_size: 256

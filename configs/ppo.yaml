@@ -7,15 +7,15 @@ rules:
 view: memory
 opponent: random
 seed: 0
-steps: 4e6
-envs: 512
-layers: [48]
-activation: tanh
-n_steps: 64
+steps: 3e6
+envs: 1024
+network: forecast  # scores each rank on offer, and is given the counter's hand-made terms for it
+layers: [64]
+n_steps: 32
 batch_size: 2048
-n_epochs: 2
-learning_rate: 4e-3
-gamma: 0.94
-gae_lambda: 0.95  # high, since a card that is put back is played many picks later
-ent_coef: 0.06  # high, since several actions mean the same card
-shaping: 60
+n_epochs: 1
+learning_rate: 3e-3
+gamma: 0.96
+ent_coef: 0.01
+shaping: 20
+evaluation_games: 20000

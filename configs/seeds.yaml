@@ -2,6 +2,8 @@
 format_version: 1
 algorithm: ppo
 steps: 1e6
+network: forecast
+layers: [64]
 evaluation_games: 20000
 seeds: [0, 1, 2]
 grid:

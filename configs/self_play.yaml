@@ -1,7 +1,11 @@
-# The learner meets frozen copies of itself, and never random play.
+# The learner meets its own latest copy, and never random play. This trains the agent self_play.
 format_version: 1
-algorithm: maskable_ppo
 opponent: self
-snapshots: 4
-snapshot_steps: 2.5e5
-steps: 6e6
+snapshots: 1
+snapshot_steps: 1
+sample: true
+steps: 1e7
+envs: 2048
+network: forecast
+layers: [64]
+ent_coef: 0.015

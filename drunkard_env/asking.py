@@ -56,6 +56,7 @@ class BoundAgent:
         self.plans, self.thread_safe, self.history = (
             bool(getattr(agent, flag, False)) for flag in ("plans", "thread_safe", "history")
         )
+        self.slow = bool(getattr(agent, "slow", self.plans))
         self._cheats = VIEWS[self.view].cheats
         if self.plans and not (self._cheats or VIEWS[self.view].keeps_memory):
             raise ValueError(

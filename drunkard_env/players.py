@@ -41,6 +41,7 @@ class _MixedPlayer(Player):
         self._players = [Player(agent, rules) for agent in mix.agents]
         self.views = [each.view for each in self._players]
         self.plans = any(each.plans for each in self._players)
+        self.slow = any(each.slow for each in self._players)
         self.history = any(each.history for each in self._players)
         self.thread_safe = all(each.thread_safe for each in self._players)
 

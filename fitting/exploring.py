@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from drunkard_agents.counting.forecast import Table, forecast
 from drunkard_agents.strategies.counter import scores_of
-from drunkard_agents.strategies.forecast import Table, forecast
 from drunkard_env.core.native import kernel, lane
 
 

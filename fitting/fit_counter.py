@@ -16,8 +16,8 @@ import numpy as np
 from exploring import explore
 from numpy.typing import NDArray
 
-from drunkard_agents.strategies.forecast import TERMS, new_scratch, table_for
-from drunkard_agents.strategies.values import FITTED_FILE, fitted, table_name, value_basis
+from drunkard_agents.counting.forecast import TERMS, new_scratch, table_for
+from drunkard_agents.counting.values import FITTED_FILE, fitted, table_name, value_basis
 from drunkard_env import Agent, Rules, observation_layout
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View

@@ -2,46 +2,69 @@ import dataclasses
 import io
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from drunkard_agents import make_agent
 from drunkard_agents.trained.files import load_policy, policy_bytes
-from drunkard_agents.trained.pretrained import WEIGHTS, pretrained_name
+from drunkard_agents.trained.layers import Layer
+from drunkard_agents.trained.network import Network
+from drunkard_agents.trained.pretrained import WEIGHTS
 from drunkard_env import Game, Rules
+from drunkard_env.layout import observation_size
 from drunkard_training import evaluate
-from drunkard_training.settings.reading import BUNDLED
-from drunkard_training.settings.training import load_training_config
-from tests.games import MODES, rules_of
+from tests.games import ACE, SIX, TEN, rules_of
 
-SHIPPED = [
-    rules_of(variant, mode=mode)
-    for variant in ("tie", "reorder", "deck", "house")
-    for mode in MODES
-]
-SHIPPED += [Rules(players=players, mode=mode) for players in (3, 4) for mode in MODES]
-SHIPPED += [Rules(ranks=4, suits=3)]
-POLICY = WEIGHTS / "house-last_with_cards-2.npz"
+STORED = Path(__file__).parents[1] / "stored" / "policies"
+POLICY = STORED / "plain-1.npz"
+FIGURES = json.loads((STORED / "figures.json").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("rules", SHIPPED, ids=pretrained_name)
-def test_each_shipped_policy_beats_random_play_and_has_its_config(rules):
-    assert evaluate(make_agent("ppo"), rules, 3000).verdict == "better"
-    config = load_training_config(BUNDLED / "pretrained" / f"{pretrained_name(rules)}.yaml")
-    network = load_policy(WEIGHTS / f"{pretrained_name(rules)}.npz")
-    assert (config.rules, config.layers) == (rules, [len(biases) for biases in network.biases[:-1]])
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_stored_policy_plays_as_it_did_and_survives_a_round_trip(name, tmp_path):
+    network = load_policy(STORED / name)
+    result = evaluate(network, network.rules, 20, seed=0)
+    assert [result.loser_rate, result.mean_tricks] == FIGURES[name]
+    (tmp_path / "policy.npz").write_bytes(policy_bytes(network))
+    np.testing.assert_equal(
+        dataclasses.asdict(make_agent(str(tmp_path))), dataclasses.asdict(network)
+    )
 
 
-def test_they_take_under_two_megabytes():
-    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 2_000_000
+def test_the_shipped_ones_take_under_half_a_megabyte():
+    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 500_000
 
 
-def test_where_none_fits_the_error_gives_the_command():
-    with pytest.raises(
-        ValueError, match=r"drunkard train --config ppo.yaml --set rules.face_down_cards=2$"
-    ):
-        make_agent("ppo").bind(Rules(face_down_cards=2))
+@pytest.mark.bounds
+@pytest.mark.parametrize("name", ["ppo", "tracker"])
+@pytest.mark.parametrize("rules", [Rules(ranks=4, suits=3), Rules(ranks=13, face_down_cards=3)])
+def test_they_play_other_decks(name, rules):
+    assert evaluate(make_agent(name), rules, 240).verdict == "better"
+
+
+def test_self_play_beats_random_play_and_names_the_command_for_other_rules():
+    assert evaluate(make_agent("self_play"), Rules(), 1000).loser_rate < 0.13
+    with pytest.raises(ValueError, match=r"--config self_play.yaml --set rules.face_down_cards=2$"):
+        make_agent("self_play").bind(Rules(face_down_cards=2))
+
+
+def test_sampling_follows_the_softmax_over_the_offer_and_the_seed(tmp_path):
+    rules, scores = rules_of("deck"), np.zeros(9, np.float32)
+    scores[[TEN, ACE]] = 9, np.log(3)
+    layer = Layer(np.zeros((observation_size(rules, "table"), 9), np.float32), scores)
+    network = Network(rules, [layer], "relu", masked=True, view="table")
+    (tmp_path / "policy.npz").write_bytes(policy_bytes(network))
+
+    def picks(agent, seed):
+        game = Game(rules, seed, [[SIX, SIX, ACE], [TEN]])
+        return [game.ask(agent) for _ in range(300)]
+
+    drawing = make_agent(tmp_path, sample=True)
+    assert set(picks(make_agent(tmp_path), 0)) == {ACE}
+    assert picks(drawing, 0) == picks(drawing, 0) != picks(drawing, 1)
+    assert picks(drawing, 0).count(ACE) == pytest.approx(225, abs=25)
 
 
 def test_a_policy_for_another_table():
@@ -49,8 +72,8 @@ def test_a_policy_for_another_table():
         Game(Rules(players=3), seed=0).ask(make_agent(POLICY))
 
 
-def changed(header=None, **arrays):
-    with np.load(POLICY) as original:
+def changed(header=None, source=POLICY, **arrays):
+    with np.load(source) as original:
         parts = dict(original) | arrays
     parts["header"] = np.array(json.dumps(json.loads(str(parts["header"])) | (header or {})))
     content = io.BytesIO()
@@ -71,7 +94,9 @@ class Trap:
         (lambda: POLICY.read_bytes()[:3000] + bytes(99) + POLICY.read_bytes()[3099:], ""),
         (lambda: pickle.dumps(Trap()), "not a zip file"),
         (lambda: changed(weights_0=np.array([Trap()])), "Object arrays"),
-        (lambda: changed({"format_version": 2}), "format_version 2"),
+        (lambda: changed({"format_version": 3}), "format_version 3"),
+        (lambda: changed({"kind": "ranks"}, STORED / "forecast-2.npz"), "layer 0 has the shape"),
+        (lambda: changed({}, STORED / "lstm-2.npz", biases_lstm=np.zeros(4)), "layer lstm"),
         (lambda: changed({"view": "table"}), "the table view"),
         (lambda: changed({"layers": 9}), "missing"),
         (lambda: changed(biases_2=np.full(9, np.nan)), "not finite"),
@@ -81,11 +106,3 @@ def test_a_corrupt_file(content, message, tmp_path):
     (tmp_path / "bad.npz").write_bytes(content())
     with pytest.raises(ValueError, match=f"bad.npz is not a usable policy: .*{message}"):
         make_agent(tmp_path / "bad.npz")
-
-
-def test_a_policy_survives_a_round_trip(tmp_path):
-    network = load_policy(POLICY)
-    (tmp_path / "policy.npz").write_bytes(policy_bytes(network))
-    np.testing.assert_equal(
-        dataclasses.asdict(make_agent(str(tmp_path))), dataclasses.asdict(network)
-    )

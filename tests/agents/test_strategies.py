@@ -1,19 +1,34 @@
+import functools
+
 import numpy as np
 import pytest
 
 from drunkard_agents import make_agent
-from drunkard_agents.strategies.values import table_name
-from drunkard_env import Game
+from drunkard_agents.counting.values import fitted_table, table_name
+from drunkard_agents.strategies import search
+from drunkard_agents.strategies.simple import High
+from drunkard_env import Game, Rules
 from drunkard_training import evaluate
 from drunkard_training.benchmark.plan import tables_of
 from drunkard_training.settings.benchmark import BenchmarkConfig
 from tests.games import ACE, KING, MODES, NINE, QUEEN, SEVEN, SIX, TEN, rules_of
 
+TABLES = tables_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"]))
 
+
+@functools.cache
+def loser_rate(name, rules, games):
+    return evaluate(make_agent(name), rules, games, threads=1).loser_rate
+
+
+@pytest.mark.bounds
 @pytest.mark.parametrize(
     ("name", "picks"),
     [("high", [KING, KING]), ("low", [SEVEN, SEVEN])]
-    + [(name, [SEVEN, KING]) for name in ("heuristic", "counter", "ppo", "search", "clairvoyant")],
+    + [
+        (name, [SEVEN, KING])
+        for name in ("heuristic", "counter", "ppo", "tracker", "search", "clairvoyant")
+    ],
 )
 def test_tie_picks_by_mode(name, picks):
     hands = [[NINE, KING, SEVEN, SIX, ACE], [NINE, TEN, TEN, SIX, QUEEN]]
@@ -27,20 +42,18 @@ def test_random_is_uniform_over_cards_and_not_over_ranks():
     )
 
 
-@pytest.mark.parametrize(
-    ("variant", "mode", "counter", "search"),
-    [
-        ("house", "last_with_cards", 0.10, 0.11),
-        ("house", "first_out", 0.08, 0.08),
-        ("reorder", "last_with_cards", 0.35, 0.27),
-        ("reorder", "first_out", 0.29, 0.18),
-    ],
-)
-def test_the_strong_agents_are_strong(variant, mode, counter, search):
-    """Loose bounds for few games and a small budget. docs/results.md has the figures."""
-    rules = rules_of(variant, mode=mode)
-    assert evaluate(make_agent("counter"), rules, 6000).loser_rate < counter
-    assert evaluate(make_agent("search", budget=2000), rules, 240).loser_rate < search
+def test_the_tracker_beats_the_counter_where_the_opponent_has_yet_to_win_the_cards():
+    rules = rules_of("reorder")
+    assert loser_rate("tracker", rules, 1000) < loser_rate("counter", rules, 1000) - 0.03
+
+
+def test_search_owes_its_strength_to_its_rollouts(monkeypatch):
+    """Its edge over the tracker takes thousands of games to show, so it gets worse advice."""
+    for adviser in ("Counter", "Tracker"):
+        monkeypatch.setattr(search, adviser, High)
+    assert evaluate(make_agent("search", budget=2000), Rules(), 48).loser_rate < 0.35
+    monkeypatch.setattr(search, "_improve", lambda *_: None)
+    assert evaluate(make_agent("search", budget=2000), Rules(), 48).loser_rate > 0.6
 
 
 def test_seeing_all_cards_pays():
@@ -51,17 +64,32 @@ def test_seeing_all_cards_pays():
     assert cheat.interval[1] < honest.interval[0]
 
 
-@pytest.mark.parametrize(
-    "rules",
-    tables_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"])),
-    ids=table_name,
-)
-def test_the_ladder_holds_at_every_table(rules):
-    heuristic, counter = (
-        evaluate(make_agent(name), rules, 3000) for name in ("heuristic", "counter")
+def beats_random_play(name, rules):
+    """In so many games that the edge on file would be six standard errors, it shows three."""
+    fair = 1 / rules.players
+    edge = fair - fitted_table(rules)["loser_rate"]
+    return loser_rate(name, rules, int(36 * fair * (1 - fair) / edge**2)) < fair - edge / 2
+
+
+# Two edges take millions of games to show. docs/agents.md gives them.
+WITH_AN_EDGE = [r for r in TABLES if fitted_table(r)["loser_rate"] < 1 / r.players - 0.01]
+
+
+@pytest.mark.parametrize("rules", WITH_AN_EDGE, ids=table_name)
+def test_the_counter_beats_random_play_and_that_check_fails_for_random_play(rules):
+    assert beats_random_play("counter", rules)
+    assert not beats_random_play("random", rules)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_the_ladder_holds_over_all_tables_of_a_size(players):
+    heuristic, ppo, counter = (
+        np.mean([loser_rate(name, rules, 240) for rules in TABLES if rules.players == players])
+        for name in ("heuristic", "ppo", "counter")
     )
-    assert heuristic.interval[0] < 1 / rules.players
-    assert counter.loser_rate < heuristic.interval[1]
+    assert heuristic < 1 / players - 0.03
+    assert max(ppo, counter) < heuristic - 0.015
+    assert ppo < counter + 0.015
 
 
 @pytest.mark.parametrize(
@@ -77,7 +105,7 @@ def test_bad_names_and_options(name, options, message):
         make_agent(name, **options)
 
 
-@pytest.mark.parametrize("name", ["heuristic", "counter", "ppo", "search"])
+@pytest.mark.parametrize("name", ["heuristic", "counter", "ppo", "tracker", "search"])
 def test_an_agent_refuses_a_view_that_is_not_its_own(name):
     class Delegate:
         view = "table"

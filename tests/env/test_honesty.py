@@ -14,7 +14,7 @@ from drunkard_env import Agent, Game
 from tests.games import any_rules, positions, record_of, rules_of, seeds
 
 HONEST = [make_agent(name) for name in ("random", "high", "low", "heuristic", "counter")]
-HONEST.append(make_agent("search", budget=300))
+HONEST += [make_agent("ppo"), make_agent("tracker"), make_agent("search", budget=300)]
 
 
 def histories(rules, view, games):
@@ -60,9 +60,9 @@ def test_every_honest_agent_picks_alike_in_games_that_look_alike(rules, seed):
         assert_same_picks(game, HONEST)
 
 
-def test_the_pretrained_policy_does_too():
+def test_those_made_for_the_default_game_do_too():
     for game in positions(rules_of(), 0):
-        assert_same_picks(game, [make_agent("ppo")])
+        assert_same_picks(game, [make_agent("self_play"), make_agent("tracker")])
 
 
 def test_that_check_catches_the_clairvoyant():

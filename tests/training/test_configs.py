@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from drunkard_training.settings.benchmark import BenchmarkConfig
-from drunkard_training.settings.reading import BUNDLED
-from drunkard_training.settings.training import load_training_config
+from drunkard_training.settings.reading import BUNDLED, find_config
+from drunkard_training.settings.training import load_training_config, sweep_runs
 
 PLAIN = "learning_rate: 0.0003\nsteps: 1000000\nrules:\n  reorder: 'off'\n  six_beats_ace: false\n"
 
@@ -24,6 +26,26 @@ def test_bundled_configs_are_valid(path):
         else load_training_config(path)
     )
     assert config.format_version == 1
+
+
+def test_the_first_releases_configs_keep_their_meaning():
+    stored = sorted((Path(__file__).parents[1] / "stored" / "configs").iterdir())
+    assert len(stored) == 14
+    for path in stored:
+        name = "plain_ppo" if path.stem == "ppo" else f"pretrained/{path.name}"
+        config = load_training_config(find_config(name))
+        assert config == load_training_config(path)
+        assert (config.network, config.sample) == ("plain", False)
+
+
+def test_a_grid_varies_options_together(load):
+    grid = "grid:\n  gamma: [0.5, 1]\n  view, algorithm: "
+    runs = sweep_runs(load(f"{grid}[[table, dqn], [open, a2c]]"), Path())
+    assert [(run.gamma, run.view, run.algorithm) for _, (run,) in runs] == [
+        (gamma, *pair) for gamma in (0.5, 1) for pair in [("table", "dqn"), ("open", "a2c")]
+    ]
+    with pytest.raises(ValueError, match="takes lists of 2 values"):
+        sweep_runs(load(f"{grid}[table, dqn]"), Path())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

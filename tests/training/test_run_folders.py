@@ -76,7 +76,7 @@ def test_released_folders_resume_and_can_be_replaced(drunkard, kind):
     shutil.copytree(STORED / kind, "resumed")
     shutil.copytree(STORED / kind, "replaced")
     drunkard("train", "--out", "resumed", "--resume", "--workers", 1)
-    assert read("resumed/result.json") == read(STORED / kind / "result.json")
+    assert read("resumed/result.json").items() >= read(STORED / kind / "result.json").items()
 
     foreign = FOREIGN + (["jobs/setting-1-seed-0/notes.txt"] if kind == "sweep" else [])
     for folder in ("resumed", "replaced"):

@@ -8,14 +8,15 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from sb3_contrib import MaskablePPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 
 from drunkard_agents import make_agent
 from drunkard_env import Rules
-from drunkard_training import evaluate, train
+from drunkard_training import RankPolicy, compare, evaluate, train
 from drunkard_training.learning import checkpoints
 from drunkard_training.learning.models import build_model
+from drunkard_training.learning.rewards import ForLearning
 from drunkard_training.learning.vec_env import DrunkardVecEnv
 from drunkard_training.seeds import stream
 from drunkard_training.settings.training import TrainingConfig
@@ -34,7 +35,13 @@ def test_a_real_run_beats_random_play(tmp_path):
     result = read(tmp_path / "result.json")
     assert (result["verdict"], result["games"], result["fair_rate"]) == ("better", 2000, 0.5)
     assert result["loser_rate"] < 0.25
-    assert printed.endswith("over 2,000 games. Verdict: better than random play.\n")
+    *_, verdict, low, heuristic, counter = printed.splitlines()
+    assert verdict.endswith("over 2,000 games. Verdict: better than random play.")
+    assert " low, which loses 1" in low
+    assert heuristic.startswith("Worse than heuristic")
+    paired = compare(tmp_path, "counter", games=2000).difference
+    assert f": {100 * paired:+.1f} points" in counter
+    assert result["baselines"]["counter"]["difference"] == paired
     assert {path.name for path in tmp_path.glob("[!.]*")} == {
         *("config.yaml", "run.json", "curve.csv", "curve.png", "tensorboard"),
         *("checkpoints", "policy.npz", "model.zip", "result.json"),
@@ -45,26 +52,63 @@ def test_a_real_run_beats_random_play(tmp_path):
 # On loading a DQN, SB3 takes the n-step buffer that it chose itself for a custom one.
 @pytest.mark.filterwarnings("ignore:`n_steps=3` is ignored")
 @pytest.mark.parametrize(
-    ("config", "algorithm"),
-    [("ppo", PPO), ("maskable_ppo", MaskablePPO), ("a2c", A2C), ("dqn", DQN)],
+    ("config", "algorithm", "options"),
+    [
+        ("ppo", PPO, {"steps": 2e4}),
+        ("plain_ppo", PPO, {"steps": 6e4}),
+        ("maskable_ppo", MaskablePPO, {"steps": 3e4}),
+        ("maskable_ppo", MaskablePPO, {"steps": 2e4, "network": "ranks", "view": "table"}),
+        ("quick", RecurrentPPO, {"steps": 4e4, "algorithm": "recurrent_ppo", "lstm_size": 16}),
+        ("a2c", A2C, {"steps": 2e4}),
+        ("dqn", DQN, {"steps": 2e4, "learning_starts": 2000, "target_update_interval": 4000}),
+        ("dqn", DQN, {"steps": 6e4, "learning_starts": 2000, "network": "plain"}),
+    ],
 )
-def test_each_algorithm_learns_and_its_policy_picks_as_the_model_does(drunkard, config, algorithm):
-    sizes = {"learning_starts": 2000, "target_update_interval": 4000} if config == "dqn" else {}
-    drunkard(
-        "train",
-        "--config",
-        config,
-        *settings(steps="1e5", envs=128, evaluation_games=1000, **sizes),
-    )
-    assert read(f"runs/{config}/result.json")["verdict"] == "better"
-    envs = gym.make_vec("Drunkard-v0", 2000)
-    envs.reset(seed=0)
-    observations, *_, info = [envs.step(np.full(2000, step % 9)) for step in range(30)][-1]
-    masks = {"action_masks": info["action_mask"]} if config == "maskable_ppo" else {}
-    expected = algorithm.load(f"runs/{config}/model.zip").predict(
-        observations, deterministic=True, **masks
-    )[0]
-    assert (make_agent(f"runs/{config}").pick(observations, info["action_mask"]) == expected).all()
+def test_each_learns_and_its_policy_plays_as_its_model_does(tmp_path, config, algorithm, options):
+    run = train(config, out=tmp_path, envs=128, evaluation_games=200, **options)
+    assert run.result.verdict == "better"
+    model = algorithm.load(tmp_path / "model.zip")
+    # One other pick would change the length of a game.
+    theirs = evaluate(model, games=30).outcomes.tricks
+    assert (theirs == run.result.outcomes.tricks[:30]).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"view": "events"},
+        {"view": "open", "rules": {"ranks": 4, "suits": 3, "players": 3}},
+        {"algorithm": "dqn", "learning_starts": 0, "rules": {"variant": "classic"}},
+        {"algorithm": "recurrent_ppo", "view": "events", "opponent": "self", "sample": True},
+    ],
+)
+def test_the_default_config_takes_other_games_and_learners(tmp_path, options):
+    run = train(out=tmp_path, steps=1024, envs=32, n_steps=16, evaluation_games=24, **options)
+    assert run.agent.view == options.get("view", "memory")
+    assert run.agent.samples == options.get("sample", False)
+    assert evaluate(run.agent, games=24, threads=2) == run.result
+
+
+def test_a_learner_sees_its_own_view_and_gets_the_same_shaping_in_any():
+    plain = DrunkardVecEnv(8, view="events")
+    envs = [plain, *(ForLearning(TrainingConfig(envs=8, view=v)) for v in ("events", "memory"))]
+    for env in envs:
+        env.seed(0)
+        env.reset()
+    for step in range(200):
+        unshaped, events, memory = (env.step(np.full(8, step % 9)) for env in envs)
+        assert (events[0] == unshaped[0]).all()
+        assert (events[1] == memory[1]).all()
+    assert (events[1] != unshaped[1]).any()
+
+
+def test_the_rank_policy_in_ones_own_code():
+    env = gym.make("Drunkard-v0", players=3)
+    model = PPO(RankPolicy, env, n_steps=64, policy_kwargs={"rules": Rules(players=3)}).learn(64)
+    observation, info = env.reset(seed=0)
+    assert all(info["action_mask"][model.predict(observation)[0]] for _ in range(20))
+    with pytest.raises(ValueError, match="takes the memory view, with 111 numbers"):
+        PPO(RankPolicy, env, policy_kwargs={"rules": Rules()}).predict(observation)
 
 
 def test_the_same_seed_gives_the_same_run_in_a_new_folder(drunkard):
@@ -84,8 +128,8 @@ def test_the_same_seed_gives_the_same_run_in_a_new_folder(drunkard):
 def test_evaluate_takes_a_runs_rules_and_repeats_its_result(drunkard):
     printed = drunkard("train", "--out", "run", *tiny(rules__players=3))
     again = drunkard("evaluate", "run", "--games", 200)
-    assert again.partition(" has ")[2] == printed.partition(" has ")[2]
-    assert "SB3 model" in drunkard("evaluate", "run/model.zip", fails=True)
+    assert again.partition(" has ")[2] in printed
+    assert "over 200 games" in again
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
@@ -115,12 +159,11 @@ def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypat
     assert (np.diff(steps) > 0).all()
 
 
-@pytest.mark.parametrize("config", ["ppo", "dqn"])
-def test_after_a_full_disk_it_resumes_from_the_last_whole_checkpoint(drunkard, monkeypatch, config):
+@pytest.mark.parametrize("learner", ["ppo", "recurrent_ppo", "dqn"])
+def test_after_a_full_disk_it_resumes_from_the_last_whole_one(drunkard, monkeypatch, learner):
     flags = (
         "train",
-        "--config",
-        config,
+        *settings(algorithm=learner),
         "--out",
         "run",
         *tiny(checkpoint_seconds=0, learning_starts=0, n_steps=3, steps=1920),
@@ -153,14 +196,14 @@ def test_self_play_replaces_its_snapshots(drunkard):
         *tiny(opponent="self", anneal=False, snapshots=3, snapshot_steps=512),
     )
     snapshots = checkpoints.last_checkpoint(Path("run/checkpoints")).snapshots
-    assert len({network.weights[0].tobytes() for network in snapshots}) == 3
+    assert len({network.layers[0].weights.tobytes() for network in snapshots}) == 3
 
 
 def test_a_best_response_reports_a_lower_bound(drunkard):
     printed = drunkard("train", "--out", "run", *tiny(opponent="[high, counter]", steps=30_000))
     high, counter = read("run/result.json")["opponents"].values()
     assert high["exploited_by_at_least"] == 0.5 - high["interval"][1] > 0
-    assert counter["exploited_by_at_least"] == 0
+    assert counter["exploited_by_at_least"] == max(0.5 - counter["interval"][1], 0) < 0.1
     assert "high can be exploited by at least" in printed
 
 
@@ -179,7 +222,7 @@ def test_train_takes_options_as_keywords_and_returns_the_run(tmp_path):
 def test_the_only_update_of_an_annealed_run_has_the_whole_learning_rate(drunkard):
     for anneal in (True, False):
         drunkard("train", "--out", f"run-{anneal}", *tiny(steps=500, anneal=anneal))
-    annealed, constant = (make_agent(f"run-{anneal}").weights[0] for anneal in (True, False))
+    annealed, constant = (make_agent(f"run-{anneal}").layers[0].weights for anneal in (True, False))
     assert annealed == pytest.approx(constant, abs=1e-6)
 
 

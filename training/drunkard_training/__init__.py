@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from drunkard_training.evaluation.statistics import Verdict
     from drunkard_training.evaluation.wrapped import Wrappers
     from drunkard_training.learning.finished import Run, Sweep
+    from drunkard_training.learning.rank_policy import RankPolicy
     from drunkard_training.learning.training import train
     from drunkard_training.learning.vec_env import DrunkardVecEnv
 
 __all__ = [  # noqa: RUF022
-    "DrunkardVecEnv", "compare", "evaluate", "train",
+    "DrunkardVecEnv", "RankPolicy", "compare", "evaluate", "train",
     # The types that their signatures name
     "Comparison", "Outcomes", "Pair", "Result", "Run", "Standing", "Sweep", "Verdict", "Wrappers",
 ]  # fmt: skip
@@ -29,6 +30,7 @@ _MODULES = {
     **dict.fromkeys(["Comparison", "Pair", "Standing"], "evaluation.ranking"),
     **dict.fromkeys(["Outcomes", "Result", "Verdict", "Wrappers", "evaluate"], "evaluation.result"),
     **dict.fromkeys(["Run", "Sweep"], "learning.finished"),
+    "RankPolicy": "learning.rank_policy",
     "train": "learning.training",
     "DrunkardVecEnv": "learning.vec_env",
 }

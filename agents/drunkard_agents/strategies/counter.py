@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.strategies.forecast import Table, forecast, new_scratch, table_for
-from drunkard_agents.strategies.values import fitted_table
+from drunkard_agents.counting.forecast import Table, forecast, new_scratch, table_for
+from drunkard_agents.counting.values import fitted_table
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy
 from drunkard_env.core.native import Lanes, filled, inlined, kernel, lane, load

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_agents.counting.values import card_values, fitted_table
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.strategies.simple import Thumb, rule_of_thumb
-from drunkard_agents.strategies.values import card_values, fitted_table
+from drunkard_agents.strategies.tracker import Tracker
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.checks import whole_number
@@ -37,12 +38,14 @@ from drunkard_env.rules import has_tie_choice
 
 DEFAULT_BUDGET = 20_000
 MAX_BUDGET = 1_000_000
-_LAYS_AFTER_PILE = 5
+LAYS_AFTER_PILE = 5
 """Longer rollouts add more noise than they see."""
 _LAYS_PER_WORLD = 16
 """Drawing a world takes about as long as so many lays."""
 _DOUBT = 0.25
-"""A pick replaces the counter's only if it is ahead by so many standard errors."""
+"""A pick replaces the usual one only if it is ahead by so many standard errors."""
+_TRACKER_DOUBT = 0.75
+"""The tracker is right more often than the counter."""
 _DECK_SHARE, _DECK_DOUBT = 0.25, 2.0
 """Arranging a deck takes many picks, each among many ranks, of which one is ahead by luck."""
 _LONG_GAME_SHARE = 0.5
@@ -66,6 +69,29 @@ class Plan(NamedTuple):
     thumb: Thumb
 
 
+def plan_for(rules: Rules, budget: float, cheat: bool) -> Plan:
+    # In a gambler's ruin from an even start, this drift gives the counter's loser rate.
+    rate = fitted_table(rules)["loser_rate"]
+    drift = _SKILL * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
+    whole_deck = rules.reorder == "deck"
+    budget *= _DECK_SHARE if whole_deck else 1.0
+    if not has_tie_choice(rules):
+        budget *= _LONG_GAME_SHARE
+    tracked = (rules.players, rules.reorder) == (2, "trick") and not cheat
+    return Plan(
+        rules.players,
+        rules.ranks,
+        rules.mode == "first_out",
+        cheat,
+        budget,
+        _DECK_DOUBT if whole_deck else _TRACKER_DOUBT if tracked else _DOUBT,
+        card_values(rules),
+        rate,
+        drift,
+        rule_of_thumb(rules),
+    )
+
+
 class Search(Agent):
     """Tries every pick in the same sampled worlds. `budget` is the lays for a typical decision."""
 
@@ -77,29 +103,13 @@ class Search(Agent):
         self.budget = whole_number("budget", budget, 1, MAX_BUDGET)
 
     def bind(self, rules: Rules) -> Policy:
-        counter = Counter().bind(rules)
-        # In a gambler's ruin from an even start, this drift gives the counter's loser rate.
-        rate = fitted_table(rules)["loser_rate"]
-        drift = _SKILL * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
-        whole_deck = rules.reorder == "deck"
-        budget = self.budget * (_DECK_SHARE if whole_deck else 1.0)
-        if not has_tie_choice(rules):
-            budget *= _LONG_GAME_SHARE
-        plan = Plan(
-            rules.players,
-            rules.ranks,
-            rules.mode == "first_out",
-            VIEWS[self.view].cheats,
-            budget,
-            _DECK_DOUBT if whole_deck else _DOUBT,
-            card_values(rules),
-            rate,
-            drift,
-            rule_of_thumb(rules),
-        )
+        cheat = VIEWS[self.view].cheats
+        # A cheat keeps no card memory for the tracker to read.
+        usual = (Counter() if cheat else Tracker()).bind(rules)
+        plan = plan_for(rules, self.budget, cheat)
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
-            picks, worlds = np.array(counter(decisions)), worlds_of(decisions).records
+            picks, worlds = np.array(usual(decisions)), worlds_of(decisions).records
             scratch = np.empty(2, worlds.dtype), np.empty((3, rules.ranks))
             _improve(plan, worlds, decisions.seeds, *scratch, picks)
             return picks
@@ -117,7 +127,7 @@ class Clairvoyant(Search):
 def _improve(
     plan: Plan, games: Records, seeds: Any, copies: Records, sums: Any, picks: Any
 ) -> None:
-    """Replace each of the counter's picks where rollouts find a better one."""
+    """Replace each of the usual picks where rollouts find a better one."""
     gains, squares = sums[1], sums[2]
     for index in range(len(games)):
         ranks = _compare(plan, games[index], seeds[index], picks[index], copies, sums)
@@ -133,7 +143,7 @@ def _compare(plan: Plan, game: Record, seed: Any, usual: int, copies: Records, s
     """Sum each rank's gain over the usual pick, and its square. Returns the ranks still in play."""
     risks, gains, squares = sums[0], sums[1], sums[2]
     seat = to_move(game)
-    ranks, lays = ranks_on_offer(game, seat), lays_through_offer(game, seat) + _LAYS_AFTER_PILE
+    ranks, lays = ranks_on_offer(game, seat), lays_through_offer(game, seat) + LAYS_AFTER_PILE
     for rank in range(plan.ranks):
         gains[rank] = squares[rank] = 0
     spent, world, total_risk = 0, 0, 0.0
@@ -142,7 +152,7 @@ def _compare(plan: Plan, game: Record, seed: Any, usual: int, copies: Records, s
         draw_world(game, copies[0], seat, plan.cheat, branch(seed, world))
         for rank in each_bit(ranks):
             copies[1] = copies[0]
-            risks[rank] = _roll_out(plan, copies[1], seat, rank, lays)
+            risks[rank] = roll_out(plan, copies[1], seat, rank, lays)
             spent += lays
         spent, world, total_risk = spent + _LAYS_PER_WORLD, world + 1, total_risk + risks[usual]
         for rank in each_bit(ranks):
@@ -158,7 +168,7 @@ def _compare(plan: Plan, game: Record, seed: Any, usual: int, copies: Records, s
 
 
 @inlined
-def _roll_out(plan: Plan, game: Record, seat: int, rank: int, lays: int) -> float:
+def roll_out(plan: Plan, game: Record, seat: int, rank: int, lays: int) -> float:
     """The seat's expected loss after a pick, playing on by rule of thumb against random play."""
     until = cards_laid(game, seat) + lays
     pick(game, rank)

@@ -10,13 +10,16 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.trained.network import Activation, Network
+from drunkard_agents.trained.inputs import RankInputs
+from drunkard_agents.trained.layers import Activation, Layer
+from drunkard_agents.trained.network import Kind, Network
 from drunkard_env import Rules
 from drunkard_env.checks import one_of, true_or_false, whole_number
 from drunkard_env.files import check_format_version, read_bytes
 from drunkard_env.layout import VIEWS, observation_size
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_SINCE_VERSION_2 = {"kind": "plain", "samples": False, "recurrent": False}
 POLICY_FILE = "policy.npz"
 MAX_BYTES = 256 * 2**20
 MAX_LAYERS = 16
@@ -30,11 +33,14 @@ def policy_bytes(network: Network) -> bytes:
         "view": network.view,
         "activation": network.activation,
         "masked": network.masked,
-        "layers": len(network.weights),
+        "layers": len(network.layers),
+        "kind": network.kind,
+        "samples": network.samples,
+        "recurrent": network.lstm is not None,
     }
     arrays: dict[str, Any] = {"header": np.array(json.dumps(header))}
-    for layer, (weights, biases) in enumerate(zip(network.weights, network.biases, strict=True)):
-        arrays |= {f"weights_{layer}": weights, f"biases_{layer}": biases}
+    for name, layer in _named_layers(network).items():
+        arrays |= layer.arrays(name)
     content = io.BytesIO()
     np.savez_compressed(content, **arrays)
     return content.getvalue()
@@ -63,7 +69,7 @@ def read_arrays(content: bytes, limit: int | None = None) -> dict[str, NDArray[A
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if "policy.pth" in archive.namelist():
-                raise ValueError(f"it is an SB3 model; use the {POLICY_FILE} beside it")
+                raise ValueError("it is an SB3 model: give evaluate its name, ending in .zip")
             if limit and sum(entry.file_size for entry in archive.infolist()) > limit:
                 raise ValueError(f"it unpacks to more than {limit // 2**20} MB")
             # `zipfile` ends a damaged directory early without a word, so compare its own count.
@@ -81,26 +87,48 @@ def read_arrays(content: bytes, limit: int | None = None) -> dict[str, NDArray[A
 
 def _network_from(arrays: Any) -> Network:
     header = json.loads(str(arrays["header"]))
-    check_format_version(header, FORMAT_VERSION)
+    if header.get("format_version") == 1:
+        header |= _SINCE_VERSION_2
+    else:
+        check_format_version(header, FORMAT_VERSION)
     layers = range(whole_number("layers", header["layers"], 1, MAX_LAYERS))
+    recurrent = true_or_false("recurrent", header["recurrent"])
     network = Network(
         rules=Rules.from_options(header["rules"]),
-        weights=[np.ascontiguousarray(arrays[f"weights_{n}"], np.float32) for n in layers],
-        biases=[np.ascontiguousarray(arrays[f"biases_{n}"], np.float32) for n in layers],
+        layers=[Layer.read(arrays, number) for number in layers],
         activation=one_of("activation", header["activation"], get_args(Activation)),
         masked=true_or_false("masked", header["masked"]),
         view=one_of("view", header["view"], VIEWS),
+        kind=one_of("kind", header["kind"], ["plain"] if recurrent else get_args(Kind)),
+        samples=true_or_false("samples", header["samples"]),
+        lstm=Layer.read(arrays, "lstm") if recurrent else None,
     )
-    width = observation_size(network.rules, network.view)
-    for layer, (weights, biases) in enumerate(zip(network.weights, network.biases, strict=True)):
-        if biases.ndim != 1 or weights.shape != (width, len(biases)):
+    _check_shapes(network)
+    return network
+
+
+def _named_layers(network: Network) -> dict[object, Layer]:
+    first: dict[object, Layer] = {"lstm": network.lstm} if network.lstm else {}
+    return first | dict(enumerate(network.layers))
+
+
+def _check_shapes(network: Network) -> None:
+    """Compiled code checks none."""
+    rules, view = network.rules, network.view
+    width, outputs = observation_size(rules, view), rules.ranks
+    if network.kind != "plain":
+        width, outputs = RankInputs(rules, view, network.kind == "forecast").width, 1
+    for name, (weights, biases) in _named_layers(network).items():
+        gates = 4 if name == "lstm" else 1
+        units = len(biases) // gates
+        inputs = width + units if name == "lstm" else width
+        if biases.ndim != 1 or weights.shape != (inputs, gates * units) or len(biases) % gates:
             raise ValueError(
-                f"layer {layer} has the shape {weights.shape}, but gets {width} inputs "
-                f"with {network.rules.players} players and the {network.view} view"
+                f"layer {name} has the shape {weights.shape}, but gets {inputs} inputs "
+                f"with {rules.players} players and the {view} view"
             )
         if not (np.isfinite(weights).all() and np.isfinite(biases).all()):
-            raise ValueError(f"layer {layer} has weights that are not finite")
-        width = len(biases)
-    if width != network.rules.ranks:
-        raise ValueError(f"it has {width} outputs for {network.rules.ranks} ranks")
-    return network
+            raise ValueError(f"layer {name} has weights that are not finite")
+        width = units
+    if width != outputs:
+        raise ValueError(f"it has {width} outputs, not {outputs}")

@@ -1,5 +1,6 @@
-"""`ppo`: the policies that ship, picked by the rules."""
+"""`ppo` and `self_play`: the policies that ship."""
 
+import dataclasses
 import functools
 from pathlib import Path
 
@@ -14,25 +15,28 @@ _load = functools.cache(load_policy)
 
 
 class Pretrained(Agent):
+    """One network for each number of players. It is told the rules, and takes any deck."""
+
     view: View = "memory"
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
-        path = WEIGHTS / f"{pretrained_name(rules)}.npz"
-        if path.exists() and _load(path).rules.plays_like(rules):
-            return _load(path).bind(rules)
-        if rules.variant == "classic":
-            raise ValueError("there is no pretrained policy for a game in which nobody decides")
-        settings = "".join(
-            f" --set rules.{name}={value}" for name, value in rules.changes().items()
-        )
-        raise ValueError(
-            "no pretrained policy fits these rules. Train one with: "
-            f"drunkard train --config ppo.yaml{settings}"
-        )
+        network = _load(WEIGHTS / f"ppo-{rules.players}.npz")
+        return dataclasses.replace(network, rules=rules).bind(rules)
 
 
-def pretrained_name(rules: Rules) -> str:
-    """The name of the weights, and of the config in configs/pretrained that rebuilds them."""
-    deck = "" if rules.cards == Rules().cards else f"-{rules.ranks}x{rules.suits}"
-    return f"{rules.variant}-{rules.mode}-{rules.players}{deck}"
+class SelfPlay(Agent):
+    """Trained against itself. It samples its picks, which makes them hard to foresee."""
+
+    view: View = "memory"
+    thread_safe = True
+
+    def bind(self, rules: Rules) -> Policy:
+        network = _load(WEIGHTS / "self_play.npz")
+        if not network.rules.plays_like(rules):
+            changes = (f" --set rules.{name}={value}" for name, value in rules.changes().items())
+            raise ValueError(
+                "self_play plays only Drunkard-v0. For these rules, run: "
+                f"drunkard train --config self_play.yaml{''.join(changes)}"
+            )
+        return network.bind(rules)

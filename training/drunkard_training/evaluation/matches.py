@@ -42,7 +42,7 @@ def play_matches(
     threads = thread_count(threads)
     # Large jobs waste less on their last long games, and small ones share out better.
     size = _GAMES_PER_JOB[min(games // (8 * _GAMES_PER_JOB.step), len(_GAMES_PER_JOB) - 1)]
-    if any(player.plans for player in agents):
+    if any(player.slow for player in agents):
         size = _PLANNED_GAMES_PER_JOB
     check_hands(None, rules)
     if wrappers:

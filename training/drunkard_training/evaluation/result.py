@@ -172,7 +172,7 @@ def rules_for(agent: Agent | None, given: Rules | Mapping[str, Any] | None) -> R
 def usual_games(agents: Iterable[Agent | Player | None], wrapped: bool = False) -> int:
     """Fewer for those that are slow: planners, and Python that takes one game at a time."""
     agents = list(agents)
-    if any(getattr(agent, "plans", False) for agent in agents):
+    if any(getattr(agent, "slow", getattr(agent, "plans", False)) for agent in agents):
         return 1000
     return (
         10_000

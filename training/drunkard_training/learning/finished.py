@@ -19,7 +19,7 @@ class Run:
     folder: Path
     result: Result
     """Against random play."""
-    _responses: list[str]
+    _lines: list[str]
 
     @property
     def agent(self) -> Agent:
@@ -27,8 +27,7 @@ class Run:
         return load_policy(self.folder)
 
     def __repr__(self) -> str:
-        verdict = self.result.sentence(label("the policy", self.agent))
-        return "\n".join([f"The run is in {self.folder}", *self._responses, verdict])
+        return "\n".join([f"The run is in {self.folder}", *self._lines])
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -58,7 +57,20 @@ def finished_run(folder: RunFolder, opponents: dict[str, Agent]) -> Run:
             Result.from_json(met).sentence(policy, name),
             f"So {name} can be exploited by at least {points:.1f} points.",
         ]
-    return Run(folder.path, Result.from_json(result), responses)
+    verdict = Result.from_json(result)
+    baselines = [_describe_baseline(*each) for each in result.get("baselines", {}).items()]
+    return Run(folder.path, verdict, [*responses, verdict.sentence(policy), *baselines])
+
+
+def _describe_baseline(name: str, met: dict[str, Any]) -> str:
+    low, high = (100 * end for end in met["interval"])
+    finding = {"inconclusive": "Not clearly different from"}.get(
+        met["verdict"], f"{met['verdict'].capitalize()} than"
+    )
+    return (
+        f"{finding} {name}, which loses {met['loser_rate']:.2%}: {100 * met['difference']:+.1f} "
+        f"points ({low:+.1f} to {high:+.1f}) on the same {met['games']:,} deals."
+    )
 
 
 def _describe_setting(row: dict[str, Any]) -> str:

@@ -1,16 +1,19 @@
 """SB3 models: building one from a config, and turning one into plain arrays and back."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import torch
 from numpy.typing import NDArray
-from sb3_contrib import MaskablePPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
+from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
+from drunkard_training.learning.rank_policy import MaskableRankPolicy, RankPolicy, RankQPolicy
 from drunkard_training.seeds import stream
 from drunkard_training.settings.training import SB3_OPTIONS, TrainingConfig
 
@@ -31,9 +34,11 @@ class ResumableDQN(DQN):
 _ALGORITHMS: dict[str, Any] = {
     "ppo": PPO,
     "maskable_ppo": MaskablePPO,
+    "recurrent_ppo": RecurrentPPO,
     "a2c": A2C,
     "dqn": ResumableDQN,
 }
+_RANK_POLICIES = {"maskable_ppo": MaskableRankPolicy, "dqn": RankQPolicy}
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 _FIXED: dict[str, dict[str, Any]] = {
     "a2c": {"normalize_advantage": True, "use_rms_prop": False},
@@ -48,12 +53,13 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
         options["learning_starts"] += steps_done  # Checkpoints leave out the replay buffer.
     elif "batch_size" in options:
         options["batch_size"] = min(config.batch_size, config.envs * config.n_steps)
+    policy, policy_options = _policy_for(config)
     model = _ALGORITHMS[config.algorithm](
-        "MlpPolicy",
+        policy,
         env,
         learning_rate=_annealed(config) if config.anneal else config.learning_rate,
         gamma=config.gamma,
-        policy_kwargs={"net_arch": config.layers, "activation_fn": _ACTIVATIONS[config.activation]},
+        policy_kwargs=policy_options,
         seed=stream(config.seed, "network", steps_done) % 2**32,
         device="cpu",
         **options,
@@ -67,6 +73,18 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
     return model
 
 
+def _policy_for(config: TrainingConfig) -> tuple[Any, dict[str, Any]]:
+    shape = {"net_arch": config.layers, "activation_fn": _ACTIVATIONS[config.activation]}
+    if config.algorithm == "recurrent_ppo":
+        # A second LSTM, for the critic, would nearly double the time.
+        lstm = {"lstm_hidden_size": config.lstm_size, "enable_critic_lstm": False}
+        return "MlpLstmPolicy", shape | lstm
+    if config.network == "plain":
+        return "MlpPolicy", shape
+    game = {"rules": config.rules, "view": config.view, "forecast": config.network == "forecast"}
+    return _RANK_POLICIES.get(config.algorithm, RankPolicy), shape | game
+
+
 def _annealed(config: TrainingConfig) -> LinearSchedule:
     """SB3 counts an update's steps before it trains, so the line is moved on by one update.
 
@@ -78,20 +96,35 @@ def _annealed(config: TrainingConfig) -> LinearSchedule:
 
 
 def network_of(model: Model, config: TrainingConfig) -> Network:
-    """A frozen copy of the model's greedy policy."""
+    """A frozen copy of the model's policy."""
+    policy, recurrent = model.policy, config.algorithm == "recurrent_ppo"
     if config.algorithm == "dqn":
-        modules = list(model.q_net.q_net)
+        modules = getattr(policy.q_net.q_net, "policy_net", policy.q_net.q_net)
     else:
-        modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
-    layers = [module for module in modules if isinstance(module, torch.nn.Linear)]
+        modules = [*policy.mlp_extractor.policy_net, policy.action_net]
     return Network(
         rules=config.rules,
-        weights=[layer.weight.detach().numpy().T.copy() for layer in layers],
-        biases=[layer.bias.detach().numpy().copy() for layer in layers],
+        layers=layers_of(modules),
         activation=config.activation,
         masked=config.algorithm == "maskable_ppo",
         view=config.view,
+        kind="plain" if recurrent else config.network,
+        samples=config.sample and config.algorithm != "dqn",
+        lstm=_gates_of(policy.lstm_actor) if recurrent else None,
     )
+
+
+def layers_of(modules: Iterable[torch.nn.Module]) -> list[Layer]:
+    return [_layer(each.weight, each.bias) for each in modules if isinstance(each, torch.nn.Linear)]
+
+
+def _gates_of(lstm: Any) -> Layer:
+    weights = torch.hstack([lstm.weight_ih_l0, lstm.weight_hh_l0])
+    return _layer(weights, lstm.bias_ih_l0 + lstm.bias_hh_l0)
+
+
+def _layer(weights: torch.Tensor, biases: torch.Tensor) -> Layer:
+    return Layer(weights.detach().numpy().T.copy(), biases.detach().numpy().copy())
 
 
 def model_state(model: Model) -> Arrays:

@@ -1,5 +1,6 @@
 """Whom the learner trains against."""
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,9 @@ from drunkard_env.agent import Policy
 from drunkard_env.layout import View
 from drunkard_env.players import Mix, Player
 from drunkard_training.settings.agents import load_agent
-from drunkard_training.settings.training import SELF, TrainingConfig
+from drunkard_training.settings.training import MAX_SNAPSHOTS, SELF, TrainingConfig
+
+_COLUMNS = ("observations", "offers", "seeds", "game_seeds", "games", "starts")
 
 
 class Snapshots(Agent):
@@ -25,14 +28,16 @@ class Snapshots(Agent):
         self.networks: list[Network] = []
 
     def bind(self, rules: Rules) -> Policy:
+        bound = functools.lru_cache(MAX_SNAPSHOTS)(lambda network: network.bind(rules))
+
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             # The low bits have already drawn the agent, if this is part of a mix.
             slots = (decisions.game_seeds >> np.uint64(32)) % np.uint64(len(self.networks))
             picks = np.empty(len(slots), np.int64)
             for slot in np.unique(slots):
                 games = slots == slot
-                network = self.networks[slot]
-                picks[games] = network.pick(decisions.observations[games], decisions.offers[games])
+                theirs = {name: getattr(decisions, name)[games] for name in _COLUMNS}
+                picks[games] = bound(self.networks[slot])(Decisions(**theirs))
             return picks
 
         return policy

@@ -73,7 +73,7 @@ class BetweenUpdates(BaseCallback):
             state.model, self._saved_at = model_state(self.model), now
             save_checkpoint(self._folder.checkpoints, state)
             self._folder.write_curve(state.curve)
-        rate = f", loser rate {state.curve[-1].loser_rate:.1%}" if state.curve else ""
+        rate = f", losing {state.curve[-1].loser_rate:.1%} with exploration" if state.curve else ""
         self._report(f"Training{rate}", min(state.steps, config.steps), config.steps)
 
     def _add_point(self) -> None:

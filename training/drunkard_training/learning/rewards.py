@@ -4,39 +4,53 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from drunkard_agents.strategies.values import card_values
-from drunkard_env import observation_layout
+from drunkard_agents.counting.values import card_values
+from drunkard_env import Agent, observation_layout
 from drunkard_env.envs.episodes import spaces_for
-from drunkard_env.layout import View, observation_size
+from drunkard_env.layout import View
+from drunkard_env.players import seat
+from drunkard_training.learning.vec_env import DrunkardVecEnv
 from drunkard_training.settings.training import TrainingConfig
 
 
-def view_to_play_in(config: TrainingConfig) -> View:
-    """Shaping reads the decks. The table view is the start of the memory view, so it is cut out."""
-    return "memory" if config.shaping and config.view == "table" else config.view
+class _Games(DrunkardVecEnv):
+    """Shaping reads the decks. For a learner whose view has none, the games are seen in two."""
+
+    def __init__(self, config: TrainingConfig, opponent: Agent | None) -> None:
+        self._shown = config.view
+        has_decks = "decks" in observation_layout(config.rules, config.view)
+        view: View = "memory" if config.shaping and not has_decks else config.view
+        super().__init__(config.envs, rules=config.rules, view=view, opponent=opponent, threads=1)
+        seat(self._episodes.batch, self._episodes.players, [view, self._shown])
+
+    def shown(self, observations: Any) -> Any:
+        if self._shown == self._episodes.view:
+            return observations
+        batch = self._episodes.batch
+        return batch.observe(batch.rows, batch.learners(batch.rows), self._shown)
 
 
 class ForLearning(VecEnvWrapper):
     """Scales and shapes the reward, makes an unfinished game a real end, and notes the results."""
 
-    def __init__(self, env: VecEnv, config: TrainingConfig) -> None:
-        super().__init__(env, spaces_for(config.rules, config.view)[0])
-        self._width = observation_size(config.rules, config.view)
+    def __init__(self, config: TrainingConfig, opponent: Agent | None = None) -> None:
+        self._games = _Games(config, opponent)
+        super().__init__(self._games, spaces_for(config.rules, config.view)[0])
         self._config, rules = config, config.rules
         self._decks = observation_layout(rules)["decks"].slice
         self._values = card_values(rules) / rules.ranks
         self._shaping = config.shaping * (1 if rules.mode == "first_out" else -1)
-        self._shares = np.zeros(env.num_envs, np.float32)
+        self._shares = np.zeros(config.envs, np.float32)
         self.loser_shares: list[float] = []
 
     def reset(self) -> Any:
         observations: Any = self.venv.reset()
         if self._shaping:
             self._shares = self._value_share(observations)
-        return observations[:, : self._width]
+        return self._games.shown(observations)
 
     def step_wait(self) -> VecEnvStepReturn:
         observations: Any
@@ -49,12 +63,13 @@ class ForLearning(VecEnvWrapper):
                 last = np.stack([infos[row]["terminal_observation"] for row in ended])
                 after[ended] = self._value_share(last)
             rewards += self._shaping * (after - before)
+        observations = self._games.shown(observations)
         for row in ended:
             info = infos[row]
             info["TimeLimit.truncated"] = False
-            info["terminal_observation"] = info["terminal_observation"][: self._width]
+            info["terminal_observation"] = observations[row]  # After a real end, any will do.
             self.loser_shares.append(info["loser_share"])
-        return observations[:, : self._width], rewards, done, infos
+        return observations, rewards, done, infos
 
     def _value_share(self, observations: Any) -> NDArray[np.float32]:
         """The learner's share of all card value, by what it knows. An open pot is split evenly."""

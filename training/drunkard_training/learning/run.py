@@ -15,8 +15,7 @@ from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.models import build_model, network_of, restore_model
 from drunkard_training.learning.opponents import Snapshots, opponent_for
 from drunkard_training.learning.progress import BetweenUpdates
-from drunkard_training.learning.rewards import ForLearning, view_to_play_in
-from drunkard_training.learning.vec_env import DrunkardVecEnv
+from drunkard_training.learning.rewards import ForLearning
 from drunkard_training.plotting import curve_figure, picture_bytes
 from drunkard_training.settings.training import SELF, TrainingConfig
 
@@ -36,11 +35,7 @@ def _learn(
     config: TrainingConfig, opponents: dict[str, Agent], folder: RunFolder, report: Progress
 ) -> int:
     state, pool = last_checkpoint(folder.checkpoints), Snapshots(config.view)
-    opponent = opponent_for(config, opponents | {SELF: pool})
-    games = DrunkardVecEnv(
-        config.envs, rules=config.rules, view=view_to_play_in(config), opponent=opponent, threads=1
-    )
-    env = ForLearning(games, config)
+    env = ForLearning(config, opponent_for(config, opponents | {SELF: pool}))
     model = build_model(config, env, state.steps)
     if state.steps:
         restore_model(model, state.model)

@@ -6,6 +6,7 @@ from typing import Any
 
 from drunkard_agents.trained.files import load_policy
 from drunkard_env import Agent
+from drunkard_training.evaluation.comparison import compare
 from drunkard_training.evaluation.result import Result, evaluate
 from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import checkpoint_files, last_checkpoint
@@ -14,6 +15,7 @@ from drunkard_training.provenance import versions
 from drunkard_training.settings.training import TrainingConfig
 
 _SAMPLE_GAMES = 24
+_BASELINES, _BASELINE_GAMES = ("low", "heuristic", "counter"), 20_000
 _STORED = (
     *("loser_rate", "interval", "fair_rate", "games", "unfinished", "mean_tricks", "verdict"),
     "smallest_edge",
@@ -61,10 +63,29 @@ def finish_run(
             exploited = max(met.fair_rate - met.interval[1], 0.0)
             responses[name] = _fields(met) | {"exploited_by_at_least": exploited}
     played = {"rules": vars(config.rules), "view": config.view, "seed": config.seed}
-    folder.write_json(
-        folder.result, _fields(result) | played | {"opponents": responses, "steps": steps}
-    )
+    met_too = {"opponents": responses, "baselines": _baselines(network, config, report, threads)}
+    folder.write_json(folder.result, _fields(result) | played | met_too | {"steps": steps})
     return result
+
+
+def _baselines(
+    network: Agent, config: TrainingConfig, report: Progress, threads: int | None
+) -> dict[str, Any]:
+    """The policy against each, game by game, on the first of its evaluation deals."""
+    compared = compare(
+        network,
+        *_BASELINES,
+        games=min(config.evaluation_games, _BASELINE_GAMES),
+        seed=config.seed,
+        threads=threads,
+        progress=lambda done, total: report("Comparing", done, total),
+    )
+    rates = {row.agent: row.result.loser_rate for row in compared.rows if row.result}
+    return {
+        pair.second: {"loser_rate": rates[pair.second], "games": compared.games}
+        | {"difference": pair.difference, "interval": pair.interval, "verdict": pair.verdict}
+        for pair in compared.pairs[: len(_BASELINES)]
+    }
 
 
 def check_opponents(

@@ -13,6 +13,7 @@ import yaml
 from drunkard_env import Rules
 from drunkard_env.checks import did_you_mean
 from drunkard_env.files import read_text
+from drunkard_training.settings.retired import retired_options
 
 MAX_BYTES = 2**20
 MAX_VALUES = 20_000
@@ -27,7 +28,7 @@ _NOTHING = ("", "~", "null")
 def find_config(name: str | Path) -> Path:
     """A path, or else the name of a bundled config, with or without `.yaml`."""
     for path in (Path(name).expanduser(), BUNDLED / name, BUNDLED / f"{name}.yaml"):
-        if path.exists() and not path.is_dir():
+        if (path.exists() and not path.is_dir()) or _retired(path):
             return path
     bundled = sorted(path.name for path in BUNDLED.glob("*.yaml"))
     hint = did_you_mean(Path(name).stem, [Path(each).stem for each in bundled])
@@ -36,10 +37,14 @@ def find_config(name: str | Path) -> Path:
     )
 
 
+def _retired(path: Path) -> dict[str, Any] | None:
+    return None if path.exists() else retired_options(path.parent.name, path.stem)
+
+
 def read_config(
     path: Path, overrides: Sequence[str] = (), keywords: Mapping[str, object] | None = None
 ) -> dict[str, Any]:
-    options = _parse(read_text(path, MAX_BYTES), str(path))
+    options = _retired(path) or _parse(read_text(path, MAX_BYTES), str(path))
     if not isinstance(options, dict):
         raise ValueError(f"{path} must hold lines of the form 'option: value'")
     for key, text in map(split_assignment, overrides):

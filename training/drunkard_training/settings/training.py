@@ -11,7 +11,8 @@ import pydantic
 import yaml
 from pydantic import Field
 
-from drunkard_agents.trained.network import Activation
+from drunkard_agents.trained.layers import Activation
+from drunkard_agents.trained.network import Kind
 from drunkard_env import Rules
 from drunkard_env.cards import check_hands
 from drunkard_env.layout import View, observation_size
@@ -27,11 +28,12 @@ from drunkard_training.settings.types import (
     Word,
 )
 
-Algorithm = Literal["ppo", "maskable_ppo", "a2c", "dqn"]
+Algorithm = Literal["ppo", "maskable_ppo", "recurrent_ppo", "a2c", "dqn"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
 SELF = "self"
 MAX_JOBS = 1000
+MAX_SNAPSHOTS = 64
 MAX_BUFFER_BYTES = 8 * 2**30
 MAX_WEIGHTS = 10_000_000
 
@@ -40,6 +42,7 @@ _ON_POLICY = ("n_steps", "gae_lambda", "ent_coef", "vf_coef")
 SB3_OPTIONS: dict[Algorithm, tuple[str, ...]] = {
     "ppo": _ON_POLICY + _CLIPPED,
     "maskable_ppo": _ON_POLICY + _CLIPPED,
+    "recurrent_ppo": _ON_POLICY + _CLIPPED,
     "a2c": _ON_POLICY,
     "dqn": (
         *("batch_size", "buffer_size", "learning_starts", "gradient_steps", "n_steps"),
@@ -53,11 +56,11 @@ class TrainingConfig(Options):
     format_version: FormatVersion = 1
     """The version of this format."""
     algorithm: Word[Algorithm] = "ppo"
-    """`ppo`, `maskable_ppo`, `a2c` or `dqn`."""
+    """`ppo`, `maskable_ppo`, `recurrent_ppo`, `a2c` or `dqn`."""
     rules: RulesOption = Rules()
     """Any of the rules' options, and `variant`."""
     view: Word[View] = "memory"
-    """`memory`, `table`, or `open`, which is cheating."""
+    """`memory`, `table`, `events`, or `open`, which is cheating."""
     opponent: Annotated[OneOrMore[str], Field(max_length=64)] = ["random"]
     """An agent, or `self`. From a list, each game draws one; repeat a name to weight it."""
     seed: Seed = 0
@@ -70,6 +73,12 @@ class TrainingConfig(Options):
     """Fresh games for the final verdict."""
     checkpoint_seconds: Annotated[float, Field(ge=0, le=25)] = 15
     """The time between checkpoints."""
+    network: Word[Kind] = "plain"
+    """`plain`, `ranks` or `forecast`: see [training](training.md). `recurrent_ppo` is `plain`."""
+    lstm_size: Annotated[Whole, Field(ge=1, le=1024)] = 64
+    """For `recurrent_ppo`, the width of the LSTM before the layers."""
+    sample: bool = False
+    """Whether the policy draws its picks as an opponent and in evaluation too. DQN never does."""
     layers: Annotated[OneOrMore[Annotated[Whole, Field(ge=1, le=4096)]], Field(max_length=8)] = [
         64,
         64,
@@ -113,7 +122,7 @@ class TrainingConfig(Options):
     """The part of the run over which exploration falls."""
     exploration_final_eps: Fraction = 0.05
     """The share of random actions after that."""
-    snapshots: Annotated[Whole, Field(ge=1, le=64)] = 8
+    snapshots: Annotated[Whole, Field(ge=1, le=MAX_SNAPSHOTS)] = 8
     """In self-play, the frozen copies of the learner that it meets."""
     snapshot_steps: Annotated[Whole, Field(ge=1, le=10**11)] = 500_000
     """In self-play, the steps after which the oldest copy is replaced."""
@@ -158,9 +167,12 @@ class TrainingConfig(Options):
         batch = {"a2c": rollout, "dqn": self.batch_size}.get(
             self.algorithm, min(self.batch_size, rollout)
         )
+        # An LSTM's states are kept for each step, and any other network may run for each rank.
+        states = 2 * self.lstm_size if self.algorithm == "recurrent_ppo" else 0
+        passes = 1 if states or self.network == "plain" else self.rules.ranks
         for name, size in (
-            (stored[0], stored[1] * 8 * widths[0]),
-            ("a batch through these layers", batch * 16 * sum(widths)),
+            (stored[0], stored[1] * 8 * (widths[0] + states)),
+            ("a batch through these layers", batch * passes * 16 * (sum(widths) + 2 * states)),
         ):
             if size > MAX_BUFFER_BYTES:
                 raise ValueError(
@@ -176,6 +188,8 @@ class TrainingConfig(Options):
         """The options that have no effect on this run."""
         names = set(itertools.chain(*SB3_OPTIONS.values())) - set(SB3_OPTIONS[self.algorithm])
         names |= set() if SELF in self.opponent else {"snapshots", "snapshot_steps"}
+        names |= {"network" if self.algorithm == "recurrent_ppo" else "lstm_size"}
+        names |= {"sample"} if self.algorithm == "dqn" else set()
         return set() if self.is_sweep else names | {"seeds", "grid"}
 
     def resolved(self) -> dict[str, Any]:
@@ -200,10 +214,16 @@ def sweep_runs(
 ) -> list[tuple[dict[str, Any], list[TrainingConfig]]]:
     """Each setting of the grid, with a config for each seed."""
     grid, runs = config.grid or {}, []
-    for name in {"seed", "seeds", "grid"} & set(grid):
-        raise ValueError(f"{source}: grid cannot vary {name}; list the seeds under 'seeds'")
     for values in itertools.product(*grid.values()):
-        setting = dict(zip(grid, values, strict=True))
+        setting: dict[str, Any] = {}
+        for key, value in zip(grid, values, strict=True):
+            names = [name.strip() for name in key.split(",")]
+            together = value if len(names) > 1 else [value]
+            if not isinstance(together, list) or len(together) != len(names):
+                raise ValueError(f"{source}: grid: {key!r} takes lists of {len(names)} values")
+            setting |= dict(zip(names, together, strict=True))
+        for name in {"seed", "seeds", "grid"} & set(setting):
+            raise ValueError(f"{source}: grid cannot vary {name}; list the seeds under 'seeds'")
         options = config.model_dump(exclude={"seeds", "grid"})
         for name, value in setting.items():
             assign(options, name, copy.deepcopy(value))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.strategies.values import card_values
+from drunkard_agents.counting.values import card_values
 from drunkard_env import Rules, observation_layout
 from drunkard_env.core.native import WIDTH, Lanes, add_up, clip, filled, inlined, lane, load, store
 from drunkard_env.layout import AHEAD, BEHIND
@@ -172,7 +172,7 @@ def _fill_slots_before(table: Table, seen: Any, slots: Any) -> None:
         if 0 <= rank < table.ranks:
             edge, value = table.heights[rank] - 0.5, table.values[rank]
             if not seen[at + 1]:
-                ties = lane(_usual_card(table, seen, 1), rank)
+                ties = lane(usual_card(table, seen, 1), rank)
         opens = _chance_to_open(slots, slot, table.face_down_cards + 1)
         store(slots[slot, _STARTS], 0, opens * ties, WIDTH)
         store(slots[slot, _EDGE], 0, _all(edge), WIDTH)
@@ -220,7 +220,7 @@ def _duel(table: Table, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any
         if not seen[table.contenders_at + role]:
             continue
         known = _card_met(table, seen, role, ahead)
-        met = known + _usual_card(table, seen, role) * (1 - add_up(known))
+        met = known + usual_card(table, seen, role) * (1 - add_up(known))
         below = value_below = _all(0)
         for rank in range(table.ranks):
             beaten = load(table.beats[rank], 0, table.ranks) * lane(met, rank)
@@ -250,7 +250,7 @@ def _meets_the_same(table: Table, seen: Any, ahead: int) -> bool:
 
 
 @inlined
-def _usual_card(table: Table, seen: Any, role: int) -> Lanes:
+def usual_card(table: Table, seen: Any, role: int) -> Lanes:
     """The chances for a card that the seat has yet to win: like its deck, or like any card."""
     like = load(seen, table.decks_at + role * table.ranks, table.ranks)
     like += filled(0.25, table.ranks)

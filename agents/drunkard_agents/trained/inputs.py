@@ -1,0 +1,84 @@
+"""What a network gets that scores one rank at a time."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_agents.counting.forecast import TERMS, Table, forecast, new_scratch, table_for
+from drunkard_env import Rules, observation_layout
+from drunkard_env.core.native import inlined, kernel
+from drunkard_env.layout import View, check_observations, observation_size
+from drunkard_env.rules import has_tie_choice
+
+TERM_SCALE = 4.0
+"""Brings the terms' differences to about the size of the other inputs."""
+_BY_RANK = ("offer", "pot", "unseen", "decks", "meets")
+
+
+class RankInputs:
+    """A row for each rank on offer. Its width does not depend on the deck.
+
+    It holds the observation, with each part that goes by rank cut down to this rank; the rank's
+    height; three of the rules; and, with `forecast`, the counter's terms less their mean over the
+    offer. Those need card memory, so a view without it has none.
+    """
+
+    def __init__(self, rules: Rules, view: View = "memory", forecast: bool = True) -> None:
+        layout, ranks = observation_layout(rules, view), rules.ranks
+        self._view, self._size = view, observation_size(rules, view)
+        self._offer, self._table = layout["offer"].slice, table_for(rules)
+        columns = []
+        for name, part in layout.items():
+            own = np.arange(part.slice.start, part.slice.stop)
+            columns.append(
+                own.reshape(-1, ranks).T if name in _BY_RANK else np.tile(own, (ranks, 1))
+            )
+        self._columns = np.ascontiguousarray(np.hstack(columns))
+        height = np.linspace(-1, 1, ranks)
+        told = rules.mode == "first_out", rules.tie_break == "face_up", has_tie_choice(rules)
+        fixed = np.column_stack([height, height == -1, height == 1, np.tile(told, (ranks, 1))])
+        self._fixed = np.ascontiguousarray(fixed, np.float32)
+        terms = len(TERMS) if forecast and "meets" in layout else 0
+        self.width: int = self._columns.shape[1] + fixed.shape[1] + terms
+
+    def __call__(self, observations: Any) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
+        """The ranks on offer as (games, ranks), and their rows in that order."""
+        seen = check_observations(observations, self._view, self._size)
+        offered = seen[:, self._offer] > 0
+        rows = np.zeros((np.count_nonzero(offered), self.width), np.float32)
+        scratch = new_scratch(self._table)
+        _write_rows(tuple(self._table), self._columns, self._fixed, seen, *scratch, rows)
+        return offered, rows
+
+
+@kernel
+def _write_rows(
+    fields: Any, columns: Any, fixed: Any, observations: Any, terms: Any, slots: Any, rows: Any
+) -> None:
+    table, row, terms_at = Table(*fields), 0, columns.shape[1] + fixed.shape[1]
+    for index in range(len(observations)):
+        seen, start, first, stop = observations[index], row, 0, 0
+        if rows.shape[1] > terms_at:
+            first, stop = forecast(table, seen, terms, slots)
+        for rank in range(table.ranks):
+            if seen[table.offer_at + rank] > 0:
+                for column in range(columns.shape[1]):
+                    rows[row, column] = seen[columns[rank, column]]
+                for column in range(fixed.shape[1]):
+                    rows[row, columns.shape[1] + column] = fixed[rank, column]
+                for term in range(first, stop):
+                    rows[row, terms_at + term] = terms[term, rank]
+                row += 1
+        for column in range(terms_at + first, terms_at + stop):
+            # With the sign, a term that is good in one mode is mostly good in the other.
+            _centre(rows[start:row], column, TERM_SCALE if table.wants_cards else -TERM_SCALE)
+
+
+@inlined
+def _centre(rows: Any, column: int, scale: float) -> None:
+    total = 0.0
+    for row in range(len(rows)):
+        total += rows[row, column]
+    for row in range(len(rows)):
+        rows[row, column] = (rows[row, column] - total / len(rows)) * scale

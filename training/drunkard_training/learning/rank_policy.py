@@ -1,0 +1,107 @@
+"""SB3 policies in which one small network scores each rank on offer."""
+
+from typing import Any
+
+import torch
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import create_mlp
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from torch import Tensor, nn
+
+from drunkard_agents.trained.inputs import RankInputs
+from drunkard_env import Rules
+from drunkard_env.layout import View
+
+NOT_OFFERED = -1e4
+
+
+class RankScores(nn.Module):
+    """Takes the place of SB3's `MlpExtractor`. The critic gets the observation as it is."""
+
+    def __init__(self, inputs: Any, size: int, widths: Any, activation: type[nn.Module]) -> None:
+        super().__init__()
+        actor, critic = (widths["pi"], widths["vf"]) if isinstance(widths, dict) else (widths,) * 2
+        self.inputs = inputs
+        self.policy_net = nn.Sequential(*create_mlp(inputs.width, 1, actor, activation))
+        self.value_net = nn.Sequential(*create_mlp(size, -1, critic, activation))
+        self.latent_dim_pi, self.latent_dim_vf = 1, [size, *critic][-1]
+
+    def forward_actor(self, observations: Tensor) -> Tensor:
+        arrays = self.inputs(observations.cpu().numpy())
+        offered, rows = (torch.as_tensor(array, device=observations.device) for array in arrays)
+        scores: Tensor = rows.new_full(offered.shape, NOT_OFFERED)
+        return scores.masked_scatter(offered, self.policy_net(rows))
+
+    def forward_critic(self, observations: Tensor) -> Any:
+        return self.value_net(observations)
+
+    def forward(self, observations: Tensor) -> Any:
+        return self.forward_actor(observations), self.forward_critic(observations)
+
+
+class _ScoresRanks:
+    def __init__(
+        self, *args: Any, rules: Rules, view: View = "memory", forecast: bool = True, **kwargs: Any
+    ) -> None:
+        self._game = {"rules": rules, "view": view, "forecast": forecast}
+        self._inputs = RankInputs(rules, view, forecast)
+        super().__init__(*args, **{"net_arch": [64], "activation_fn": nn.ReLU} | kwargs)
+
+    def _get_constructor_parameters(self: Any) -> Any:
+        return super()._get_constructor_parameters() | self._game  # type: ignore[misc]
+
+
+class _ActsOnScores(_ScoresRanks):
+    mlp_extractor: Any
+    action_net: Any
+
+    def _build_mlp_extractor(self: Any) -> None:
+        shape = self.features_dim, self.net_arch, self.activation_fn
+        self.mlp_extractor = RankScores(self._inputs, *shape)
+
+    def _build(self: Any, lr_schedule: Any) -> None:
+        super()._build(lr_schedule)  # type: ignore[misc]
+        self.action_net = nn.Identity()
+        self.init_weights(self.mlp_extractor.policy_net[-1], gain=0.01)
+        options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **options)
+
+
+class RankPolicy(_ActsOnScores, ActorCriticPolicy):
+    """For PPO and A2C: `PPO(RankPolicy, env, policy_kwargs={"rules": rules})`.
+
+    It takes the env's `rules` and `view`, and picks only ranks on offer. With `forecast=False` it
+    does without the counter's hand-made terms.
+    """
+
+
+class MaskableRankPolicy(_ActsOnScores, MaskableActorCriticPolicy):
+    """The same for MaskablePPO."""
+
+
+class RankQPolicy(_ScoresRanks, DQNPolicy):
+    """The same for DQN."""
+
+    def make_q_net(self) -> QNetwork:
+        network: Any = super().make_q_net()
+        shape = network.features_dim, self.net_arch, self.activation_fn
+        network.q_net = _RankValues(self._inputs, *shape)
+        return network  # type: ignore[no-any-return]
+
+
+class _RankValues(RankScores):
+    """The position's value plus the rank's score over the offer's mean: a duelling network."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.value = nn.Linear(self.latent_dim_vf, 1)
+
+    def forward(self, observations: Tensor) -> Any:
+        scores = self.forward_actor(observations)
+        offered, ranks = scores > NOT_OFFERED, torch.arange(scores.shape[1])
+        scores = scores * offered
+        scores = scores - scores.sum(1, keepdim=True) / offered.sum(1, keepdim=True).clamp(min=1)
+        # DQN also explores ranks that are not on offer. Each is worth the one that it stands for.
+        distances = (ranks[:, None] - ranks).abs() + len(ranks) * ~offered[:, None]
+        return scores.gather(1, distances.argmin(2)) + self.value(self.forward_critic(observations))
