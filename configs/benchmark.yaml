@@ -11,8 +11,10 @@ agents:
   - high
   - low
   - heuristic
+  - self_play
   - ppo
   - counter
+  - tracker
   - search
   - clairvoyant
   # Add your own, by a path, as module:name, or by a pattern.

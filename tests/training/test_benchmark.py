@@ -58,11 +58,7 @@ def test_a_whole_benchmark(drunkard):
         "classic",
         "reorder",
     ]
-    assert {
-        cell["not_played"]
-        for cell in results.cells
-        if "not_played" in cell and cell["agent"] != "ppo"
-    } == {
+    assert {cell["not_played"] for cell in results.cells if "not_played" in cell} == {
         "it plays only the main rule sets",
     }
     steps = [step for step in results.steps if step["rules"] == house]

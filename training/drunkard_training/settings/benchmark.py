@@ -64,15 +64,8 @@ class Entry(Options):
 
 
 _BUNDLED = (
-    "random",
-    "uniform",
-    "high",
-    "low",
-    "heuristic",
-    "ppo",
-    "counter",
-    "search",
-    "clairvoyant",
+    *("random", "uniform", "high", "low", "heuristic", "self_play", "ppo", "counter", "tracker"),
+    *("search", "clairvoyant"),
 )
 
 
