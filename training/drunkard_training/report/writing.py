@@ -24,7 +24,7 @@ _TITLE = "Drunkard: does any strategy beat random play?"
 _RULES = ("variant", "mode", "players", "tie_break", "ranks", "suits")
 _OTHER_RULES = [field.name for field in dataclasses.fields(Rules) if field.name not in _RULES]
 _FIGURES = (
-    *("games", "loser_rate", "low", "high", "fair_rate", "difference", "mean_tricks"),
+    *("games", "loser_rate", "low", "high", "fair_rate", "edge", "mean_tricks"),
     *("unfinished", "p_value", "holm_p_value", "verdict", "smallest_edge", "seed", "not_played"),
 )
 
@@ -85,7 +85,7 @@ def _as_markdown(text: str) -> str:
 
 
 def _csv(results: Results) -> str:
-    rows, columns = [], [*_RULES, *_FIGURES, *_OTHER_RULES]
+    rows, columns = [], [*_RULES, *_FIGURES, "difference", *_OTHER_RULES]
     for cell in [*results.cells, *results.pairs]:
         figures = cell | dict(zip(("low", "high"), cell.get("interval", ("", "")), strict=True))
         if "loser_rate" in cell:
