@@ -4,7 +4,7 @@ Copying a game is copying its record. It has room for four seats, so one compile
 """
 
 import dataclasses
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,7 +112,7 @@ GAME = np.dtype(
     ],
     align=True,
 )
-_CARDS_AT = (GAME.fields or {})["offer"][1]
+_CARDS_AT = cast(Any, GAME.fields)["offer"][1]
 
 
 def new_records(rules: Rules, count: int) -> Records:
