@@ -53,9 +53,9 @@ class BoundAgent:
         self.name = name_of(agent)
         self.view: View = one_of(f"the view of {self.name}", agent.view, VIEWS)
         self.views = [self.view]
-        self.plans, self.thread_safe, self.history = (
-            bool(getattr(agent, flag, False)) for flag in ("plans", "thread_safe", "history")
-        )
+        self.plans = bool(getattr(agent, "plans", False))
+        self.thread_safe = bool(getattr(agent, "thread_safe", False))
+        self.history = getattr(agent, "history", False) is True  # It may be the agent's own log.
         self.slow = bool(getattr(agent, "slow", self.plans))
         self._cheats = VIEWS[self.view].cheats
         if self.plans and not (self._cheats or VIEWS[self.view].keeps_memory):

@@ -20,7 +20,7 @@ def required_parameters(function: Callable[..., Any]) -> int:
 class FunctionAgent(Agent):
     """`function(observation)`, or `function(observation, info)`."""
 
-    one_by_one = True
+    adapted = True
 
     def __init__(self, function: Callable[..., Any], name: str, view: View) -> None:
         self._function, self.name, self.view = function, name, view
@@ -38,7 +38,7 @@ class FunctionAgent(Agent):
 class StatefulAgent(Agent):
     """Each game gets a new object of the class, or a copy of the object."""
 
-    history = keeps_state = one_by_one = True
+    history = keeps_state = adapted = True
 
     def __init__(self, original: Any, name: str, view: View) -> None:
         self._original, self.name, self.view = original, name, view

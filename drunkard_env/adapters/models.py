@@ -21,7 +21,7 @@ _LAST_OBSERVATIONS = ("_last_original_obs", "_last_obs")
 class ModelAgent(Agent):
     """Picks by `predict(deterministic=True)`, after the `VecEnv` wrappers that the model has."""
 
-    keeps_state = one_by_one = True
+    keeps_state = adapted = True
 
     def __init__(self, model: Any, name: str, view: View | None, wrapped: bool) -> None:
         self._model, self.name, self._wrapped = model, name, wrapped

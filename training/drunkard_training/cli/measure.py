@@ -24,7 +24,7 @@ CountFlag = Annotated[
     str | None,
     typer.Option(
         metavar="N",
-        help="The number of games. [default: 100000; functions and classes 10000; planners 1000]",
+        help="The number of games. [default: 100000; your code or model 10000; search 1000]",
     ),
 ]
 ViewFlag = Annotated[

@@ -170,15 +170,12 @@ def rules_for(agent: Agent | None, given: Rules | Mapping[str, Any] | None) -> R
 
 
 def usual_games(agents: Iterable[Agent | Player | None], wrapped: bool = False) -> int:
-    """Fewer for those that are slow: planners, and Python that takes one game at a time."""
+    """Fewer for planners, and for what is adapted: functions, classes and models."""
     agents = list(agents)
     if any(getattr(agent, "slow", getattr(agent, "plans", False)) for agent in agents):
         return 1000
-    return (
-        10_000
-        if wrapped or any(getattr(agent, "one_by_one", False) for agent in agents)
-        else 100_000
-    )
+    adapted = wrapped or any(getattr(agent, "adapted", False) for agent in agents)
+    return 10_000 if adapted else 100_000
 
 
 def opponent_name(given: Opponents, seated: list[Player | None]) -> str:
