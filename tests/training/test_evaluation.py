@@ -89,7 +89,7 @@ def test_simulate_and_solve(drunkard):
         ("evaluate low --games many", "not 'many'"),
         ("evaluate low --seed -1", "seed must be"),
         ("evaluate low --rule players", "KEY=VALUE"),
-        ("evaluate ppo --rule ranks=5", "drunkard train"),
+        ("evaluate self_play --rule ranks=5", "self_play"),
         ("simulate --rule players=5", "from 2 to 4, not 5"),
         ("solve", "states"),
         ("replay missing.json", "missing.json: No such file"),
@@ -100,7 +100,7 @@ def test_bad_input_is_one_clear_error(drunkard, arguments, message):
 
 
 @pytest.mark.parametrize(
-    "command", ["train", "benchmark", "evaluate", "simulate", "solve", "play", "replay"]
+    "command", ["train", "benchmark", "evaluate", "compare", "simulate", "solve", "play", "replay"]
 )
 def test_each_commands_help_has_an_example(drunkard, command):
     assert f"Example: drunkard {command}" in drunkard(command, "--help")

@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
 
-from drunkard_training import DrunkardVecEnv
 from drunkard_training.learning.rewards import ForLearning
 from drunkard_training.settings.training import TrainingConfig
 
 
 def test_training_treats_an_unfinished_game_as_an_end():
-    env = ForLearning(DrunkardVecEnv(4, max_tricks=1), TrainingConfig())
+    env = ForLearning(TrainingConfig.checked({"rules": {"max_tricks": 1}, "envs": 4}, "test"))
     env.reset()
     *_, done, infos = env.step(np.zeros(4, int))
     assert done.any()
@@ -16,10 +15,8 @@ def test_training_treats_an_unfinished_game_as_an_end():
 
 @pytest.mark.parametrize(("mode", "sign"), [("last_with_cards", -1), ("first_out", 1)])
 def test_shaping_adds_up_to_the_value_gained(mode, sign):
-    config = TrainingConfig.checked(
-        {"rules": {"mode": mode}, "shaping": 10, "reward_scale": 1e-9}, "test"
-    )
-    env = ForLearning(DrunkardVecEnv(1, mode=mode, tie_break="face_up"), config)
+    options = {"rules": {"mode": mode, "tie_break": "face_up"}, "shaping": 10, "reward_scale": 1e-9}
+    env = ForLearning(TrainingConfig.checked(options | {"envs": 1}, "test"))
     env.seed(0)
     env.reset()
     steps = [env.step(np.zeros(1, int))]
