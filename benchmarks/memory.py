@@ -1,0 +1,37 @@
+"""The picture and the shares of docs/memory.md. It trains memory.yaml, or goes on with it.
+
+python benchmarks/memory.py [FOLDER]
+"""
+
+import sys
+from pathlib import Path
+
+from drunkard_training import Sweep, train
+from drunkard_training.plotting import COLOURS, new_figure, percent_axis, picture_bytes
+
+PICTURE = Path(__file__).parents[1] / "docs" / "pictures" / "memory.png"
+LABELS = ("table", "events", "events\nand LSTM", "memory", "open\n(cheats)")
+
+
+def main(folder: str = "runs/memory") -> None:
+    sweep = train("memory.yaml", out=folder)
+    if not isinstance(sweep, Sweep) or sweep.failed:
+        sys.exit(str(sweep))
+    print(sweep)
+    floor, _, _, memory, _ = (setting["loser_rate"] for setting in sweep.settings)
+    figure, (panel,) = new_figure(3.2)
+    for place, (label, setting) in enumerate(zip(LABELS, sweep.settings, strict=True)):
+        rates, mean = setting["loser_rates"], setting["loser_rate"]
+        print(f"{label!r} closes {(floor - mean) / (floor - memory):.0%} of the gap")
+        panel.bar(place, mean, 0.6, color=COLOURS[5])
+        panel.plot([place - 0.15, place, place + 0.15], rates, "k.")
+        panel.text(place, 0.02, f"{mean:.1%}", ha="center")
+    panel.axhline(0.5, color="0.3", linestyle="--", linewidth=1, label="fair rate")
+    panel.set_xticks(range(len(LABELS)), LABELS)
+    panel.legend(frameon=False)
+    percent_axis(panel, "loser rate (dots: seeds)")
+    PICTURE.write_bytes(picture_bytes(figure))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
