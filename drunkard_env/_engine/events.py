@@ -15,8 +15,13 @@ _MOST_PER_LAY = 2 * MAX_CARDS + 2 * MAX_SEATS + 1
 
 @inlined
 def note(game: Record, kind: int, seat: int, card: int) -> None:
-    game.events[game.event_count & (MAX_EVENTS - 1)] = card << 5 | seat << 3 | kind
+    game.events[game.event_count & (MAX_EVENTS - 1)] = pack(kind, seat, card)
     game.event_count += 1
+
+
+@inlined
+def pack(kind: int, seat: int, card: int) -> int:
+    return card << 5 | seat << 3 | kind
 
 
 @inlined

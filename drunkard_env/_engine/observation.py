@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_env._engine.events import is_seen_by, unpack
+from drunkard_env._engine.events import PUT, is_seen_by, pack, unpack
 from drunkard_env._engine.machine.bits import each_bit, either, has
 from drunkard_env._engine.machine.jit import compiled, inlined, pasted
 from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
@@ -99,12 +99,16 @@ def _write_table(game: Record, viewer: int, out: Any) -> None:
 @compiled
 def _write_events(game: Record, viewer: int, out: Any) -> None:
     start, oldest = game.part_at.events, max(game.event_count - MAX_EVENTS, 0)
+    # An order is noted only once it is whole, so the viewer's picks so far come from the offer.
+    picked = game.picked[viewer] if has(game.undecided, viewer) else 0
+    at, new, number = start, 0, game.event_count + picked
     per_kind, per_rank = _ONE / np.float32(_LAST_KIND + 1), _ONE / np.float32(game.rules.ranks)
     per_role = _ONE / np.float32(game.rules.players - 1)
-    at, new, number = start, 0, game.event_count
     while number > oldest and at < len(out):
         number -= 1
-        event = game.events[number & (MAX_EVENTS - 1)]
+        event = int(game.events[number & (MAX_EVENTS - 1)])
+        if number >= game.event_count:
+            event = pack(PUT, viewer, game.offer[viewer][number - game.event_count])
         if is_seen_by(event, viewer):
             kind, seat, card = unpack(event)
             out[at] = np.float32(kind + 1) * per_kind

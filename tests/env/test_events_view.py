@@ -36,6 +36,18 @@ def test_the_window_holds_what_the_seat_saw_and_not_what_the_other_lifted():
     ]
 
 
+@pytest.mark.fast
+def test_the_picks_of_an_unfinished_order_lead_the_window():
+    hands = [[NINE, SEVEN, KING], [NINE, TEN, TEN, SEVEN]]
+    game = Game(rules_of("reorder"), hands=hands)
+    game.choose(KING)
+    game.choose(SEVEN)
+    events, new, _ = window(game.observe(0, "events"), game.rules)
+    assert (events[-2:], new) == ([[Event.PUT, 0, KING], [Event.PUT, 0, SEVEN]], 2)
+    theirs, _, _ = window(game.observe(1, "events"), game.rules)
+    assert theirs[-1] == [Event.TAKE, 1, -1]
+
+
 @pytest.mark.parametrize(
     ("options", "loses"),
     [({}, False), ({"variant": "tie", "players": 4, "suits": 2, "ranks": 12}, True)],
@@ -43,14 +55,17 @@ def test_the_window_holds_what_the_seat_saw_and_not_what_the_other_lifted():
 def test_it_is_the_end_of_the_history_and_says_when_it_is_too_short(options, loses):
     env, lost_any = gym.make("Drunkard-v0", view="events", history=True, **options), False
     for seed in range(10):
-        (observation, info), told, done = env.reset(seed=seed), [], False
+        (observation, info), told, under_way, done = env.reset(seed=seed), [], [], False
         while not done:
-            told += info["events"].tolist()
+            fresh = info["events"].tolist()
+            told, under_way = told + fresh, [] if fresh else under_way
             events, new, lost = window(observation, env.unwrapped.rules)
-            assert events == told[-len(events) :]
+            assert events == (told + under_way)[-len(events) :]
             assert len(events) >= min(len(told), 64)
-            assert (new, lost) == (min(len(info["events"]), len(events)), new < len(info["events"]))
-            observation, _, done, _, info = env.step(seed % 9)
+            assert (new, lost) == (min(len(fresh + under_way), len(events)), new < len(fresh))
+            rank = int(info["action_mask"].nonzero()[0][-(seed % 2)])
+            observation, _, done, _, info = env.step(rank)
+            under_way.append([Event.PUT, 0, rank])
             lost_any |= lost
     assert lost_any == loses
 
