@@ -135,7 +135,7 @@ def check_observations(observations: NDArray[Any], view: View, width: int) -> ND
 
 
 def view_that_fits(shape: tuple[int, ...] | None, ranks: int) -> View | None:
-    """The honest view whose observations have this shape at some table with so many ranks."""
+    """The honest view whose observations have this shape in some game with so many ranks."""
     fewest, most = RANGES["ranks"]
     for view, players, reorder in itertools.product(VIEWS, (2, 3, 4), ("trick", "off")):
         if fewest <= ranks <= most and not VIEWS[view].cheats:

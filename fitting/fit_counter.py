@@ -1,6 +1,6 @@
 """Fit the numbers behind `counter` and `search`, and write them into the agents' package.
 
-    python fitting/fit_counter.py [TABLE ...]  # such as house/first_out/face_down/2; by default all
+    python fitting/fit_counter.py [NAME ...]  # such as house/first_out/face_down/2; by default all
 
 Card values come from a regression of random games' results on the cards held part-way. The
 counter's weights come from natural policy gradient: a softened counter plays, and the result is
@@ -16,13 +16,13 @@ import numpy as np
 from exploring import explore
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import TERMS, new_scratch, table_for
-from drunkard_agents.counting.values import FITTED_FILE, fitted, table_name, value_basis
+from drunkard_agents.counting.forecast import TERMS, new_scratch, setup_for
+from drunkard_agents.counting.values import FITTED_FILE, fit_name, fitted, value_basis
 from drunkard_env import Agent, Rules, observation_layout
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View
 from drunkard_env.players import Player
-from drunkard_training.benchmark.plan import tables_of
+from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.evaluation.matches import dealt_batch
 from drunkard_training.seeds import stream
 from drunkard_training.settings.benchmark import BenchmarkConfig
@@ -70,7 +70,7 @@ class Watcher(Agent):
 
 
 def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[Any, Any]:
-    table, player = table_for(rules), Player(Watcher(), rules)
+    setup, player = setup_for(rules), Player(Watcher(), rules)
     batch = dealt_batch(
         rules, [player] + [None] * (rules.players - 1), seed, np.arange(GAMES_PER_BATCH)
     )
@@ -78,11 +78,11 @@ def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[
     while len(rows := rows[batch.run_on(rows) == 0]):
         decisions, picks = player.decisions(batch, rows), np.zeros(len(rows), np.int64)
         explore(
-            table,
+            setup,
             weights,
             decisions.observations,
             decisions.uniform(),
-            *new_scratch(table),
+            *new_scratch(setup),
             rows,
             surprises,
             picks,
@@ -92,7 +92,7 @@ def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[
     return surprises, batch.outcomes().loser_share
 
 
-def fit_table(rules: Rules) -> dict[str, Any]:
+def fit_rule_set(rules: Rules) -> dict[str, Any]:
     weights = np.zeros(len(TERMS), np.float32)
     # These games are short and leave little room for skill, so they take more to see it.
     batches = BATCHES_PER_ROUND * (6 if rules.mode == "first_out" and rules.players > 2 else 1)
@@ -118,17 +118,17 @@ def fit_table(rules: Rules) -> dict[str, Any]:
 
 def main(names: list[str]) -> None:
     numbers = fitted()
-    for name in set(names) - set(numbers["tables"]):
-        sys.exit(f"There is no table {name!r}. The tables are {', '.join(numbers['tables'])}.")
+    for name in set(names) - set(numbers["fits"]):
+        sys.exit(f"There is no rule set {name!r}. They are {', '.join(numbers['fits'])}.")
     if not names:
         numbers["card_values"] = fit_card_values()
-    for rules in tables_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"])):
-        if not names or table_name(rules) in names:
-            print(table_name(rules), end=": ")
-            numbers["tables"][table_name(rules)] = fit_table(rules)
+    for rules in rule_sets_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"])):
+        if not names or fit_name(rules) in names:
+            print(fit_name(rules), end=": ")
+            numbers["fits"][fit_name(rules)] = fit_rule_set(rules)
             print()
-    tables = ",\n".join(f'"{name}": {json.dumps(fit)}' for name, fit in numbers["tables"].items())
-    text = f'{{"card_values": {numbers["card_values"]}, "tables": {{\n{tables}\n}}}}\n'
+    fits = ",\n".join(f'"{name}": {json.dumps(fit)}' for name, fit in numbers["fits"].items())
+    text = f'{{"card_values": {numbers["card_values"]}, "fits": {{\n{fits}\n}}}}\n'
     FITTED_FILE.write_text(text, encoding="utf-8")
 
 

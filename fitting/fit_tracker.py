@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.torch_layers import create_mlp
 
-from drunkard_agents.counting.forecast import table_for
+from drunkard_agents.counting.forecast import setup_for
 from drunkard_agents.counting.projection import project
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.strategies.search import LAYS_AFTER_PILE, Plan, plan_for, roll_out
@@ -49,12 +49,12 @@ class Recorder(Counter):
 
     def bind(self, rules: Rules) -> Policy:
         counter, inputs = super().bind(rules), TrackerInputs(rules)
-        plan, table = plan_for(rules, 0, cheat=False), table_for(rules)
+        plan, setup = plan_for(rules, 0, cheat=False), setup_for(rules)
 
         def usual_picks(batch: Batch, rows: Any) -> Any:
             pending = batch.pending(rows)
             seen = batch.observe(rows, pending.seats, "memory")
-            seen = project(table, batch.records[rows], seen)[0]
+            seen = project(setup, batch.records[rows], seen)[0]
             bits: Any = {"seeds": pending.seeds, "game_seeds": pending.game_seeds}
             return counter(Decisions(observations=seen, offers=pending.offers, **bits))
 
@@ -127,9 +127,9 @@ def record(rules: Rules, games: int) -> tuple[Any, ...]:
 def fit(mode: Any) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    tables = [record(dataclasses.replace(r, mode=mode), games) for r, games in GAMES[mode].items()]
+    records = [record(dataclasses.replace(r, mode=mode), games) for r, games in GAMES[mode].items()]
     rows, to_other, gains, weights = (
-        torch.from_numpy(np.concatenate(column)) for column in zip(*tables, strict=True)
+        torch.from_numpy(np.concatenate(column)) for column in zip(*records, strict=True)
     )
     network = torch.nn.Sequential(*create_mlp(rows.shape[1], 1, [64, 64]))
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)

@@ -1,6 +1,6 @@
 """The record that holds one whole game: rules, cards, memory and random state.
 
-Copying a game is copying its record. It has room for four seats, so one compile serves every table.
+Copying a game is copying its record. It has room for four seats, so one compile serves 2 to 4.
 """
 
 import dataclasses

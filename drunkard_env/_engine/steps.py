@@ -65,7 +65,7 @@ def mask_rows(games: Records, rows: Any, masks: Any) -> None:
 
 @inlined
 def reward_for(share: float, players: int) -> float:
-    """-1 for a sole loser. The rewards of a table sum to 0."""
+    """-1 for a sole loser. The players' rewards sum to 0."""
     return (1 - players * share) / (players - 1)
 
 

@@ -9,13 +9,15 @@ import pytest
 
 from drunkard_agents import make_agent
 from drunkard_agents.trained.files import load_policy, policy_bytes
+from drunkard_agents.trained.inputs import RankInputs
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
 from drunkard_agents.trained.pretrained import WEIGHTS
+from drunkard_agents.trained.recall import RECALL_WIDTH
 from drunkard_env import Game, Rules
 from drunkard_env.layout import observation_size
 from drunkard_training import evaluate
-from tests.games import ACE, SIX, TEN, rules_of
+from tests.games import ACE, NINE, SIX, TEN, rules_of
 
 STORED = Path(__file__).parents[1] / "stored" / "policies"
 POLICY = STORED / "plain-1.npz"
@@ -67,7 +69,22 @@ def test_sampling_follows_the_softmax_over_the_offer_and_the_seed(tmp_path):
     assert picks(drawing, 0).count(ACE) == pytest.approx(225, abs=25)
 
 
-def test_a_policy_for_another_table():
+@pytest.mark.bounds
+def test_on_the_events_view_each_rank_gets_the_last_cards_put_back():
+    game = Game(rules_of("reorder"), hands=[[NINE, SIX, ACE], [NINE, TEN, TEN, SIX]])
+    game.choose(ACE)
+    game.choose(TEN)
+    offered, rows = RankInputs(game.rules, "events")(game.observe(0, "events")[None])
+    assert offered.nonzero()[1].tolist() == [SIX, NINE, TEN]
+    none = [0] * 6
+    assert rows[:, -RECALL_WIDTH:].tolist() == [
+        [*(0, 0, 0), *(1, -1, 0), *none],
+        [*(0, 0, 0), *(1, -0.25, 0), *none],
+        [*(0, 0, 1), *(1, 0, 0), *none],
+    ]
+
+
+def test_a_policy_for_other_rules():
     with pytest.raises(ValueError, match="for 2 players and 9 ranks, not for 3 players"):
         Game(Rules(players=3), seed=0).ask(make_agent(POLICY))
 

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from drunkard_agents import make_agent
-from drunkard_agents.counting.values import fitted_table, table_name
+from drunkard_agents.counting.values import fit_for, fit_name
 from drunkard_agents.strategies import search
 from drunkard_agents.strategies.simple import High
 from drunkard_env import Game, Rules
 from drunkard_training import evaluate
-from drunkard_training.benchmark.plan import tables_of
+from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.settings.benchmark import BenchmarkConfig
 from tests.games import ACE, KING, MODES, NINE, QUEEN, SEVEN, SIX, TEN, rules_of
 
-TABLES = tables_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"]))
+RULE_SETS = rule_sets_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"]))
 
 
 @functools.cache
@@ -67,24 +67,24 @@ def test_seeing_all_cards_pays():
 def beats_random_play(name, rules):
     """In so many games that the edge on file would be six standard errors, it shows three."""
     fair = 1 / rules.players
-    edge = fair - fitted_table(rules)["loser_rate"]
+    edge = fair - fit_for(rules)["loser_rate"]
     return loser_rate(name, rules, int(36 * fair * (1 - fair) / edge**2)) < fair - edge / 2
 
 
 # Two edges take millions of games to show. docs/agents.md gives them.
-WITH_AN_EDGE = [r for r in TABLES if fitted_table(r)["loser_rate"] < 1 / r.players - 0.01]
+WITH_AN_EDGE = [r for r in RULE_SETS if fit_for(r)["loser_rate"] < 1 / r.players - 0.01]
 
 
-@pytest.mark.parametrize("rules", WITH_AN_EDGE, ids=table_name)
+@pytest.mark.parametrize("rules", WITH_AN_EDGE, ids=fit_name)
 def test_the_counter_beats_random_play_and_that_check_fails_for_random_play(rules):
     assert beats_random_play("counter", rules)
     assert not beats_random_play("random", rules)
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_the_ladder_holds_over_all_tables_of_a_size(players):
+def test_the_ladder_holds_over_all_rule_sets_of_a_size(players):
     heuristic, ppo, counter = (
-        np.mean([loser_rate(name, rules, 240) for rules in TABLES if rules.players == players])
+        np.mean([loser_rate(name, rules, 240) for rules in RULE_SETS if rules.players == players])
         for name in ("heuristic", "ppo", "counter")
     )
     assert heuristic < 1 / players - 0.03

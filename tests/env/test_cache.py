@@ -65,7 +65,7 @@ def test_it_writes_nothing_into_the_install_and_needs_no_cache(package, tmp_path
     assert sorted(package.rglob("*")) == files
 
 
-def test_one_compile_serves_every_table():
+def test_one_compile_serves_any_number_of_players():
     code = """
 import gymnasium as gym, drunkard_env
 from numba.core import event

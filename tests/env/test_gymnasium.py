@@ -12,7 +12,7 @@ from drunkard_agents import make_agent
 from drunkard_env import Event, Game
 from tests.games import ACE, EIGHT, KING, MODES, NINE, SEVEN, SIX, TEN, rules_of
 
-TABLES = list(
+RULE_SETS = list(
     itertools.product((2, 3, 4), MODES, ("face_down", "face_up"), ("off", "trick", "deck"))
 )
 
@@ -25,7 +25,7 @@ def finish(env, action=0):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("players", "mode", "tie_break", "reorder"), TABLES)
+@pytest.mark.parametrize(("players", "mode", "tie_break", "reorder"), RULE_SETS)
 def test_the_checkers_pass_without_a_warning(players, mode, tie_break, reorder):
     env = gym.make("Drunkard-v0", players=players, mode=mode, tie_break=tie_break, reorder=reorder)
     check_env(env.unwrapped)

@@ -54,7 +54,7 @@ def test_a_whole_benchmark(drunkard):
     house = results.main[0]
     assert {cell["verdict"] for cell in results.played() if cell["control"]} == {"inconclusive"}
     assert len({cell["seed"] for cell in results.played(house)}) == 1
-    assert [rules.variant for rules in results.tables if rules.tie_break == "face_up"] == [
+    assert [rules.variant for rules in results.rule_sets if rules.tie_break == "face_up"] == [
         "classic",
         "reorder",
     ]
@@ -163,7 +163,7 @@ def test_a_class_is_ranked_on_a_small_deck_alone(drunkard):
     options = settings(agents="[low, class/*.py]", rules="{ranks: 3, suits: 2}", games=20)
     assert "Of your 40 agents" in drunkard("benchmark", "--out", "out", *options)
     results = Results(read("out/results.json"))
-    assert results.tables == [results.small_game] == [Rules(ranks=3, suits=2)]
+    assert results.rule_sets == [results.small_game] == [Rules(ranks=3, suits=2)]
     assert {cell["games"] for cell in results.cells} == {20 * results.config["main_factor"]}
     assert (len(results.pairs), len(results.own_pairs)) == (1, 39 + 38)
     assert all(pair["difference"] >= 0 for pair in results.own_pairs)

@@ -19,17 +19,17 @@ def fitted() -> Any:
     return json.loads(FITTED_FILE.read_text(encoding="utf-8"))
 
 
-def table_name(rules: Rules) -> str:
+def fit_name(rules: Rules) -> str:
     """The nearest game that has fitted numbers: the same decisions, mode, tie-break and size."""
     variant = "deck" if rules.reorder == "deck" else rules.variant
     return f"{variant}/{rules.mode}/{rules.tie_break}/{rules.players}"
 
 
-def fitted_table(rules: Rules) -> Any:
+def fit_for(rules: Rules) -> Any:
     """The counter's `weights` and `loser_rate`. A game with no decisions uses neither."""
     if rules.variant == "classic":
         rules = dataclasses.replace(rules, reorder="trick")
-    return fitted()["tables"][table_name(rules)]
+    return fitted()["fits"][fit_name(rules)]
 
 
 def value_basis(rules: Rules) -> NDArray[np.float64]:

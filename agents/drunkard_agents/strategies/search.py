@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.values import card_values, fitted_table
+from drunkard_agents.counting.values import card_values, fit_for
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.strategies.simple import Thumb, rule_of_thumb
 from drunkard_agents.strategies.tracker import Tracker
@@ -71,7 +71,7 @@ class Plan(NamedTuple):
 
 def plan_for(rules: Rules, budget: float, cheat: bool) -> Plan:
     # In a gambler's ruin from an even start, this drift gives the counter's loser rate.
-    rate = fitted_table(rules)["loser_rate"]
+    rate = fit_for(rules)["loser_rate"]
     drift = _SKILL * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
     whole_deck = rules.reorder == "deck"
     budget *= _DECK_SHARE if whole_deck else 1.0

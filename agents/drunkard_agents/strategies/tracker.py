@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import table_for
+from drunkard_agents.counting.forecast import setup_for
 from drunkard_agents.counting.projection import project
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.trained.inputs import RankInputs
@@ -35,7 +35,7 @@ class Tracker(Agent):
         counter = Counter().bind(rules)
         if (rules.players, rules.reorder) != (2, "trick"):
             return counter
-        table, inputs = table_for(rules), TrackerInputs(rules)
+        setup, inputs = setup_for(rules), TrackerInputs(rules)
         # In these games the counter's own weights did better than a network.
         by_counter = rules.mode == "first_out" and not has_tie_choice(rules)
 
@@ -43,7 +43,7 @@ class Tracker(Agent):
             picks, orders = np.array(counter(decisions)), decisions.observations[:, 0] == 0
             worlds, seen = worlds_of(decisions).records[orders], decisions.observations[orders]
             if by_counter:
-                projected = project(table, worlds, seen)[0]
+                projected = project(setup, worlds, seen)[0]
                 return np.array(counter(dataclasses.replace(decisions, observations=projected)))
             layers = _layers(rules.mode)
             picks[orders] = rank_scores(layers, "relu", *inputs(worlds, seen)).argmax(axis=1)
@@ -56,10 +56,10 @@ class TrackerInputs:
     """`RankInputs` of the projected observation, and then the rank's prospects."""
 
     def __init__(self, rules: Rules) -> None:
-        self._table, self._inputs = table_for(rules), RankInputs(rules)
+        self._setup, self._inputs = setup_for(rules), RankInputs(rules)
 
     def __call__(self, worlds: Records, observations: Signals) -> tuple[NDArray[np.bool_], Signals]:
-        seen, prospects = project(self._table, worlds, observations)
+        seen, prospects = project(self._setup, worlds, observations)
         offered, rows = self._inputs(seen)
         return offered, np.hstack([rows, prospects[offered]])
 

@@ -12,7 +12,7 @@ from drunkard_training.evaluation.statistics import ALPHA, Sample, holm, verdict
 
 Row = dict[str, Any]
 Shares = dict[str, NDArray[np.float64]]
-"""Each agent's share of the loss in each game of one table."""
+"""Each agent's share of the loss in each game of one rule set."""
 
 RUNGS = ("random", "heuristic", "ppo", "counter", "tracker", "search", "clairvoyant")
 ALL_PAIRS_UP_TO = 6

@@ -10,10 +10,10 @@ from drunkard_training.benchmark.plan import (
     FAILED,
     Contestant,
     is_headline,
-    main_tables,
+    main_rule_sets,
     reason_it_cannot_play,
+    rule_sets_of,
     seed_for,
-    tables_of,
 )
 from drunkard_training.benchmark.store import Job, Store
 from drunkard_training.settings.benchmark import CLASS, BenchmarkConfig
@@ -25,12 +25,12 @@ _SECONDS = {"tracker": 1e-3, "ppo": 5e-4, "self_play": 5e-4}
 class Experiments:
     def __init__(self, config: BenchmarkConfig, contestants: list[Contestant]) -> None:
         self._config, self._contestants = config, contestants
-        tables, exact = tables_of(config), [config.exact] if config.exact else []
-        self._main = main_tables(tables, listed=bool(config.rules))
+        rule_sets, exact = rule_sets_of(config), [config.exact] if config.exact else []
+        self._main = main_rule_sets(rule_sets, listed=bool(config.rules))
         self._in_detail = list(dict.fromkeys(self._main + exact))
         self._cells = {
             (rules, who.name): self._cell(who, rules)
-            for rules, who in itertools.product(dict.fromkeys(tables + exact), contestants)
+            for rules, who in itertools.product(dict.fromkeys(rule_sets + exact), contestants)
         }
         self._solving = [Job(cells.solve_cell, (rules,), 20) for rules in exact]
         self._pairs = self._pair_up(config.round_robin) if config.round_robin else []
@@ -91,7 +91,7 @@ class Experiments:
             games *= 1 if who.is_slow else config.main_factor
         elif rules == config.exact:
             games *= config.exact_factor
-        # All agents get a table's deals, so they can be compared game by game. In `classic` that
+        # All agents get the same deals, so they can be compared game by game. In `classic` that
         # would be one and the same control over again, so there each gets its own.
         seed = seed_for(config, rules, who.name if rules.variant == "classic" else "")
         return Job(

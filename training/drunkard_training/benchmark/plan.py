@@ -21,7 +21,7 @@ from drunkard_training.settings.benchmark import CLASS, BenchmarkConfig, Entry, 
 
 FAILED = "it failed: "
 """How the reason starts for a cell that an error kept from being played."""
-_MAIN_TABLES = 4
+_MAIN_RULE_SETS = 4
 
 
 class Contestant(NamedTuple):
@@ -99,10 +99,10 @@ def _contestant(entry: Entry, config: BenchmarkConfig, beside: Path, in_class: b
     )
 
 
-def tables_of(config: BenchmarkConfig) -> list[Rules]:
+def rule_sets_of(config: BenchmarkConfig) -> list[Rules]:
     if config.rules:
         return list(dict.fromkeys(config.rules))
-    tables = [
+    rule_sets = [
         Rules.from_options(
             {"tie_break": tie_break, "players": players, "variant": variant, "mode": mode}
         )
@@ -113,7 +113,7 @@ def tables_of(config: BenchmarkConfig) -> list[Rules]:
     # Face up there is no tie choice, so `tie` would repeat `classic`, and `house` `reorder`.
     return [
         rules
-        for rules in dict.fromkeys(tables)
+        for rules in dict.fromkeys(rule_sets)
         if rules.tie_break == "face_down" or not rules.tie_choice
     ]
 
@@ -123,13 +123,13 @@ def is_headline(rules: Rules) -> bool:
     return rules.players == 2 and rules.reorder == "trick" and rules.tie_break == "face_down"
 
 
-def main_tables(tables: list[Rules], listed: bool) -> list[Rules]:
+def main_rule_sets(rule_sets: list[Rules], listed: bool) -> list[Rules]:
     """Where agents are compared game by game. `listed` says that the config's `rules` gave them."""
     if listed:
-        return tables
-    choosing = [rules for rules in tables if rules.variant != "classic"] or tables
-    best = list(filter(is_headline, tables)) or choosing
-    return sorted(best, key=lambda rules: rules.variant != "house")[:_MAIN_TABLES]
+        return rule_sets
+    choosing = [rules for rules in rule_sets if rules.variant != "classic"] or rule_sets
+    best = list(filter(is_headline, rule_sets)) or choosing
+    return sorted(best, key=lambda rules: rules.variant != "house")[:_MAIN_RULE_SETS]
 
 
 def reason_it_cannot_play(contestant: Contestant, rules: Rules) -> str | None:
@@ -145,7 +145,7 @@ def reason_it_cannot_play(contestant: Contestant, rules: Rules) -> str | None:
 
 
 def seed_for(config: BenchmarkConfig, *what: object) -> int:
-    """Depends on nothing else, so adding an agent or a table leaves all other cells as they are."""
+    """Depends on nothing else, so adding an agent or a rule set changes no other cell."""
     return stream(config.seed, "benchmark", zlib.crc32(repr(what).encode()))
 
 

@@ -53,16 +53,16 @@ def play(
     file = SaveFile(path) if (path := save or resume) else None
     if seat is None:
         seat = (game.to_move or 0) if resume else 0
-    table = GameByHand(game, seat, opponent or ["random"], orders_by)
+    by_hand = GameByHand(game, seat, opponent or ["random"], orders_by)
     try:
-        table.play()
+        by_hand.play()
     except (EOFError, KeyboardInterrupt):
         print("\nYou leave the table.")
     finally:
         if file:
             print(f"The game is saved in {(path := file.write(game))}")
             if not game.over:
-                flags = ["--resume", str(path), *table.flags()]
+                flags = ["--resume", str(path), *by_hand.flags()]
                 print(f"To go on: drunkard play {shlex.join(flags)}")
 
 

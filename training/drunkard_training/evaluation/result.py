@@ -1,4 +1,4 @@
-"""An agent's result at one table."""
+"""An agent's result under one rule set."""
 
 import dataclasses
 import html

@@ -22,7 +22,7 @@ from drunkard_training.plotting import (
 )
 from drunkard_training.report.findings import looks_back, with_habits
 from drunkard_training.report.results import Results, Row, failure_in
-from drunkard_training.report.words import percent, table_name
+from drunkard_training.report.words import percent, rule_set_name
 
 _MARKS: dict[str, dict[str, Any]] = {
     "better": {"color": COLOURS[0], "marker": "o"},
@@ -33,18 +33,18 @@ _FEWEST_PICKS = 20
 _MOST_CURVE_PANELS = 6
 
 
-def intervals(results: Results, tables: list[Rules]) -> Figure:
+def intervals(results: Results, rule_sets: list[Rules]) -> Figure:
     """Each agent's loser rate and its interval, against the fair line."""
-    agents, columns = results.drawn(), min(len(tables), 2)
-    rows = math.ceil(len(tables) / columns)
+    agents, columns = results.drawn(), min(len(rule_sets), 2)
+    rows = math.ceil(len(rule_sets) / columns)
     figure, panels = new_figure(
         0.8 + rows * (0.5 + 0.24 * len(agents)), rows, columns, sharex=True, sharey=True
     )
     highest = max(
-        [cell["interval"][1] for rules in tables for cell in results.played(rules)] + [0.5]
+        [cell["interval"][1] for rules in rule_sets for cell in results.played(rules)] + [0.5]
     )
-    for panel, rules in zip(panels, tables, strict=False):
-        _title(panel, rules, len(tables))
+    for panel, rules in zip(panels, rule_sets, strict=False):
+        _title(panel, rules, len(rule_sets))
         panel.axvline(1 / rules.players, color="0.3", linestyle="--", linewidth=1, label="fair")
         if rules == results.small_game and results.optimum is not None:
             panel.axvline(results.optimum, color=COLOURS[2], label="exact optimum (cheats)")
@@ -58,9 +58,9 @@ def intervals(results: Results, tables: list[Rules]) -> Figure:
         panel.set(ylim=(len(agents) - 0.4, -0.6), xlim=(-0.02, min(highest + 0.18, 1.2)))
         panel.xaxis.set_major_formatter(PercentFormatter(1, 0))
         panel.grid(axis="y", color="0.93")
-    for panel in panels[len(tables) :]:
+    for panel in panels[len(rule_sets) :]:
         panel.set_visible(False)
-    for panel in panels[len(tables) - columns : len(tables)]:
+    for panel in panels[len(rule_sets) - columns : len(rule_sets)]:
         panel.set_xlabel("loser rate")
         panel.tick_params(labelbottom=True)
     _shared_legend(figure, panels, 4 if columns > 1 else 3)
@@ -119,27 +119,27 @@ def round_robin(pairs: list[Row]) -> Figure:
 
 
 def learning_curves(results: Results) -> Figure:
-    tables = list(dict.fromkeys(curve["rules"] for curve in results.curves))
-    tables = tables[:_MOST_CURVE_PANELS]
+    rule_sets = list(dict.fromkeys(curve["rules"] for curve in results.curves))
+    rule_sets = rule_sets[:_MOST_CURVE_PANELS]
     places = {cell["agent"]: place for place, cell in enumerate(results.ranked(results.lead))}
     best_first = sorted(results.curves, key=lambda curve: places.get(curve["agent"], len(places)))
-    figure, panels = _grid(len(tables))
-    for panel, rules in zip(panels, tables, strict=False):
+    figure, panels = _grid(len(rule_sets))
+    for panel, rules in zip(panels, rule_sets, strict=False):
         curves = {
             curve["agent"]: [Point(*point) for point in curve["points"]]
             for curve in best_first
             if curve["rules"] == rules
         }
         draw_curves(panel, dict(list(curves.items())[: len(COLOURS)]), 1 / rules.players)
-        _title(panel, rules, len(tables))
+        _title(panel, rules, len(rule_sets))
     return figure
 
 
-def habits(results: Results, tables: list[Rules]) -> Figure:
-    figure, panels = _grid(len(tables), sharey=True)
-    names = [cell["agent"] for rules in tables for cell in with_habits(results, rules)]
+def habits(results: Results, rule_sets: list[Rules]) -> Figure:
+    figure, panels = _grid(len(rule_sets), sharey=True)
+    names = [cell["agent"] for rules in rule_sets for cell in with_habits(results, rules)]
     names = list(dict.fromkeys(names))
-    for number, (panel, rules) in enumerate(zip(panels, tables, strict=False)):
+    for number, (panel, rules) in enumerate(zip(panels, rule_sets, strict=False)):
         for cell in with_habits(results, rules):
             counts = np.array(cell["habits"]["pairs"][looks_back(rules) - 1])
             picks = counts.sum(axis=1)
@@ -152,7 +152,7 @@ def habits(results: Results, tables: list[Rules]) -> Figure:
             range(rules.ranks), [rank_name(rank, rules) for rank in range(rules.ranks)]
         )
         panel.set_xlabel("your last card" if looks_back(rules) == 1 else "your last card but one")
-        _title(panel, rules, len(tables))
+        _title(panel, rules, len(rule_sets))
         panel.set_ylim(-0.03, 1.03)
         percent_axis(panel, "" if number % 2 else "lower card of a pair first")
     _shared_legend(figure, panels, 4)
@@ -191,7 +191,9 @@ def deal(results: Results) -> Figure:
 
 
 def _title(panel: Axes, rules: Rules, panels: int) -> None:
-    panel.set_title(textwrap.fill(table_name(rules), 48 if panels == 1 else 26), fontsize="medium")
+    panel.set_title(
+        textwrap.fill(rule_set_name(rules), 48 if panels == 1 else 26), fontsize="medium"
+    )
 
 
 def _grid(count: int, **sharing: bool) -> tuple[Figure, list[Axes]]:

@@ -7,7 +7,7 @@ import numpy as np
 from drunkard_env import Rules
 from drunkard_env.cards import rank_name
 from drunkard_training.report.results import Results, Row
-from drunkard_training.report.words import counted, game_in_words, percent, table_name
+from drunkard_training.report.words import counted, game_in_words, percent, rule_set_name
 
 _SHOWN_HABITS = 3
 _CLEAR_HABIT = 0.1
@@ -23,7 +23,7 @@ _AGAINST_RANDOM = {
 def answer(results: Results) -> str:
     """Two plain sentences."""
     rules = results.lead
-    if all(each.variant == "classic" for each in results.tables):
+    if all(each.variant == "classic" for each in results.rule_sets):
         return (
             "No strategy can matter under these rules, since players decide nothing. "
             f"In {game_in_words(rules)}, everyone loses {percent(1 / rules.players)}% in the end."
@@ -60,14 +60,16 @@ def own_agents(results: Results) -> list[str]:
 
 
 def _own_agent(results: Results, agent: str) -> str:
-    cells = (results.cell(rules, agent) for rules in [results.lead, *results.main, *results.tables])
+    cells = (
+        results.cell(rules, agent) for rules in [results.lead, *results.main, *results.rule_sets]
+    )
     cell = next((cell for cell in cells if cell and not cell["control"]), None)
     cell, failure = cell or results.cell(results.lead, agent), results.failure(agent)
     if cell is None and failure:
         return f"Your agent {agent} {failure}"
     if cell is None:
         return f"Your agent {agent} could not play: {results.why_not(results.lead, agent)}"
-    where = "" if cell["rules"] == results.lead else f" in {table_name(cell['rules'])}"
+    where = "" if cell["rules"] == results.lead else f" in {rule_set_name(cell['rules'])}"
     return (
         f"Your agent {agent} lost {percent(cell['loser_rate'])}%{where}, "
         f"{_AGAINST_RANDOM[cell['verdict']]}."
@@ -75,7 +77,7 @@ def _own_agent(results: Results, agent: str) -> str:
 
 
 def overview(results: Results) -> list[str]:
-    choosing, found = [rules for rules in results.tables if rules.variant != "classic"], []
+    choosing, found = [rules for rules in results.rule_sets if rules.variant != "classic"], []
     if len(choosing) > 1:
         beaten = "all" if len(results.beaten) == len(choosing) else len(results.beaten) or "none"
         found.append(
@@ -88,7 +90,7 @@ def overview(results: Results) -> list[str]:
 def controls(results: Results) -> list[str]:
     cells = [cell for cell in results.played() if cell["control"]]
     if wrong := [cell for cell in cells if cell["verdict"] != "inconclusive"]:
-        first = f"{wrong[0]['agent']} in {table_name(wrong[0]['rules'])}"
+        first = f"{wrong[0]['agent']} in {rule_set_name(wrong[0]['rules'])}"
         return [
             f"Warning: {len(wrong)} of {len(cells)} controls differ from the fair rate, first "
             f"{first}. Chance does that in under one benchmark in twenty; suspect a fault."
@@ -111,7 +113,7 @@ def _obvious_orders(results: Results) -> list[str]:
         return []
     doubt = "" if high["verdict"] == low["verdict"] == "worse" else "it was not shown that "
     return [
-        f"In two-player {table_name(rules)}, {doubt}both obvious orders do worse than random: "
+        f"In two-player {rule_set_name(rules)}, {doubt}both obvious orders do worse than random: "
         f"highest first loses {percent(high['loser_rate'])}% and lowest first "
         f"{percent(low['loser_rate'])}%."
     ]
@@ -123,7 +125,7 @@ def _uniform(results: Results) -> list[str]:
         return []
     return [
         "Beating random play is a low bar: uniform, which samples any action as an untrained "
-        f"network does, loses {percent(cell['loser_rate'])}% in {table_name(results.lead)}."
+        f"network does, loses {percent(cell['loser_rate'])}% in {rule_set_name(results.lead)}."
     ]
 
 
@@ -136,13 +138,13 @@ def looks_back(rules: Rules) -> int:
     return 1 if rules.tie_choice else 2
 
 
-def habits(results: Results, tables: list[Rules]) -> list[str]:
+def habits(results: Results, rule_sets: list[Rules]) -> list[str]:
     found = []
-    for rules in tables:
+    for rules in rule_sets:
         best = with_habits(results, rules)[0]
         seen = [*_tie_habit(best), *_order_habit(best, rules)]
         if seen and best["verdict"] == "better":
-            found.append(f"In {table_name(rules)}, {best['agent']} {', and '.join(seen)}.")
+            found.append(f"In {rule_set_name(rules)}, {best['agent']} {', and '.join(seen)}.")
     return found
 
 
@@ -171,7 +173,7 @@ def _order_habit(cell: Row, rules: Rules) -> list[str]:
 
 def against_optimum(results: Results, rules: Rules, optimum: float) -> str:
     text = (
-        f"In {table_name(rules)}, nobody can lose less than {100 * optimum:.2f}% against random "
+        f"In {rule_set_name(rules)}, nobody can lose less than {100 * optimum:.2f}% against random "
         "play, even seeing all cards."
     )
     for best in results.best_honest(rules)[:1]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from drunkard_env import Rules
 from drunkard_training.report.findings import MOST_NAMED
 from drunkard_training.report.results import Results, Row
-from drunkard_training.report.words import percent, signed, span, table_name, verdict_of
+from drunkard_training.report.words import percent, rule_set_name, signed, span, verdict_of
 
 Grid = list[Sequence[str]]
 
@@ -57,15 +57,17 @@ def differences(rows: list[Row]) -> Grid:
 def loser_rates(results: Results) -> Iterator[tuple[str, Grid]]:
     """One grid for each number of players and kind of tie, with its title."""
     groups: dict[tuple[int, str], list[Rules]] = {}
-    for rules in results.tables:
+    for rules in results.rule_sets:
         groups.setdefault((rules.players, rules.tie_break), []).append(rules)
-    for (players, tie_break), tables in groups.items():
+    for (players, tie_break), rule_sets in groups.items():
         agents = [
-            agent for agent in results.agents if any(results.cell(each, agent) for each in tables)
+            agent
+            for agent in results.agents
+            if any(results.cell(each, agent) for each in rule_sets)
         ]
         rows: Grid = [("rule set", *agents)]
-        for rules in tables:
-            name = table_name(rules).replace(f", {players} players", "")
+        for rules in rule_sets:
+            name = rule_set_name(rules).replace(f", {players} players", "")
             cells = [results.cell(rules, agent) for agent in agents]
             rows.append((name.replace(", face-up ties", ""), *map(_marked, cells)))
         if len(agents) > _MOST_COLUMNS:
@@ -92,7 +94,7 @@ def details(cells: list[Row], second: str) -> Grid:
                 f"{cell['mean_tricks']:.0f}",
                 f"{cell['unfinished']:,}",
             ]
-        where = cell.get("against") or table_name(cell["rules"])
+        where = cell.get("against") or rule_set_name(cell["rules"])
         rows.append((cell["agent"], where, *values, verdict_of(cell)))
     return rows
 

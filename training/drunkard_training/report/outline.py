@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from drunkard_training.benchmark.comparisons import ALL_PAIRS_UP_TO
 from drunkard_training.report import figures, findings, grids
 from drunkard_training.report.results import Results, Row
-from drunkard_training.report.words import choices_in_words, counted, names_explained, table_name
+from drunkard_training.report.words import choices_in_words, counted, names_explained, rule_set_name
 from drunkard_training.settings.benchmark import CLASS
 
 _MOST_PANELS = 6
@@ -55,7 +55,7 @@ def _differences(rows: list[Row], open_tables: int) -> Iterator[Block]:
     by_rules = itertools.groupby(rows, key=lambda row: row["rules"])
     for number, (rules, group) in enumerate(by_rules):
         kind = "table" if number < open_tables else "folded"
-        yield Block(kind, table_name(rules), grids.differences(list(group)))
+        yield Block(kind, rule_set_name(rules), grids.differences(list(group)))
 
 
 def _opening(results: Results) -> Iterator[Block]:
@@ -66,7 +66,7 @@ def _opening(results: Results) -> Iterator[Block]:
     yield Block(
         "text",
         "The loser rate is an agent's mean share of the loss, so lower is better. In this game "
-        f"{choices_in_words(results.lead)}; below, it is called “{table_name(results.lead)}”.",
+        f"{choices_in_words(results.lead)}; below, it is called “{rule_set_name(results.lead)}”.",
     )
 
 
@@ -99,15 +99,15 @@ def _main_first(results: Results, rows: list[Row]) -> list[Row]:
 def _against_random(results: Results) -> Iterator[Block]:
     yield Block("heading", "Against random play")
     yield _list(findings.overview(results))
-    tables, drawn = results.main[:_MOST_PANELS], results.drawn()
-    text = names_explained(tables)
+    rule_sets, drawn = results.main[:_MOST_PANELS], results.drawn()
+    text = names_explained(rule_sets)
     if len(drawn) < len(results.agents):
         text += f"Pictures have room for {len(drawn)} agents, so they show only the best of yours. "
     yield Block("text", text + "Bars are 95% intervals.")
     yield _picture(
         "intervals",
         "Each agent's loser rate against the fair line",
-        lambda: figures.intervals(results, tables),
+        lambda: figures.intervals(results, rule_sets),
     )
 
 
@@ -159,8 +159,8 @@ def _learning(results: Results) -> Iterator[Block]:
 
 
 def _habits(results: Results) -> Iterator[Block]:
-    tables = [rules for rules in results.main if findings.with_habits(results, rules)]
-    if not tables:
+    rule_sets = [rules for rules in results.main if findings.with_habits(results, rules)]
+    if not rule_sets:
         yield Block(
             "missing",
             "What the best agents do: that is counted for honest agents with the memory view, "
@@ -173,12 +173,12 @@ def _habits(results: Results) -> Iterator[Block]:
         "These are leanings, not rules to copy. The manual's “How to play well” gives rules for "
         "a person, with their loser rates.",
     )
-    if seen := findings.habits(results, tables):
+    if seen := findings.habits(results, rule_sets):
         yield _list(seen)
     yield _picture(
         "habits",
         "How the best agents order a pair that they have won",
-        lambda: figures.habits(results, tables[:_MOST_PANELS]),
+        lambda: figures.habits(results, rule_sets[:_MOST_PANELS]),
     )
 
 
@@ -212,12 +212,12 @@ def _exact(results: Results) -> Iterator[Block]:
 
 
 def _every_rule_set(results: Results) -> Iterator[Block]:
-    if len(results.tables) > 1:
+    if len(results.rule_sets) > 1:
         yield Block("heading", "Every rule set")
         yield Block(
             "text",
             "Loser rate in % against random play: ▼ better than fair, ▲ worse, ≈ inconclusive, "
-            f"– not played. {names_explained(results.tables)}".strip(),
+            f"– not played. {names_explained(results.rule_sets)}".strip(),
         )
         for title, rows in grids.loser_rates(results):
             yield Block("table" if len(rows) <= CLASS else "folded", title, rows)

@@ -5,7 +5,7 @@ from typing import Any
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
-from drunkard_training.benchmark.plan import FAILED, main_tables
+from drunkard_training.benchmark.plan import FAILED, main_rule_sets
 
 Row = dict[str, Any]
 
@@ -40,14 +40,14 @@ class Results:
         self._cells: dict[Rules, dict[str, Row]] = {}
         for cell in self.cells:
             self._cells.setdefault(cell["rules"], {})[cell["agent"]] = cell
-        self.tables = [Rules(**rules) for rules in listed] or [
+        self.rule_sets = [Rules(**rules) for rules in listed] or [
             rules for rules in self._cells if rules != self.small_game
         ]
-        self.tables = list(dict.fromkeys(self.tables))
-        self.main = main_tables(self.tables, bool(listed))
+        self.rule_sets = list(dict.fromkeys(self.rule_sets))
+        self.main = main_rule_sets(self.rule_sets, bool(listed))
         self.beaten = [
             rules
-            for rules in dict.fromkeys([*self.main, *self.tables])
+            for rules in dict.fromkeys([*self.main, *self.rule_sets])
             if rules.variant != "classic"
             and any(cell["verdict"] == "better" for cell in self.best_honest(rules))
         ]

@@ -12,7 +12,7 @@ _LOSERS = {
 _NUMBERS = {2: "two", 3: "three", 4: "four"}
 
 
-def table_name(rules: Rules) -> str:
+def rule_set_name(rules: Rules) -> str:
     parts = [rules.variant or "tie and deck", rules.mode]
     parts += [f"{rules.players} players"] if rules.players > 2 else []
     parts += ["face-up ties"] if rules.tie_break == "face_up" else []
@@ -32,12 +32,12 @@ def game_in_words(rules: Rules) -> str:
     return f"{game} where {_LOSERS[rules.mode]}"
 
 
-def names_explained(tables: list[Rules]) -> str:
+def names_explained(rule_sets: list[Rules]) -> str:
     """Two sentences, with a space after each."""
     variants = {
-        f"in {rules.variant}, {choices_in_words(rules)}": 0 for rules in tables if rules.variant
+        f"in {rules.variant}, {choices_in_words(rules)}": 0 for rules in rule_sets if rules.variant
     }
-    modes = {f"in {rules.mode}, {_LOSERS[rules.mode]}": 0 for rules in tables}
+    modes = {f"in {rules.mode}, {_LOSERS[rules.mode]}": 0 for rules in rule_sets}
     return "".join(f"{'; '.join(part).capitalize()}. " for part in (variants, modes) if part)
 
 

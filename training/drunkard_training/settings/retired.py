@@ -1,4 +1,4 @@
-"""The configs `pretrained/NAME.yaml` of the first release, which trained one policy a table."""
+"""The configs `pretrained/NAME.yaml` of the first release, one for each policy."""
 
 from typing import Any
 

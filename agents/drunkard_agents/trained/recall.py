@@ -1,0 +1,44 @@
+"""What a network that scores ranks takes from the `events` view's window."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_env import Event
+from drunkard_env.core.native import kernel
+
+CARDS = 4
+RECALL_WIDTH = 3 * CARDS
+_PUT = Event.PUT.value + 1
+_KINDS = len(Event)
+
+
+def recall(windows: NDArray[np.float32], offered: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """A row for each rank on offer, about the last `CARDS` cards that the seat put back.
+
+    Each card, newest first, gives its height from -1 to 1, that times the rank's height, and
+    whether it has the rank. All three are 0 where the window has no more such cards.
+    """
+    rows = np.zeros((np.count_nonzero(offered), CARDS, 3), np.float32)
+    _write_cards(np.ascontiguousarray(windows), offered, rows)
+    return rows.reshape(-1, RECALL_WIDTH)
+
+
+@kernel
+def _write_cards(windows: Any, offered: Any, rows: Any) -> None:
+    row, ranks = 0, offered.shape[1]
+    for index in range(len(windows)):
+        for rank in range(ranks):
+            if offered[index, rank]:
+                found, at = 0, 0
+                while found < CARDS and at < windows.shape[1]:
+                    if int(windows[index, at] * _KINDS + 0.5) == _PUT:
+                        put = int(windows[index, at + 2] * ranks + 0.5) - 1
+                        height = 2 * put / (ranks - 1) - 1
+                        rows[row, found, 0] = height
+                        rows[row, found, 1] = height * (2 * rank / (ranks - 1) - 1)
+                        rows[row, found, 2] = put == rank
+                        found += 1
+                    at += 3
+                row += 1
