@@ -1,11 +1,12 @@
-# The learner mostly meets its own latest copy. This trains the agent self_play.
+# The learner meets its own latest copy. This trains the agent self_play.
 format_version: 1
-opponent: [self, self, self, random]
+opponent: self
 snapshots: 1
 snapshot_steps: 1
 sample: true
-steps: 1e7
+steps: 3e7
 network: forecast
 layers: [64]
-ent_coef: 0.02
+batch_size: 4096
+ent_coef: 0.03  # picks that vary are harder to foresee
 evaluation_games: 20000
