@@ -44,7 +44,7 @@ _LAYS_PER_WORLD = 16
 """Drawing a world takes about as long as so many lays."""
 _DOUBT = 0.25
 """A pick replaces the usual one only if it is ahead by so many standard errors."""
-_TRACKER_DOUBT = 0.75
+_TRACKER_DOUBT = 1.5
 """The tracker is right more often than the counter."""
 _DECK_SHARE, _DECK_DOUBT = 0.25, 2.0
 """Arranging a deck takes many picks, each among many ranks, of which one is ahead by luck."""
