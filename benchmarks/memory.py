@@ -10,7 +10,7 @@ from drunkard_training import Sweep, train
 from drunkard_training.plotting import COLOURS, new_figure, percent_axis, picture_bytes
 
 PICTURE = Path(__file__).parents[1] / "docs" / "pictures" / "memory.png"
-LABELS = ("table", "events", "events\nand LSTM", "memory", "open\n(cheats)")
+LABELS = ("table", "events", "events\nand LSTM", "events\nand ranks", "memory", "open\n(cheats)")
 
 
 def main(folder: str = "runs/memory") -> None:
@@ -18,7 +18,7 @@ def main(folder: str = "runs/memory") -> None:
     if not isinstance(sweep, Sweep) or sweep.failed:
         sys.exit(str(sweep))
     print(sweep)
-    floor, _, _, memory, _ = (setting["loser_rate"] for setting in sweep.settings)
+    floor, *_, memory, _ = (setting["loser_rate"] for setting in sweep.settings)
     figure, (panel,) = new_figure(3.2)
     for place, (label, setting) in enumerate(zip(LABELS, sweep.settings, strict=True)):
         rates, mean = setting["loser_rates"], setting["loser_rate"]
