@@ -110,7 +110,7 @@ class Search(Agent):
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             picks, worlds = np.array(usual(decisions)), worlds_of(decisions).records
-            scratch = np.empty(2, worlds.dtype), np.empty((3, rules.ranks))
+            scratch = np.empty(2, worlds.dtype), np.zeros((3, rules.ranks))
             _improve(plan, worlds, decisions.seeds, *scratch, picks)
             return picks
 
@@ -127,7 +127,7 @@ class Clairvoyant(Search):
 def _improve(
     plan: Plan, games: Records, seeds: Any, copies: Records, sums: Any, picks: Any
 ) -> None:
-    """Replace each of the usual picks where rollouts find a better one."""
+    """Replace each of the usual picks, which must be on offer, where rollouts find a better one."""
     gains, squares = sums[1], sums[2]
     for index in range(len(games)):
         ranks = _compare(plan, games[index], seeds[index], picks[index], copies, sums)
