@@ -16,7 +16,7 @@ from drunkard_env._engine.redraw import redraw_cards
 __all__ = [  # noqa: RUF022
     "inlined", "kernel", "each_bit", "branch", "scale_down",
     "Lanes", "WIDTH", "add_up", "clip", "filled", "lane", "load", "store",
-    "Record", "Records", "to_move", "in_tie", "ranks_on_offer", "rank_before_pick",
+    "Record", "Records", "to_move", "in_tie", "ranks_on_offer", "rank_meant", "rank_before_pick",
     "cards_laid", "lays_through_offer", "deck_value", "is_in", "share_of_loss",
     "write_remembered_deck", "draw_world", "pick", "play_until",
 ]  # fmt: skip
@@ -40,6 +40,12 @@ def ranks_on_offer(game: Record, seat: int) -> int:
     for rank in range(game.rules.ranks):
         ranks |= int(tally.count(game.on_offer[seat], rank) > 0) << rank
     return ranks
+
+
+@inlined
+def rank_meant(game: Record, wish: int) -> int:
+    """The rank that `pick` would take: the nearest one on offer."""
+    return tally.nearest(game.on_offer[to_move(game)], wish)
 
 
 @inlined

@@ -6,6 +6,7 @@ import pytest
 from drunkard_agents import make_agent
 from drunkard_agents.counting.values import fit_for, fit_name
 from drunkard_agents.strategies import search
+from drunkard_agents.strategies.simple import High
 from drunkard_env import Game, Rules
 from drunkard_training import evaluate
 from drunkard_training.benchmark.plan import rule_sets_of
@@ -46,15 +47,10 @@ def test_the_tracker_beats_the_counter_where_the_opponent_has_yet_to_win_the_car
     assert loser_rate("tracker", rules, 1000) < loser_rate("counter", rules, 1000) - 0.03
 
 
-class HighestOnOffer:
-    def bind(self, rules):
-        return lambda decisions: ((decisions.offers > 0) * np.arange(rules.ranks)).argmax(axis=1)
-
-
 def test_search_owes_its_strength_to_its_rollouts(monkeypatch):
     """Its edge over the tracker takes thousands of games to show, so it gets worse advice."""
     for adviser in ("Counter", "Tracker"):
-        monkeypatch.setattr(search, adviser, HighestOnOffer)
+        monkeypatch.setattr(search, adviser, High)
     assert evaluate(make_agent("search", budget=2000), Rules(), 48).loser_rate < 0.35
     monkeypatch.setattr(search, "_improve", lambda *_: None)
     assert evaluate(make_agent("search", budget=2000), Rules(), 48).loser_rate > 0.6

@@ -29,6 +29,7 @@ from drunkard_env.core.native import (
     pick,
     play_until,
     rank_before_pick,
+    rank_meant,
     ranks_on_offer,
     share_of_loss,
     to_move,
@@ -127,9 +128,10 @@ class Clairvoyant(Search):
 def _improve(
     plan: Plan, games: Records, seeds: Any, copies: Records, sums: Any, picks: Any
 ) -> None:
-    """Replace each of the usual picks, which must be on offer, where rollouts find a better one."""
+    """Replace each of the usual picks where rollouts find a better one."""
     gains, squares = sums[1], sums[2]
     for index in range(len(games)):
+        picks[index] = rank_meant(games[index], picks[index])
         ranks = _compare(plan, games[index], seeds[index], picks[index], copies, sums)
         best = 0.0
         for rank in each_bit(ranks):
