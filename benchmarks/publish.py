@@ -8,10 +8,10 @@ from typing import Any
 
 from drunkard_env import Rules
 from drunkard_training.benchmark.folder import RESULTS_FILE, picture_path, read_results
-from drunkard_training.report.findings import provenance
-from drunkard_training.report.outline import Block, outline
-from drunkard_training.report.results import Results
-from drunkard_training.report.writing import draw, markdown
+from drunkard_training.benchmark.report.findings import provenance
+from drunkard_training.benchmark.report.outline import Block, outline
+from drunkard_training.benchmark.report.results import Results
+from drunkard_training.benchmark.report.writing import draw, markdown
 
 DOCS = Path(__file__).parents[1] / "docs"
 _PICTURED = ("against_random", "round_robin")

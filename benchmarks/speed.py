@@ -15,7 +15,7 @@ import throughput
 from timing import Trial, medians
 
 from drunkard_env.checks import thread_count
-from drunkard_training.provenance import versions
+from drunkard_training.storage import versions
 
 ENVS = 4096
 HELP = "from drunkard_training.cli.app import main; main(['--help'])"

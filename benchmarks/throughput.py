@@ -93,11 +93,11 @@ def ppo(native: bool, measure: str) -> Trial:
     """Three updates with ppo.yaml: steps a second, or the env's share of the time."""
     from stable_baselines3.common.vec_env import DummyVecEnv
 
+    from drunkard_training.config.reading import find_config
+    from drunkard_training.config.training import load_training_config
     from drunkard_training.learning.models import build_model
     from drunkard_training.learning.rewards import ForLearning
     from drunkard_training.learning.run import torch_to_ourselves
-    from drunkard_training.settings.reading import find_config
-    from drunkard_training.settings.training import load_training_config
 
     config = load_training_config(find_config("ppo.yaml"))
     env: Any = ForLearning(config)

@@ -7,9 +7,8 @@ import gymnasium
 
 from drunkard_env.agent import Agent, AgentLike, Decisions, Policy
 from drunkard_env.cards import Hands
-from drunkard_env.events import Event
 from drunkard_env.game import Game
-from drunkard_env.layout import Part, View, observation_layout
+from drunkard_env.layout import Event, Part, View, observation_layout
 from drunkard_env.players import Opponents
 from drunkard_env.rules import Decision, Mode, PutBack, Reorder, Rules, TieBreak, TiePlayers
 from drunkard_env.sampler import Sampler

@@ -9,15 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env.agent import AgentLike
-from drunkard_env.asking import Advisers
 from drunkard_env.cards import Hands, card_name, check_hands
 from drunkard_env.checks import one_of, seed_bits, whole_number
 from drunkard_env.core import Batch, Rows, State
 from drunkard_env.layout import VIEWS, View
 from drunkard_env.rules import Decision, Rules, check_rules
 from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game
-
-__all__ = ["Decision", "Game", "RecordedGame", "game_of", "state_of"]
+from drunkard_env.seating.asking import Advisers
 
 
 class Game:
@@ -27,16 +25,13 @@ class Game:
     the deal: a list of cards for each seat, top card first, as ranks or names such as `"K♠"`.
     """
 
-    _keeps_history = False
-
     def __init__(
         self, rules: Rules | None = None, seed: int | None = None, hands: Hands | None = None
     ) -> None:
         rules = Rules() if rules is None else check_rules(rules)
         batch, dealt, bits = Batch(rules, 1), check_hands(hands, rules), seed_bits(seed)
         batch.seat([list(VIEWS)] * rules.players)
-        if self._keeps_history:
-            batch.keep_history()
+        batch.keep_history()
         batch.seed(batch.rows, bits, seats=0)
         batch.deal(batch.rows, hands)
         named = [[card_name(card, rules) for card in hand if card >= 0] for hand in dealt.tolist()]
@@ -118,6 +113,12 @@ class Game:
         seats, view = self._seats(seat), one_of("view", view, VIEWS)
         return self._batch.observe(self._batch.rows, seats, view).reshape(-1)
 
+    def events(self, seat: int) -> NDArray[np.int8]:
+        """All that a seat has seen since the deal, in the form of an env's `info["events"]`."""
+        events = self._batch.events(0, int(self._seats(seat)[0]), since_pick=False)
+        events[:, 2] >>= 2
+        return events
+
     def copy(self) -> Self:
         """An exact copy, hidden cards and random state included."""
         return copy.deepcopy(self)
@@ -135,9 +136,7 @@ class Game:
 
         It replaces a saved game or an empty file, and refuses any other.
         """
-        if self._saved is None:
-            raise ValueError("a resampled game cannot be saved: it does not follow from a deal")
-        write_saved_game(Path(path), self._saved)
+        write_saved_game(Path(path), saved_form(self))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -180,18 +179,13 @@ def state_of(game: Game) -> State:
     return game._state
 
 
-class RecordedGame(Game):
-    """A game to tell. It keeps its whole history."""
+def batch_of(game: Game) -> Batch:
+    """For this project's own packages."""
+    return game._batch
 
-    _keeps_history = True
 
-    @property
-    def batch(self) -> Batch:
-        return self._batch
-
-    @property
-    def hand_sizes(self) -> list[int]:
-        """The size of each deck before the first trick."""
-        hands = self._saved and self._saved.hands
-        dealt = [self.rules.cards // self.rules.players] * self.rules.players
-        return [len(hand) for hand in hands] if hands else dealt
+def saved_form(game: Game) -> SavedGame:
+    """All that it takes to play the game again."""
+    if game._saved is None:
+        raise ValueError("a resampled game has no past to save or tell: it follows from no deal")
+    return game._saved

@@ -5,13 +5,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from drunkard_env.adapters import as_agent
 from drunkard_env.agent import Agent, AgentLike, Policy
-from drunkard_env.asking import BoundAgent
 from drunkard_env.core import Batch, Rows
 from drunkard_env.game import game_of
 from drunkard_env.layout import View
 from drunkard_env.rules import Rules
+from drunkard_env.seating import as_agent
+from drunkard_env.seating.asking import BoundAgent
 
 Opponents: TypeAlias = AgentLike | Sequence[AgentLike | None] | None
 

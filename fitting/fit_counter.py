@@ -23,9 +23,9 @@ from drunkard_env.agent import Policy
 from drunkard_env.layout import View
 from drunkard_env.players import Player
 from drunkard_training.benchmark.plan import rule_sets_of
+from drunkard_training.config.benchmark import BenchmarkConfig
 from drunkard_training.evaluation.matches import dealt_batch
-from drunkard_training.seeds import stream
-from drunkard_training.settings.benchmark import BenchmarkConfig
+from drunkard_training.evaluation.seeds import stream
 
 ROUNDS = {2: 22, 3: 12, 4: 12}
 """By the number of players: two leave the most room for skill."""

@@ -24,13 +24,13 @@ from drunkard_agents.trained.network import Network
 from drunkard_agents.trained.pretrained import WEIGHTS
 from drunkard_env import Rules
 from drunkard_training.benchmark.plan import rule_sets_of
+from drunkard_training.config.benchmark import BenchmarkConfig
+from drunkard_training.config.training import TrainingConfig
+from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning.models import layers_of
 from drunkard_training.learning.rank_policy import NOT_OFFERED, RankPolicy
 from drunkard_training.learning.rewards import ForLearning
 from drunkard_training.learning.run import torch_to_ourselves
-from drunkard_training.seeds import stream
-from drunkard_training.settings.benchmark import BenchmarkConfig
-from drunkard_training.settings.training import TrainingConfig
 
 GAMES_EACH = 170
 IMITATION_STEPS, IMITATION_RATE = 5000, 8e-3

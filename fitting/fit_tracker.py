@@ -24,8 +24,8 @@ from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.core import Batch, native
 from drunkard_env.players import Player, play
 from drunkard_training.evaluation.matches import dealt_batch
+from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning.models import layers_of
-from drunkard_training.seeds import stream
 
 GAMES = {
     "last_with_cards": {

@@ -7,8 +7,8 @@ from pathlib import Path
 import yaml
 
 from drunkard_env import Rules, observation_layout
-from drunkard_training.settings.benchmark import BenchmarkConfig, Entry
-from drunkard_training.settings.training import SB3_OPTIONS, TrainingConfig
+from drunkard_training.config.benchmark import BenchmarkConfig, Entry
+from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from drunkard_env._engine.machine.bits import each_bit
-from drunkard_env._engine.machine.chance import branch, scale_down, shuffle
+from drunkard_env._engine.machine.chance import branch, scale_down, seed_of_branch, shuffle
 from drunkard_env._engine.machine.jit import compiled, inlined, pasted
 from drunkard_env._engine.memory import forget_everything
 from drunkard_env._engine.record import (
@@ -59,6 +61,13 @@ def seed_streams(game: Record, seed: Any) -> None:
 def agent_seed(game: Record, seat: int) -> Any:
     """A seed for the seat's agent that stays the same all through the game."""
     return branch(branch(branch(game.seed, _AGENT_BRANCH), game.next_game), seat)
+
+
+def seed_with_same_shuffles(seed: int, game_number: int) -> int:
+    """The seed whose first game has all the chance after the deal that this game has."""
+    with np.errstate(over="ignore"):
+        bits = int(branch(branch(np.uint64(seed), _PLAY_BRANCH), game_number))
+    return seed_of_branch(seed_of_branch(bits, 0), _PLAY_BRANCH)
 
 
 @pasted

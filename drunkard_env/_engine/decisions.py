@@ -56,6 +56,8 @@ def lift_pot(game: Record) -> None:
         look_at_pot(game, game.winner)
     if game.notes_events:
         note_offers(game, LOOK)
+    if has(game.random_seats, game.winner):
+        pick_at_random(game, game.winner)
     game.stage = WAITING if game.undecided else PUTTING
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from drunkard_env._engine.machine.bits import each_bit
 from drunkard_env._engine.machine.jit import compiled, inlined, kernel
 from drunkard_env._engine.record import MAX_CARDS, MAX_EVENTS, MAX_SEATS, Record, Records, role_of
-from drunkard_env.events import Event
+from drunkard_env.layout import Event
 
 OPEN, FACE_DOWN, FACE_UP = int(Event.OPEN), int(Event.FACE_DOWN), int(Event.FACE_UP)
 TAKE, OUT, LOOK, PUT = int(Event.TAKE), int(Event.OUT), int(Event.LOOK), int(Event.PUT)

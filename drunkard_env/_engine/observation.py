@@ -29,8 +29,7 @@ from drunkard_env._engine.record import (
     rank_of,
     role_of,
 )
-from drunkard_env.events import Event
-from drunkard_env.layout import AHEAD, BEHIND, LARGE_OFFER, VIEWS
+from drunkard_env.layout import AHEAD, BEHIND, LARGE_OFFER, VIEWS, Event
 
 _MEMORY, _OPEN, _EVENTS = (VIEWS[name].number for name in ("memory", "open", "events"))
 _LAST_KIND = max(Event).value

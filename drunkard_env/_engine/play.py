@@ -133,11 +133,9 @@ def take_pot(game: Record) -> None:
     """Rule 3: the winner puts the pot under their deck, or lifts it to choose the order."""
     if game.notes_events:
         note_seats(game, TAKE, 1 << game.winner)
-    if (
-        game.rules.reorder.trick
-        and not has(game.random_seats, game.winner)
-        and not _is_settled(game)
-    ):
+    # Random play that remembers nothing need not look: a shuffle of the pot gives the same order.
+    looks = not has(game.random_seats & ~game.remembering_seats, game.winner)
+    if game.rules.reorder.trick and looks and not _is_settled(game):
         lift_pot(game)
         return
     if game.rules.reorder.trick or game.rules.put_back.random:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from drunkard_env.cards import card_name
 from drunkard_env.drawing.scene import Scene, says
-from drunkard_env.events import Event
-from drunkard_env.game import RecordedGame
+from drunkard_env.game import Game, batch_of, saved_form
+from drunkard_env.layout import Event
 
 _LAYS = (Event.OPEN, Event.FACE_DOWN, Event.FACE_UP)
 _NOTHING_YET: tuple[Event, list[int], list[int]] = (Event.LOOK, [], [])
@@ -24,9 +24,11 @@ class Beat(NamedTuple):
 class Story:
     """Tells a game piece by piece, as it goes on."""
 
-    def __init__(self, game: RecordedGame, names: Sequence[str], viewer: int) -> None:
+    def __init__(self, game: Game, names: Sequence[str], viewer: int) -> None:
         self._game, self._rules, self._names, self._viewer = game, game.rules, names, viewer
-        self._sizes, self._playing = game.hand_sizes, [True] * len(names)
+        hands, dealt = saved_form(game).hands, self._rules.cards // len(names)
+        self._sizes = [len(hand) for hand in hands] if hands else [dealt] * len(names)
+        self._playing = [True] * len(names)
         self._laid: list[list[int | None]] = [[] for _ in names]
         self._tricks = self._told = 0
         self.put_under: list[int] = []
@@ -34,7 +36,7 @@ class Story:
 
     def tell(self) -> Iterator[Beat]:
         """All that has happened since the last call."""
-        events = self._game.batch.events(0, self._viewer, since_pick=False)[self._told :]
+        events = batch_of(self._game).events(0, self._viewer, since_pick=False)[self._told :]
         events[:, 1] = (events[:, 1] + self._viewer) % self._rules.players
         self._told += len(events)
         groups = itertools.chain(_grouped(event.tolist() for event in events), [_NOTHING_YET])

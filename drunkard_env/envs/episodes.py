@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from drunkard_env.asking import seen_events
 from drunkard_env.checks import one_of, thread_count, whole_number
 from drunkard_env.core import LearnerBatch, Rows, Steps
 from drunkard_env.core.steps import GAMES_PER_THREAD
@@ -16,6 +15,7 @@ from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.players import Opponents, play, seat_opponents
 from drunkard_env.players import seat as seat_players
 from drunkard_env.rules import Rules
+from drunkard_env.seating.asking import seen_events
 
 MAX_ENVS = 1 << 20
 

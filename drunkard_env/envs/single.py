@@ -8,11 +8,11 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from drunkard_env.agent import AgentLike
-from drunkard_env.asking import Advisers
 from drunkard_env.checks import seed_bits
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
 from drunkard_env.envs.episodes import Episodes, check_action, hands_option
 from drunkard_env.game import game_of
+from drunkard_env.seating.asking import Advisers
 
 Observation = NDArray[np.float32]
 

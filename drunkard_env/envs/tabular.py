@@ -8,13 +8,13 @@ from gymnasium.error import ResetNeeded
 
 from drunkard_env.cards import rank_name
 from drunkard_env.checks import one_of, whole_number
-from drunkard_env.core.graph import ENDINGS
-from drunkard_env.core.states import FIRST_PICK, USUAL_RULES
-from drunkard_env.core.transitions import model_of
 from drunkard_env.drawing import RENDER_FPS
 from drunkard_env.drawing.scene import PROMPTS
 from drunkard_env.envs.episodes import check_action
 from drunkard_env.rules import Rules
+from drunkard_env.tabular.graph import ENDINGS
+from drunkard_env.tabular.states import FIRST_PICK, USUAL_RULES
+from drunkard_env.tabular.transitions import model_of
 
 _ENDS = ("the other player loses", "you share the loss", "you lose")
 

@@ -10,7 +10,7 @@ from drunkard_agents.strategies.simple import High
 from drunkard_env import Game, Rules
 from drunkard_training import evaluate
 from drunkard_training.benchmark.plan import rule_sets_of
-from drunkard_training.settings.benchmark import BenchmarkConfig
+from drunkard_training.config.benchmark import BenchmarkConfig
 from tests.games import ACE, KING, MODES, NINE, QUEEN, SEVEN, SIX, TEN, rules_of
 
 RULE_SETS = rule_sets_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"]))

@@ -12,7 +12,7 @@ from scipy.stats import chi2
 from drunkard_agents import solve
 from drunkard_env import Agent, Game, Rules
 from drunkard_env.agent import worlds_of
-from drunkard_env.core.states import states_of
+from drunkard_env.tabular.states import states_of
 from drunkard_training import evaluate
 
 ID = "DrunkardTabular-v0"

@@ -6,7 +6,7 @@ import pytest
 
 from drunkard_env import Agent, Rules
 from drunkard_training.benchmark import cells
-from drunkard_training.report.results import Results
+from drunkard_training.benchmark.report.results import Results
 from tests.training.runs import read, settings
 
 CONFIG = """

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from drunkard_training.settings.benchmark import BenchmarkConfig
-from drunkard_training.settings.reading import BUNDLED, find_config
-from drunkard_training.settings.training import load_training_config, sweep_runs
+from drunkard_training.config.benchmark import BenchmarkConfig
+from drunkard_training.config.reading import BUNDLED, find_config
+from drunkard_training.config.training import load_training_config, sweep_runs
 
 PLAIN = "learning_rate: 0.0003\nsteps: 1000000\nrules:\n  reorder: 'off'\n  six_beats_ace: false\n"
 

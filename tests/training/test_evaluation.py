@@ -10,7 +10,7 @@ from drunkard_env import Rules, simulate
 from drunkard_env.players import Player
 from drunkard_training import evaluate
 from drunkard_training.evaluation.matches import dealt_batch
-from drunkard_training.seeds import stream
+from drunkard_training.evaluation.seeds import stream
 from tests.games import rules_of
 
 

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 from drunkard_env import Game
-from drunkard_env.game import RecordedGame
 from drunkard_training.play.hint import hint
 from tests.games import KING, TEN, rules_of
 from tests.training.runs import read
@@ -87,7 +86,7 @@ def test_the_prompt_shows_the_last_cards_put_under_and_a_tie_before_its_pick(pla
 def test_a_hint_gives_the_odds():
     """The last tie settles it. Of the 28 unseen cards, 3 equal each pick and share the loss. The
     king loses to the 4 aces, and the seven, as the lowest rank, to the 21 that are no ace."""
-    game = RecordedGame(rules_of(ranks=8, mode="first_out"), hands=[["9", "K", "7"], ["9", 3, 3]])
+    game = Game(rules_of(ranks=8, mode="first_out"), hands=[["9", "K", "7"], ["9", 3, 3]])
     odds = {rank: float(odds) for rank, odds in re.findall(r"(\w+) +([\d.]+)%  \(", hint(game))}
     assert odds == pytest.approx({"7": 100 * 22.5 / 28, "K": 100 * 5.5 / 28}, abs=3)
 
@@ -96,7 +95,7 @@ def test_a_hint_is_the_same_whatever_the_hidden_cards_are():
     rules, hints = rules_of(ranks=6, suits=2, mode="first_out"), set()
     for mine, theirs in (("9 J 10", "A A K 9 10"), ("A K A", "9 10 9 J 10")):
         hands = [f"Q K J {mine}".split(), f"Q {theirs}".split()]
-        hints.add(hint(RecordedGame(rules, seed=len(hints), hands=hands)))
+        hints.add(hint(Game(rules, seed=len(hints), hands=hands)))
     assert len(hints) == 1
     assert len(set(re.findall(r"([\d.]+)%  \(", hints.pop())) - {"0.0", "100.0"}) == 2
 

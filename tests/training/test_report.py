@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from drunkard_training.report import findings, writing
-from drunkard_training.report.results import Results
-from drunkard_training.report.words import verdict_of
+from drunkard_training.benchmark.report import findings, writing
+from drunkard_training.benchmark.report.results import Results
+from drunkard_training.benchmark.report.words import verdict_of
 from tests.training.runs import ROOT, read, settings
 
 STORED = ROOT / "tests" / "stored" / "results.json"

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from drunkard_training.config.training import TrainingConfig
 from drunkard_training.learning.rewards import ForLearning
-from drunkard_training.settings.training import TrainingConfig
 
 
 def test_training_treats_an_unfinished_game_as_an_end():

@@ -22,7 +22,7 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecExtractDictObs, VecFrameStack, VecNormalize
 
 from drunkard_env import Agent, Event, Game, Rules, observation_layout
-from drunkard_env.adapters import as_agent
+from drunkard_env.seating import as_agent
 from drunkard_training import DrunkardVecEnv, evaluate
 
 RULES = Rules(ranks=5)

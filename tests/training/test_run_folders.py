@@ -7,7 +7,7 @@ import pytest
 
 from drunkard_agents.trained.files import parse_policy
 from drunkard_training.learning.checkpoints import last_checkpoint
-from drunkard_training.own_files import hold
+from drunkard_training.storage import hold
 from tests.training.runs import ROOT, read, tiny
 
 STORED = ROOT / "tests" / "stored"

@@ -14,12 +14,12 @@ from stable_baselines3 import A2C, DQN, PPO
 from drunkard_agents import make_agent
 from drunkard_env import Rules
 from drunkard_training import RankPolicy, compare, evaluate, train
+from drunkard_training.config.training import TrainingConfig
+from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning import checkpoints
 from drunkard_training.learning.models import build_model
 from drunkard_training.learning.rewards import ForLearning
 from drunkard_training.learning.vec_env import DrunkardVecEnv
-from drunkard_training.seeds import stream
-from drunkard_training.settings.training import TrainingConfig
 from tests.training.runs import ROOT, TRAIN, read, settings, tiny
 
 

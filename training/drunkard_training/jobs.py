@@ -9,8 +9,8 @@ from typing import Any, Literal, NamedTuple
 import cloudpickle
 import joblib
 
-from drunkard_env.adapters.blame import explain
 from drunkard_env.checks import MAX_THREADS, thread_count, whole_number
+from drunkard_env.seating.blame import explain
 from drunkard_training.workers import Workers
 
 Progress = Callable[[str, int, int], None]

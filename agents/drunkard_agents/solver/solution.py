@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from drunkard_agents.solver.sweeps import least_losses, losses_without, mean_tricks
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy, worlds_of
-from drunkard_env.core.graph import (
+from drunkard_env.core.native import kernel, scale_down
+from drunkard_env.layout import View
+from drunkard_env.tabular.graph import (
     ENDINGS,
     Graph,
     build_graph,
@@ -18,9 +20,7 @@ from drunkard_env.core.graph import (
     chooses,
     positions_of,
 )
-from drunkard_env.core.native import kernel, scale_down
-from drunkard_env.core.states import FIRST_PICK, REWARDS, States
-from drunkard_env.layout import View
+from drunkard_env.tabular.states import FIRST_PICK, REWARDS, States
 
 _EQUALLY_GOOD = 1e-9
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env.core.graph import ENDINGS, Graph
 from drunkard_env.core.native import kernel
+from drunkard_env.tabular.graph import ENDINGS, Graph
 
 TOLERANCE = 1e-10
 """Sweeps stop once no value changes by more than this share of its scale."""

@@ -22,7 +22,7 @@ import numba
 from numba.core import event
 
 _PACKAGE = Path(__file__).parents[2]
-_CALLABLE_SOURCE = ("_engine/**/*.py", "core/native.py", "rules.py", "layout.py", "events.py")
+_CALLABLE_SOURCE = ("_engine/**/*.py", "core/native.py", "rules.py", "layout.py")
 _CONFIG_LOCK = threading.Lock()
 
 

@@ -24,6 +24,19 @@ def branch(seed: Any, number: int) -> Any:
     return _scramble(_scramble(seed + _STEP) + np.uint64(number) * _STEP)
 
 
+def seed_of_branch(bits: int, number: int) -> int:
+    """The inverse of `branch`: the seed whose branch of this number has these bits."""
+    step = int(_STEP)
+    return (_unscramble((_unscramble(bits) - number * step) % 2**64) - step) % 2**64
+
+
+def _unscramble(bits: int) -> int:
+    for shift, multiplier in ((31, _SECOND_MULTIPLIER), (27, _FIRST_MULTIPLIER), (30, 1)):
+        bits ^= bits >> shift ^ bits >> 2 * shift
+        bits = bits * pow(int(multiplier), -1, 2**64) % 2**64
+    return bits
+
+
 @inlined
 def next_bits(streams: Any, which: int) -> Any:
     streams[which] += _STEP

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 
 from drunkard_env import Event, Game, simulate
-from drunkard_env.game import RecordedGame
 from tests.games import (
     any_rules,
     cards_of,
@@ -25,7 +24,7 @@ pytestmark = [pytest.mark.fast, pytest.mark.bounds]
 def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
     chance = random.Random(seed)
     hands = some_hands(rules, chance)
-    game = RecordedGame(rules, seed, hands)
+    game = Game(rules, seed, hands)
     # A game with no cards ends before it shuffles, so its stream is still at the start.
     stream = int(record_of(Game(rules, seed, [[]] * rules.players))["streams"][-1])
 
@@ -42,8 +41,7 @@ def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
     settle = sorted if rules.reorder == "trick" else list
     assert list(map(settle, decks_of(game))) == list(map(settle, plain.decks))
     for viewer, seen in enumerate(plain.seen):
-        events = [[*who, card >> 2] for *who, card in game.batch.events(0, viewer, False).tolist()]
-        assert events == [
+        assert game.events(viewer).tolist() == [
             [Event[what], (seat - viewer) % rules.players, rank] for what, seat, rank in seen
         ]
 

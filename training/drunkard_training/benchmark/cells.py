@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from drunkard_agents import solve
 from drunkard_env import Agent, Decisions, Rules, observation_layout, simulate
-from drunkard_env.adapters.blame import name_of, place_of
 from drunkard_env.agent import Policy
-from drunkard_env.asking import check_ranks
+from drunkard_env.seating.asking import check_ranks
+from drunkard_env.seating.blame import name_of, place_of
 from drunkard_training.benchmark.plan import is_headline
 from drunkard_training.evaluation.matches import dealt_batch, play_matches
 from drunkard_training.evaluation.result import Totals, add_up

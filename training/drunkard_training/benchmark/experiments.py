@@ -16,7 +16,7 @@ from drunkard_training.benchmark.plan import (
     seed_for,
 )
 from drunkard_training.benchmark.store import Job, Store
-from drunkard_training.settings.benchmark import CLASS, BenchmarkConfig
+from drunkard_training.config.benchmark import CLASS, BenchmarkConfig
 
 _SECONDS = {"tracker": 1e-3, "ppo": 5e-4, "self_play": 5e-4}
 """A game's rough cost, for those far from the rest."""

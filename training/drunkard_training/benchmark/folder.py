@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from drunkard_env.files import read_json
-from drunkard_training.own_files import OwnFiles, hold
+from drunkard_training.storage import OwnFiles, hold
 
 FORMAT_VERSION = 1
 RESULTS_FILE = "results.json"

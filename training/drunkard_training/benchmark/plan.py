@@ -11,13 +11,13 @@ from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.files import policy_bytes
 from drunkard_agents.trained.network import Network
 from drunkard_env import Agent, Rules
-from drunkard_env.adapters.blame import explain
 from drunkard_env.layout import VIEWS
 from drunkard_env.players import Player
+from drunkard_env.seating.blame import explain
+from drunkard_training.config.agents import label, load_agent, locate
+from drunkard_training.config.benchmark import CLASS, BenchmarkConfig, Entry, check_entries
+from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning.curve import CURVE_FILE, read_curve
-from drunkard_training.seeds import stream
-from drunkard_training.settings.agents import label, load_agent, locate
-from drunkard_training.settings.benchmark import CLASS, BenchmarkConfig, Entry, check_entries
 
 FAILED = "it failed: "
 """How the reason starts for a cell that an error kept from being played."""

@@ -7,9 +7,9 @@ from drunkard_training.benchmark.experiments import Experiments
 from drunkard_training.benchmark.folder import CELLS_FOLDER, FORMAT_VERSION
 from drunkard_training.benchmark.plan import contestants_of, learning_curves
 from drunkard_training.benchmark.store import Store
+from drunkard_training.config.benchmark import BenchmarkConfig
 from drunkard_training.jobs import Progress
-from drunkard_training.provenance import versions
-from drunkard_training.settings.benchmark import BenchmarkConfig
+from drunkard_training.storage import versions
 
 
 class Benchmark:

@@ -13,7 +13,7 @@ import drunkard_training
 from drunkard_env.files import read_json, write_json
 from drunkard_training.benchmark.plan import Contestant
 from drunkard_training.jobs import Progress, run_jobs
-from drunkard_training.provenance import versions
+from drunkard_training.storage import versions
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 64 * 2**20
@@ -47,7 +47,7 @@ def _code_hash() -> str:
     for package in (drunkard_env, drunkard_agents, drunkard_training):
         root = Path(package.__path__[0])
         for path in sorted(root.rglob("*")):
-            only_shows = path.relative_to(root).parts[0] in ("cli", "report")
+            only_shows = {"cli", "report"} & set(path.relative_to(root).parts)
             if path.suffix in (".py", ".json", ".npz") and not only_shows:
                 digest.update(path.read_bytes())
     return digest.hexdigest()

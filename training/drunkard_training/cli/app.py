@@ -72,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _describe(error: Exception) -> str:
     """Bad input and users' own faults get one message. A fault of ours keeps its traceback."""
-    from drunkard_env.adapters.blame import explain, is_blamed
+    from drunkard_env.seating.blame import explain, is_blamed
 
     if is_blamed(error) or isinstance(error, ValueError):
         return explain(error)

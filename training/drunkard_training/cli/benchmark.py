@@ -27,10 +27,10 @@ def benchmark(
     """Play all agents under all rule sets, and write the report."""
     from drunkard_env.files import json_text
     from drunkard_training.benchmark.folder import RESULTS_FILE, claim, read_results
+    from drunkard_training.benchmark.report.writing import write_report
     from drunkard_training.benchmark.run import Benchmark
-    from drunkard_training.report.writing import write_report
-    from drunkard_training.settings.benchmark import BenchmarkConfig
-    from drunkard_training.settings.reading import find_config
+    from drunkard_training.config.benchmark import BenchmarkConfig
+    from drunkard_training.config.reading import find_config
 
     errors: list[str] = []
     if redraw:

@@ -46,10 +46,10 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure an agent's loser rate. A policy's own rules are the default."""
-    from drunkard_env.adapters import as_agent, label
+    from drunkard_env.seating import as_agent, label
+    from drunkard_training.config.agents import load_opponent
+    from drunkard_training.config.types import read_whole, rules_from_flags
     from drunkard_training.evaluation import result as evaluation
-    from drunkard_training.settings.agents import load_opponent
-    from drunkard_training.settings.types import read_whole, rules_from_flags
 
     options: dict[str, Any] = {"view": view and view.lower()}
     options |= {} if budget is None else {"budget": budget}
@@ -86,8 +86,8 @@ def compare(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Rank agents on the same deals. One that fails gets a row with its error."""
+    from drunkard_training.config.types import read_whole, rules_from_flags
     from drunkard_training.evaluation import comparison
-    from drunkard_training.settings.types import read_whole, rules_from_flags
 
     if as_json and as_csv:
         raise ValueError("--json and --csv rule each other out")
@@ -122,8 +122,8 @@ def simulate(
     import numpy as np
 
     import drunkard_env
+    from drunkard_training.config.types import read_whole, rules_from_flags
     from drunkard_training.evaluation.result import FORMAT_VERSION
-    from drunkard_training.settings.types import read_whole, rules_from_flags
 
     rules = rules_from_flags(rule)
     count: Any = read_whole(games)
@@ -156,8 +156,8 @@ def simulate(
 def solve(rule: RuleFlags = None, as_json: JsonFlag = False) -> None:
     """Work out exact values for two players on a small deck."""
     import drunkard_agents
+    from drunkard_training.config.types import rules_from_flags
     from drunkard_training.evaluation.result import FORMAT_VERSION
-    from drunkard_training.settings.types import rules_from_flags
 
     rules = rules_from_flags(rule)
     with progress_bar() as report:

@@ -37,15 +37,15 @@ def play(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Play a game against agents."""
-    from drunkard_env.game import RecordedGame
+    from drunkard_env.game import Game
     from drunkard_env.saved import is_saved_game
+    from drunkard_training.config.types import rules_from_flags
     from drunkard_training.play.by_hand import GameByHand
     from drunkard_training.play.saving import SaveFile, check_writable
-    from drunkard_training.settings.types import rules_from_flags
 
     if resume and (rule or seed is not None):
         raise ValueError("a saved game has its rules and its deal: leave out --rule and --seed")
-    game = RecordedGame.load(resume) if resume else RecordedGame(rules_from_flags(rule), seed)
+    game = Game.load(resume) if resume else Game(rules_from_flags(rule), seed)
     if resume and game.over:
         raise ValueError(f"the game in {resume} is over: drunkard replay tells it again")
     if save and not (resume and save.resolve() == resume.resolve()):

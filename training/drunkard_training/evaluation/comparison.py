@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from drunkard_env import Agent, AgentLike, Opponents, Rules, View
-from drunkard_env.adapters import as_agent, label
-from drunkard_env.adapters.blame import explain, is_blamed, name_of
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import one_of, thread_count, whole_number
 from drunkard_env.layout import VIEWS
 from drunkard_env.players import seat_opponents
+from drunkard_env.seating import as_agent, label
+from drunkard_env.seating.blame import explain, is_blamed, name_of
 from drunkard_training.evaluation.ranking import Comparison, Pair, Standing
 from drunkard_training.evaluation.result import (
     MAX_OUTCOMES,

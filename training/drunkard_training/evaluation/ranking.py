@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from drunkard_env import Rules
 from drunkard_training.evaluation.result import FORMAT_VERSION, Result, rules_line
 from drunkard_training.evaluation.statistics import Verdict
-from drunkard_training.spreadsheet import csv_text
+from drunkard_training.storage import csv_text
 
 
 class Pair(NamedTuple):

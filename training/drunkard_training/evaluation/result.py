@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drunkard_env import Agent, AgentLike, Rules, View
-from drunkard_env.adapters import as_agent, label
-from drunkard_env.adapters.blame import name_of
 from drunkard_env.core import Outcomes
 from drunkard_env.players import Opponents, Player, seat_opponents
 from drunkard_env.rules import check_rules
+from drunkard_env.seating import as_agent, label
+from drunkard_env.seating.blame import name_of
 from drunkard_training.evaluation.matches import play_matches
+from drunkard_training.evaluation.seeds import stream
 from drunkard_training.evaluation.statistics import Sample, Verdict, verdict
 from drunkard_training.evaluation.wrapped import Wrappers
-from drunkard_training.seeds import stream
 
 MAX_OUTCOMES = 2_000_000
 FORMAT_VERSION = 1

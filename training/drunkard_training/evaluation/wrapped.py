@@ -8,12 +8,12 @@ import gymnasium
 import numpy as np
 
 from drunkard_env import Rules
-from drunkard_env.adapters.blame import blaming
 from drunkard_env.core import Outcomes
 from drunkard_env.envs.episodes import Episodes
 from drunkard_env.envs.single import SubEnv
 from drunkard_env.players import Player, play
-from drunkard_training.seeds import stream
+from drunkard_env.seating.blame import blaming
+from drunkard_training.evaluation.seeds import stream
 
 Wrappers: TypeAlias = Sequence[Callable[[gymnasium.Env[Any, Any]], gymnasium.Env[Any, Any]]]
 

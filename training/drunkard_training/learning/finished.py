@@ -7,9 +7,9 @@ from typing import Any
 from drunkard_agents.trained.files import load_policy
 from drunkard_env import Agent
 from drunkard_env.layout import VIEWS
+from drunkard_training.config.agents import label
 from drunkard_training.evaluation.result import Result
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.settings.agents import label
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

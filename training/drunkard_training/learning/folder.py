@@ -10,11 +10,10 @@ import yaml
 
 from drunkard_agents.trained.files import POLICY_FILE
 from drunkard_env.files import UNFINISHED_FILES, json_text, read_json
+from drunkard_training.config.training import TrainingConfig, as_yaml, load_training_config
 from drunkard_training.learning.checkpoints import checkpoint_files
 from drunkard_training.learning.curve import CURVE_FILE, Point
-from drunkard_training.own_files import LOCK, RECORD, OwnFiles, hold
-from drunkard_training.settings.training import TrainingConfig, as_yaml, load_training_config
-from drunkard_training.spreadsheet import csv_text
+from drunkard_training.storage import LOCK, RECORD, OwnFiles, csv_text, hold
 
 FORMAT_VERSION = 1
 RUNS = Path("runs")

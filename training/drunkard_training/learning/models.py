@@ -13,9 +13,9 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
+from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
+from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning.rank_policy import MaskableRankPolicy, RankPolicy, RankQPolicy
-from drunkard_training.seeds import stream
-from drunkard_training.settings.training import SB3_OPTIONS, TrainingConfig
 
 Model = Any
 Arrays = dict[str, NDArray[Any]]

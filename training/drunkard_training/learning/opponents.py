@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from drunkard_agents.trained.network import Network
 from drunkard_env import Agent, Decisions, Rules
-from drunkard_env.adapters import as_agent
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View
 from drunkard_env.players import Mix, Player
-from drunkard_training.settings.agents import load_agent
-from drunkard_training.settings.training import MAX_SNAPSHOTS, SELF, TrainingConfig
+from drunkard_env.seating import as_agent
+from drunkard_training.config.agents import load_agent
+from drunkard_training.config.training import MAX_SNAPSHOTS, SELF, TrainingConfig
 
 _COLUMNS = ("observations", "offers", "seeds", "game_seeds", "games", "starts")
 

@@ -12,8 +12,8 @@ from drunkard_env import Agent, observation_layout
 from drunkard_env.envs.episodes import spaces_for
 from drunkard_env.layout import View
 from drunkard_env.players import seat
+from drunkard_training.config.training import TrainingConfig
 from drunkard_training.learning.vec_env import DrunkardVecEnv
-from drunkard_training.settings.training import TrainingConfig
 
 
 class _Games(DrunkardVecEnv):

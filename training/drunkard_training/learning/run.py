@@ -9,6 +9,7 @@ import torch
 
 from drunkard_agents.trained.files import policy_bytes
 from drunkard_env import Agent
+from drunkard_training.config.training import SELF, TrainingConfig
 from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import last_checkpoint
 from drunkard_training.learning.folder import RunFolder
@@ -17,7 +18,6 @@ from drunkard_training.learning.opponents import Snapshots, opponent_for
 from drunkard_training.learning.progress import BetweenUpdates
 from drunkard_training.learning.rewards import ForLearning
 from drunkard_training.plotting import curve_figure, picture_bytes
-from drunkard_training.settings.training import SELF, TrainingConfig
 
 # SB3 draws from the global random generators, so one process trains one model at a time.
 _ONE_AT_A_TIME = threading.Lock()

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from drunkard_env import Agent
 from drunkard_env.files import write_atomically
+from drunkard_training.config.training import TrainingConfig, sweep_runs
 from drunkard_training.evaluation.statistics import across_seeds
 from drunkard_training.jobs import Progress, run_jobs
 from drunkard_training.learning.checkpoints import checkpoint_files
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.opponents import load_opponents
 from drunkard_training.learning.verdict import check_opponents, finish_run
-from drunkard_training.settings.training import TrainingConfig, sweep_runs
 
 Files = dict[str, bytes]
 

@@ -5,14 +5,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from drunkard_training.config.reading import find_config
+from drunkard_training.config.training import load_training_config
 from drunkard_training.jobs import Progress, worker_count
 from drunkard_training.learning import sweep
 from drunkard_training.learning.finished import Run, Sweep, finished_run
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.opponents import load_opponents
 from drunkard_training.learning.verdict import finish_run
-from drunkard_training.settings.reading import find_config
-from drunkard_training.settings.training import load_training_config
 
 
 def train(

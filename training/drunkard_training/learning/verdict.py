@@ -6,13 +6,13 @@ from typing import Any
 
 from drunkard_agents.trained.files import load_policy
 from drunkard_env import Agent
+from drunkard_training.config.training import TrainingConfig
 from drunkard_training.evaluation.comparison import compare
 from drunkard_training.evaluation.result import Result, evaluate
 from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import checkpoint_files, last_checkpoint
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.provenance import versions
-from drunkard_training.settings.training import TrainingConfig
+from drunkard_training.storage import versions
 
 _SAMPLE_GAMES = 24
 _BASELINES, _BASELINE_GAMES = ("low", "heuristic", "counter"), 20_000

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from drunkard_env import Agent, Event, Rules
-from drunkard_env.adapters.blame import explain
 from drunkard_env.cards import card_name, parse_card
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
 from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
-from drunkard_env.game import RecordedGame, state_of
+from drunkard_env.game import Game, state_of
 from drunkard_env.players import Player
+from drunkard_env.seating.blame import explain
+from drunkard_training.config.agents import label, load_agent
 from drunkard_training.play.hint import ADVISER, hint
-from drunkard_training.settings.agents import label, load_agent
 
 _GOALS = {
     "last_with_cards": "Get rid of your cards: the last player with cards loses.",
@@ -36,7 +36,7 @@ class GameByHand:
     """The opponents sit in order after the person. `orders_by` makes the person's orders."""
 
     def __init__(
-        self, game: RecordedGame, seat: int, opponents: Sequence[str], orders_by: str | None
+        self, game: Game, seat: int, opponents: Sequence[str], orders_by: str | None
     ) -> None:
         self._game, players = game, game.rules.players
         self._seat = whole_number("seat", seat, 0, players - 1)

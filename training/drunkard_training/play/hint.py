@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env.cards import rank_name
-from drunkard_env.game import RecordedGame
+from drunkard_env.game import Game, batch_of
 from drunkard_env.players import Player, play
 from drunkard_training.evaluation.statistics import Sample
 
@@ -12,7 +12,7 @@ ADVISER = "counter"
 GAMES = 2000
 
 
-def hint(game: RecordedGame) -> str:
+def hint(game: Game) -> str:
     pick, losses = game.ask(ADVISER), _losses_after_each_pick(game)
     lines = [
         f"The card counter would pick {rank_name(pick, game.rules)}. Your chance to lose, if it "
@@ -26,14 +26,14 @@ def hint(game: RecordedGame) -> str:
     return "\n".join(lines)
 
 
-def _losses_after_each_pick(game: RecordedGame) -> dict[int, NDArray[np.float64]]:
+def _losses_after_each_pick(game: Game) -> dict[int, NDArray[np.float64]]:
     """Every rank is tried in the same worlds, so their difference has less noise."""
     rules, seat, ranks = game.rules, game.to_move or 0, sorted(set(game.offer))
     seeds = np.tile(
         np.random.default_rng(0).integers(2**63, size=GAMES, dtype=np.uint64), len(ranks)
     )
     rows = np.zeros(len(seeds), np.int64)
-    worlds = game.batch.redrawn(rows, rows + seat, False, seeds)
+    worlds = batch_of(game).redrawn(rows, rows + seat, False, seeds)
     worlds.pick(worlds.rows, np.repeat(ranks, GAMES))
     names = [ADVISER if each == seat else "random" for each in range(rules.players)]
     play(worlds, worlds.rows, [Player(name, rules) for name in names])

@@ -9,7 +9,7 @@ from drunkard_env.checks import whole_number
 from drunkard_env.drawing.picture import gif_bytes
 from drunkard_env.drawing.scene import ending, seat_names
 from drunkard_env.drawing.story import Beat, Story, lines_of
-from drunkard_env.game import RecordedGame
+from drunkard_env.game import Game
 
 MAX_FRAMES = 2000
 _MILLISECONDS = {Event.TAKE: 500, Event.OUT: 1500}
@@ -18,7 +18,7 @@ _USUAL_MILLISECONDS, _LAST_MILLISECONDS = 900, 4000
 
 def beats_of(path: Path, seat: int) -> Iterator[Beat]:
     """What one seat saw, and then how the game ended."""
-    game = RecordedGame.load(path)
+    game = Game.load(path)
     rules, names = game.rules, seat_names(game.rules)
     story = Story(game, names, whole_number("seat", seat, 0, rules.players - 1))
     yield from story.tell()

@@ -13,15 +13,13 @@ import yaml
 from drunkard_env import Rules
 from drunkard_env.checks import did_you_mean
 from drunkard_env.files import read_text
-from drunkard_training.settings.retired import retired_options
+from drunkard_training.config.retired import retired_options
 
 MAX_BYTES = 2**20
 MAX_VALUES = 20_000
-_PACKAGE = Path(__file__).parents[1]
+_HERE = Path(__file__).parent
 # A wheel has the configs inside the package, and a checkout has them at its root.
-BUNDLED = (
-    _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
-)
+BUNDLED = _HERE / "bundled" if (_HERE / "bundled").is_dir() else _HERE.parents[2] / "configs"
 _NOTHING = ("", "~", "null")
 
 

@@ -7,10 +7,15 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from drunkard_training.benchmark.comparisons import ALL_PAIRS_UP_TO
-from drunkard_training.report import figures, findings, grids
-from drunkard_training.report.results import Results, Row
-from drunkard_training.report.words import choices_in_words, counted, names_explained, rule_set_name
-from drunkard_training.settings.benchmark import CLASS
+from drunkard_training.benchmark.report import figures, findings, grids
+from drunkard_training.benchmark.report.results import Results, Row
+from drunkard_training.benchmark.report.words import (
+    choices_in_words,
+    counted,
+    names_explained,
+    rule_set_name,
+)
+from drunkard_training.config.benchmark import CLASS
 
 _MOST_PANELS = 6
 _MOST_ROWS = 1500

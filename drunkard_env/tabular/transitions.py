@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from drunkard_env.core.graph import ENDINGS, check_solvable, count_between_tricks
-from drunkard_env.core.states import FIRST_PICK, REWARDS, States, states_of
 from drunkard_env.rules import Rules
+from drunkard_env.tabular.graph import ENDINGS, check_solvable, count_between_tricks
+from drunkard_env.tabular.states import FIRST_PICK, REWARDS, States, states_of
 
 MAX_BETWEEN_TRICKS = 20_000
 

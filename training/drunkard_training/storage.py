@@ -1,9 +1,13 @@
-"""Telling the files that we wrote from other people's, which are never replaced or deleted."""
+"""Folders of results: whose files they hold, what made them, and tables for spreadsheets."""
 
 import contextlib
+import csv
 import hashlib
+import importlib.metadata
+import io
 import logging
-from collections.abc import Iterable, Iterator
+import platform
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import filelock
@@ -94,3 +98,34 @@ def hold(folder: Path) -> Iterator[None]:
         raise ValueError(f"{folder} is in use by another process") from None
     with lock:
         yield
+
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for row in (header, *rows):
+        writer.writerow(
+            f"'{cell}"
+            if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+            else cell
+            for cell in row
+        )
+    return text.getvalue()
+
+
+_PACKAGES = (
+    *("drunkard-env", "gymnasium", "numba", "numpy"),
+    *("sb3-contrib", "scipy", "stable-baselines3", "torch"),
+)
+
+
+def versions() -> dict[str, str]:
+    found = {name: importlib.metadata.version(name) for name in _PACKAGES}
+    return found | {
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()}",
+    }

@@ -2,7 +2,7 @@
 
 from drunkard_env import Rules
 from drunkard_env.rules import has_tie_choice
-from drunkard_training.report.results import Row, failure_in
+from drunkard_training.benchmark.report.results import Row, failure_in
 
 _NAMED = ("tie_choice", "reorder", "mode", "players", "tie_break", "ranks", "suits")
 _LOSERS = {

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 from typing import Any, cast
 
-from drunkard_env.adapters.blame import blaming, name_of
-from drunkard_env.adapters.functions import FunctionAgent, StatefulAgent, required_parameters
-from drunkard_env.adapters.models import ModelAgent
-from drunkard_env.adapters.names import look_up
-from drunkard_env.adapters.tables import TableAgent, is_table
 from drunkard_env.agent import Agent
 from drunkard_env.checks import one_of
 from drunkard_env.layout import VIEWS, View
+from drunkard_env.seating.blame import blaming, name_of
+from drunkard_env.seating.functions import FunctionAgent, StatefulAgent, required_parameters
+from drunkard_env.seating.models import ModelAgent
+from drunkard_env.seating.names import look_up
+from drunkard_env.seating.tables import TableAgent, is_table
 
 
 def as_agent(

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from drunkard_env.core.batch import Batch, Rows
-from drunkard_env.core.graph import (
+from drunkard_env.rules import Rules
+from drunkard_env.tabular.graph import (
     ENDINGS,
     Graph,
     Position,
@@ -17,7 +18,6 @@ from drunkard_env.core.graph import (
     positions_of,
     unpack,
 )
-from drunkard_env.rules import Rules
 
 USUAL_RULES = Rules(ranks=4, suits=2)
 FIRST_PICK = 2 * ENDINGS

@@ -10,9 +10,9 @@ from pydantic import Field
 from drunkard_agents.strategies.search import MAX_BUDGET
 from drunkard_env import Rules
 from drunkard_env.cards import check_hands
-from drunkard_env.core.graph import check_solvable
 from drunkard_env.rules import Mode, TieBreak
-from drunkard_training.settings.types import (
+from drunkard_env.tabular.graph import check_solvable
+from drunkard_training.config.types import (
     FormatVersion,
     OneOrMore,
     Options,

@@ -8,10 +8,10 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env.adapters.blame import blaming
 from drunkard_env.agent import Agent, Decisions, Policy
 from drunkard_env.layout import VIEWS, View, observation_size, view_that_fits
 from drunkard_env.rules import Rules
+from drunkard_env.seating.blame import blaming
 
 _WATCHERS = ("VecMonitor", "VecCheckNan", "VecVideoRecorder")
 """They change neither observations nor actions."""

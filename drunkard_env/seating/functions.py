@@ -5,10 +5,10 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
-from drunkard_env.adapters.blame import blaming, place_of
 from drunkard_env.agent import Agent, Decisions, Policy
 from drunkard_env.layout import View
 from drunkard_env.rules import Rules
+from drunkard_env.seating.blame import blaming, place_of
 
 
 def required_parameters(function: Callable[..., Any]) -> int:

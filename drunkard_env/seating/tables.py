@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drunkard_env.agent import Agent, Policy, worlds_of
-from drunkard_env.core.states import USUAL_RULES, as_actions, states_of
 from drunkard_env.layout import View
 from drunkard_env.rules import Rules
+from drunkard_env.tabular.states import USUAL_RULES, as_actions, states_of
 
 
 def is_table(given: Any) -> bool:

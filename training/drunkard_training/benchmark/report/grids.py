@@ -3,9 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from drunkard_env import Rules
-from drunkard_training.report.findings import MOST_NAMED
-from drunkard_training.report.results import Results, Row
-from drunkard_training.report.words import percent, rule_set_name, signed, span, verdict_of
+from drunkard_training.benchmark.report.findings import MOST_NAMED
+from drunkard_training.benchmark.report.results import Results, Row
+from drunkard_training.benchmark.report.words import (
+    percent,
+    rule_set_name,
+    signed,
+    span,
+    verdict_of,
+)
 
 Grid = list[Sequence[str]]
 

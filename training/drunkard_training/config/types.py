@@ -12,8 +12,8 @@ import pydantic
 from pydantic import BeforeValidator, PlainSerializer, PlainValidator
 
 from drunkard_env import Rules
-from drunkard_training.settings.hints import hint_for
-from drunkard_training.settings.reading import (
+from drunkard_training.config.hints import hint_for
+from drunkard_training.config.reading import (
     option_name,
     read_config,
     split_assignment,

@@ -1,11 +1,11 @@
-"""Agents as configs and flags name them. `drunkard_env.adapters` resolves the names."""
+"""Agents as configs and flags name them. `drunkard_env.seating` resolves the names."""
 
 from pathlib import Path
 from typing import Any
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Agent
-from drunkard_env.adapters import as_agent, label
+from drunkard_env.seating import as_agent, label
 
 __all__ = ["label", "load_agent", "load_opponent", "locate"]
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env.adapters import as_agent
-from drunkard_env.adapters.blame import blaming, name_of, place_of
 from drunkard_env.agent import Agent, AgentLike, Decisions
 from drunkard_env.checks import one_of
 from drunkard_env.core import Batch, Pending, Rows, nearest_on_offer
 from drunkard_env.layout import VIEWS, View, observation_layout
 from drunkard_env.rules import Rules
 from drunkard_env.sampler import Sampler
+from drunkard_env.seating import as_agent
+from drunkard_env.seating.blame import blaming, name_of, place_of
 
 
 def check_ranks(what: str, ranks: Any, count: int, rules: Rules) -> Rows:

@@ -13,12 +13,11 @@ import jinja2
 
 from drunkard_env import Rules
 from drunkard_training.benchmark.folder import PICTURES, picture_path
-from drunkard_training.own_files import OwnFiles
+from drunkard_training.benchmark.report.findings import answer, own_agents
+from drunkard_training.benchmark.report.outline import Block, outline
+from drunkard_training.benchmark.report.results import Results
 from drunkard_training.plotting import picture_bytes
-from drunkard_training.report.findings import answer, own_agents
-from drunkard_training.report.outline import Block, outline
-from drunkard_training.report.results import Results
-from drunkard_training.spreadsheet import csv_text
+from drunkard_training.storage import OwnFiles, csv_text
 
 _TITLE = "Drunkard: does any strategy beat random play?"
 _RULES = ("variant", "mode", "players", "tie_break", "ranks", "suits")

@@ -11,6 +11,9 @@ from matplotlib.ticker import PercentFormatter
 
 from drunkard_env import Rules
 from drunkard_env.cards import rank_name
+from drunkard_training.benchmark.report.findings import looks_back, with_habits
+from drunkard_training.benchmark.report.results import Results, Row, failure_in
+from drunkard_training.benchmark.report.words import percent, rule_set_name
 from drunkard_training.learning.curve import Point
 from drunkard_training.plotting import (
     COLOURS,
@@ -20,9 +23,6 @@ from drunkard_training.plotting import (
     percent_axis,
     series,
 )
-from drunkard_training.report.findings import looks_back, with_habits
-from drunkard_training.report.results import Results, Row, failure_in
-from drunkard_training.report.words import percent, rule_set_name
 
 _MARKS: dict[str, dict[str, Any]] = {
     "better": {"color": COLOURS[0], "marker": "o"},

@@ -6,8 +6,8 @@ import numpy as np
 
 from drunkard_env import Rules
 from drunkard_env.cards import rank_name
-from drunkard_training.report.results import Results, Row
-from drunkard_training.report.words import counted, game_in_words, percent, rule_set_name
+from drunkard_training.benchmark.report.results import Results, Row
+from drunkard_training.benchmark.report.words import counted, game_in_words, percent, rule_set_name
 
 _SHOWN_HABITS = 3
 _CLEAR_HABIT = 0.1

@@ -14,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 
-from drunkard_env.adapters.blame import blaming
+from drunkard_env.seating.blame import blaming
 
 OPENERS = "drunkard_env.agents"
 """Entry points: `zip` opens files that end so, and `default` all other names and paths."""

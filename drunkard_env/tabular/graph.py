@@ -9,11 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env._engine.graph import ENDINGS, Graph, deal_all, expand, find_rows
-from drunkard_env._engine.positions import ARRANGING, EMPTY, MOST_CARDS, THEIR_PICK
 from drunkard_env.cards import check_hands
 from drunkard_env.core.batch import Batch, Rows
 from drunkard_env.rules import Decision, Rules, check_rules
+from drunkard_env.tabular.positions import (
+    ARRANGING,
+    EMPTY,
+    ENDINGS,
+    MOST_CARDS,
+    THEIR_PICK,
+    Graph,
+    deal_all,
+    expand,
+    find_rows,
+)
 
 __all__ = [  # noqa: RUF022
     "ENDINGS", "Graph", "build_graph", "check_solvable", "count_between_tricks",

@@ -1,0 +1,1 @@
+"""A small two-player game in full: its positions, its states and their transitions."""
