@@ -1,6 +1,10 @@
+import os
 import signal
 
 from hypothesis import HealthCheck, settings
+
+# The suite tests the machine code, in the processes that it starts too. See test_plain_start.py.
+os.environ["DRUNKARD_COMPILE_AT_ONCE"] = "1"
 
 # The first example may wait for the compiler, so nothing is timed.
 settings.register_profile(

@@ -6,7 +6,7 @@ import numpy as np
 
 from drunkard_env._engine.machine.bits import each_bit
 from drunkard_env._engine.machine.chance import branch, scale_down, seed_of_branch, shuffle
-from drunkard_env._engine.machine.jit import compiled, inlined, pasted
+from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.memory import forget_everything
 from drunkard_env._engine.record import (
     ANY_SEAT,
@@ -70,7 +70,7 @@ def seed_with_same_shuffles(seed: int, game_number: int) -> int:
     return seed_of_branch(seed_of_branch(bits, 0), _PLAY_BRANCH)
 
 
-@pasted
+@part_of_caller
 def _start(game: Record, game_number: int) -> None:
     """All chance after the deal follows from the seed and `game_number`."""
     seed_streams(game, branch(branch(game.seed, _PLAY_BRANCH), game_number))

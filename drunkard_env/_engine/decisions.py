@@ -3,7 +3,7 @@
 from drunkard_env._engine.events import LOOK, note_offers
 from drunkard_env._engine.machine.bits import each_bit, has, lowest_bit
 from drunkard_env._engine.machine.chance import random_below, shuffle
-from drunkard_env._engine.machine.jit import compiled, inlined, pasted
+from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.machine.tally import UNSEEN, nearest, one, only_rank
 from drunkard_env._engine.memory import (
     look_at_pot,
@@ -47,7 +47,7 @@ def lift_from_decks(game: Record, decision: int, lifting: int) -> None:
     game.stage = WAITING if game.undecided else PUTTING
 
 
-@pasted
+@part_of_caller
 def lift_pot(game: Record) -> None:
     """Open the arranging of the won cards."""
     game.decision, game.lifting, game.undecided = TRICK_ORDER, 1 << game.winner, 0
@@ -127,7 +127,7 @@ def _pick_face_up(game: Record, seat: int, rank: int) -> None:
     game.undecided &= ~(1 << seat)
 
 
-@pasted
+@part_of_caller
 def _pick_next(game: Record, seat: int, rank: int) -> None:
     """Move the first card of the rank up behind the earlier picks."""
     place = first = game.picked[seat]

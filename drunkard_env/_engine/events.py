@@ -3,13 +3,22 @@
 from typing import Any
 
 from drunkard_env._engine.machine.bits import each_bit
-from drunkard_env._engine.machine.jit import compiled, inlined, kernel
-from drunkard_env._engine.record import MAX_CARDS, MAX_EVENTS, MAX_SEATS, Record, Records, role_of
+from drunkard_env._engine.machine.jit import compiled, inlined, lazy_kernel
+from drunkard_env._engine.record import (
+    MAX_CARDS,
+    MAX_EVENTS,
+    MAX_SEATS,
+    Record,
+    Records,
+    rank_of,
+    role_of,
+)
 from drunkard_env.layout import Event
 
 OPEN, FACE_DOWN, FACE_UP = int(Event.OPEN), int(Event.FACE_DOWN), int(Event.FACE_UP)
 TAKE, OUT, LOOK, PUT = int(Event.TAKE), int(Event.OUT), int(Event.LOOK), int(Event.PUT)
 NO_CARD = -1
+COMPILES = "the history of a game"
 _MOST_PER_LAY = 2 * MAX_CARDS + 2 * MAX_SEATS + 1
 
 
@@ -62,11 +71,11 @@ def could_lose_events(game: Record) -> bool:
     return bool(game.event_count - game.events_archived > MAX_EVENTS - _MOST_PER_LAY)
 
 
-@kernel
+@lazy_kernel
 def unpack_seen(
-    games: Records, row: int, viewer: int, since_pick: bool, archive: Any, out: Any
+    games: Records, row: int, viewer: int, since_pick: bool, ranks: bool, archive: Any, out: Any
 ) -> int:
-    """Write the events that the viewer saw as (kind, role, card), and return their number."""
+    """Write the events that the viewer saw as (kind, role, card or rank). Returns their number."""
     game, seen = games[row], 0
     in_ring = max(game.event_count - MAX_EVENTS, 0)
     in_archive = game.events_archived - len(archive)
@@ -77,6 +86,7 @@ def unpack_seen(
         )
         if is_seen_by(int(event), viewer):
             kind, seat, card = unpack(int(event))
-            out[seen, 0], out[seen, 1], out[seen, 2] = kind, role_of(game, seat, viewer), card
+            out[seen, 0], out[seen, 1] = kind, role_of(game, seat, viewer)
+            out[seen, 2] = rank_of(card) if ranks else card
             seen += 1
     return seen

@@ -11,7 +11,7 @@ Card numbers serve here as names for places. A card's rank is read only where th
 """
 
 from drunkard_env._engine.machine.bits import each_bit, either, has, lowest_bit
-from drunkard_env._engine.machine.jit import compiled, inlined, pasted
+from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.machine.tally import (
     MOST_OF_A_RANK,
     UNSEEN,
@@ -186,7 +186,7 @@ def see_pot_taken(game: Record, viewer: int) -> None:
             memory.pile[game.pot[place]] = pile
 
 
-@pasted
+@part_of_caller
 def _knows_order(game: Record, viewer: int, tally: int) -> bool:
     if game.rules.reorder.trick:
         return bool(viewer == game.winner)

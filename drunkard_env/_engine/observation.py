@@ -6,7 +6,7 @@ import numpy as np
 
 from drunkard_env._engine.events import PUT, is_seen_by, pack, unpack
 from drunkard_env._engine.machine.bits import each_bit, either, has
-from drunkard_env._engine.machine.jit import compiled, inlined, pasted
+from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
 from drunkard_env._engine.machine.tally import (
     UNSEEN,
@@ -49,7 +49,7 @@ def write_mask(game: Record, viewer: int, mask: Any) -> None:
     store(mask, 0, clip(spread(offer if offer else one_of_each_below(UNSEEN)), 1), game.rules.ranks)
 
 
-@pasted
+@part_of_caller
 def observe(game: Record, viewer: int, view: int, out: Any) -> None:
     _write_table(game, viewer, out)
     if view == _EVENTS:
@@ -75,7 +75,7 @@ def write_remembered_deck(game: Record, viewer: int, role: int, out: Any) -> int
     return cards
 
 
-@pasted
+@part_of_caller
 def _write_table(game: Record, viewer: int, out: Any) -> None:
     offer, ranks, at = offer_of(game, viewer), game.rules.ranks, game.part_at
     per_card = _ONE / np.float32(ranks * game.rules.suits)
@@ -141,7 +141,7 @@ def _write_knowledge(game: Record, viewer: int, cheat: bool, out: Any) -> None:
             _write_cards_before(game, viewer, cheat, unaccounted, out)
 
 
-@pasted
+@part_of_caller
 def _write_cards_ahead(
     game: Record, viewer: int, cheat: bool, unaccounted: Lanes, out: Any
 ) -> None:
@@ -163,7 +163,7 @@ def _write_cards_ahead(
             _mix_lifted(game, seat, out, at)
 
 
-@pasted
+@part_of_caller
 def _mix_lifted(game: Record, seat: int, out: Any, at: int) -> None:
     """A seat that picks at random may lay any of its lifted cards in any of their places."""
     chances, lifted, ranks = spread(0), game.rules.face_down_cards + 1, game.rules.ranks
@@ -173,7 +173,7 @@ def _mix_lifted(game: Record, seat: int, out: Any, at: int) -> None:
         store(out, at + place * ranks, clip(chances * (_ONE / np.float32(lifted)), 1), ranks)
 
 
-@pasted
+@part_of_caller
 def _write_cards_before(
     game: Record, viewer: int, cheat: bool, unaccounted: Lanes, out: Any
 ) -> None:
@@ -286,7 +286,7 @@ def _unaccounted_chances(game: Record, viewer: int) -> Lanes:
     return left * (_ONE / max(add_up(left), np.float32(1e-6)))
 
 
-@pasted
+@part_of_caller
 def _true_deck(game: Record, seat: int) -> int:
     tally = 0
     for depth in range(game.size[seat]):

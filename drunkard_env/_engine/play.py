@@ -8,12 +8,13 @@ from drunkard_env._engine.events import (
     OUT,
     PUT,
     TAKE,
+    could_lose_events,
     note_offers,
     note_seats,
 )
-from drunkard_env._engine.machine.bits import count_bits, each_bit, has, lowest_bit
+from drunkard_env._engine.machine.bits import count_bits, each_bit, has, is_machine_code, lowest_bit
 from drunkard_env._engine.machine.chance import shuffle
-from drunkard_env._engine.machine.jit import compiled, inlined, pasted
+from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.machine.tally import count, highest, one
 from drunkard_env._engine.memory import (
     deduce_face_down,
@@ -41,11 +42,22 @@ from drunkard_env._engine.record import (
 )
 
 
-@pasted
-def run_on(game: Record, needed: int) -> None:
-    """Play until a pick is due, the game is over, or a seat in the mask `needed` is out."""
-    while goes_on(game, needed):
+@inlined
+def lays_per_call() -> int:
+    """A game may go round in circles. Ctrl-C and the switch to machine code wait for the call."""
+    return 2_000_000 if is_machine_code() else 2_000
+
+
+@part_of_caller
+def run_on(game: Record, needed: int, lays: int, history: bool) -> int:
+    """Play until a pick is due, the game is over, or a seat in the mask `needed` is out.
+
+    It pauses after so many `lays`, or for a `history` to be archived. Returns the lays left.
+    """
+    while goes_on(game, needed) and lays and not (history and could_lose_events(game)):
         play_lay(game)
+        lays -= 1
+    return lays
 
 
 @inlined
@@ -66,7 +78,7 @@ def play_lay(game: Record) -> None:
         take_pot(game)
 
 
-@pasted
+@part_of_caller
 def check_players(game: Record) -> None:
     """What comes before each lay: rules 6 to 10, then any decision."""
     game.stage = LAYING
@@ -92,7 +104,7 @@ def check_players(game: Record) -> None:
             lift_from_decks(game, TIE_CHOICE, able & game.contenders)
 
 
-@pasted
+@part_of_caller
 def lay_cards(game: Record) -> None:
     """Rules 3 to 5: each contender lays their top card."""
     first_place = place = game.pot_size
@@ -128,7 +140,7 @@ def lay_cards(game: Record) -> None:
     _compare(game, turned, holders)
 
 
-@pasted
+@part_of_caller
 def take_pot(game: Record) -> None:
     """Rule 3: the winner puts the pot under their deck, or lifts it to choose the order."""
     if game.notes_events:
@@ -146,7 +158,7 @@ def take_pot(game: Record) -> None:
     _put_pot_under(game)
 
 
-@pasted
+@part_of_caller
 def put_picks(game: Record) -> None:
     if game.notes_events:
         note_offers(game, PUT)
@@ -172,7 +184,7 @@ def loser_share(sharers: int, seat: int) -> float:
     return 1.0 / count_bits(sharers) if has(sharers, seat) else 0.0
 
 
-@pasted
+@part_of_caller
 def _compare(game: Record, turned: int, holders: int) -> None:
     best = highest(turned)
     if game.rules.six_beats_ace & (best == game.rules.ranks - 1) & (count(turned, 0) > 0):
@@ -194,7 +206,7 @@ def _without_cards(game: Record) -> int:
     return empty
 
 
-@pasted
+@part_of_caller
 def _go_out(game: Record, empty: int) -> None:
     if game.notes_events:
         note_seats(game, OUT, empty)

@@ -4,55 +4,50 @@ from typing import Any
 
 from drunkard_env._engine.deal import agent_seed, deal, deal_hands
 from drunkard_env._engine.decisions import pick, to_move
-from drunkard_env._engine.events import could_lose_events
 from drunkard_env._engine.machine.chance import next_bits
-from drunkard_env._engine.machine.jit import kernel, pasted
+from drunkard_env._engine.machine.jit import kernel, lazy_kernel, part_of_caller
 from drunkard_env._engine.machine.lanes import spread, store
 from drunkard_env._engine.observation import observe, offer_of
-from drunkard_env._engine.play import goes_on, loser_share, play_lay
+from drunkard_env._engine.play import goes_on, lays_per_call, loser_share, play_lay, run_on
 from drunkard_env._engine.record import OVER, WAITING, Record, Records, prefetch_after, role_of
 from drunkard_env._engine.redraw import redraw
 
+COMPILES = "the rules of the game"
 NOBODY, PAUSED = -1, -2
-_LAYS_PER_CALL = 2_000_000
-"""Python handles Ctrl-C only between calls."""
 
 
-@kernel
+@lazy_kernel
 def deal_rows(games: Records, rows: Any, hands: Any, deals: Any, game_numbers: Any) -> None:
     for index in range(len(rows)):
         _deal(games[rows[index]], hands, deals[index], game_numbers[index])
 
 
-@kernel
+@lazy_kernel
 def run_rows(games: Records, rows: Any, for_learner: bool, history: bool, roles: Any) -> None:
     """Play on, and write the role that each game waits for, or NOBODY, or PAUSED.
 
     A game played for its learner stops when the learner goes out.
     """
-    lays = 0
+    lays = lays_per_call()
     for index in range(len(rows)):
         prefetch_after(games, rows, index)
         game = games[rows[index]]
         needed = 1 << game.learner if for_learner else 0
-        while goes_on(game, needed):
-            if lays == _LAYS_PER_CALL or (history and could_lose_events(game)):
-                roles[index] = PAUSED
-                break
-            play_lay(game)
-            lays += 1
+        lays = run_on(game, needed, lays, history)
+        if goes_on(game, needed):
+            roles[index] = PAUSED
         else:
             waits = game.stage == WAITING and game.playing & needed == needed
             roles[index] = role_of(game, to_move(game), game.learner) if waits else NOBODY
 
 
-@kernel
+@lazy_kernel
 def pick_rows(games: Records, rows: Any, ranks: Any) -> None:
     for index in range(len(rows)):
         pick(games[rows[index]], ranks[index])
 
 
-@kernel
+@lazy_kernel
 def ask_rows(games: Records, rows: Any, out: Any) -> None:
     """Write a `Pending` row for the seat to move in each game."""
     offers, seeds, game_seeds, seats, tricks, games_begun = out
@@ -64,13 +59,13 @@ def ask_rows(games: Records, rows: Any, out: Any) -> None:
         seats[index], tricks[index], games_begun[index] = seat, game.tricks, game.games_begun
 
 
-@kernel
+@lazy_kernel
 def observe_rows(games: Records, rows: Any, viewers: Any, view: int, observations: Any) -> None:
     for index in range(len(rows)):
         observe(games[rows[index]], viewers[index], view, observations[index])
 
 
-@kernel
+@lazy_kernel
 def redraw_rows(
     games: Records, rows: Any, viewers: Any, cheat: bool, seeds: Any, worlds: Records
 ) -> None:
@@ -96,7 +91,7 @@ def simulate_games(
             shares[index, seat] = loser_share(game.sharers, seat)
 
 
-@pasted
+@part_of_caller
 def _deal(game: Record, hands: Any, deal_number: int, game_number: int) -> None:
     if hands.size:
         deal_hands(game, hands, game_number)

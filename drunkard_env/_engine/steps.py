@@ -5,9 +5,9 @@ from typing import Any
 from drunkard_env._engine.deal import deal
 from drunkard_env._engine.decisions import pick
 from drunkard_env._engine.machine.bits import has
-from drunkard_env._engine.machine.jit import inlined, kernel, pasted
+from drunkard_env._engine.machine.jit import inlined, lazy_kernel, part_of_caller
 from drunkard_env._engine.observation import observe, write_mask
-from drunkard_env._engine.play import is_in, loser_share, run_on
+from drunkard_env._engine.play import goes_on, is_in, lays_per_call, loser_share, run_on
 from drunkard_env._engine.record import (
     EPISODE_ENDED,
     EPISODE_NEW,
@@ -18,46 +18,56 @@ from drunkard_env._engine.record import (
     prefetch_after,
 )
 
+COMPILES = "the env's step"
 
-@kernel
+
+@lazy_kernel
 def step_one(
-    games: Records, row: int, action: int, deals: bool, observation: Any, mask: Any
+    games: Records, row: int, action: int, deals: bool, history: bool, observation: Any, mask: Any
 ) -> Any:
-    """A whole step of one game whose opponents the engine plays."""
+    """A whole step of one game whose opponents the engine plays. None if it ended or paused."""
     game = games[row]
     if game.episode == EPISODE_ENDED and not deals:
         return None
     _act(game, action)
-    run_on(game, 1 << game.learner)
+    run_on(game, 1 << game.learner, lays_per_call(), history)
+    if goes_on(game, 1 << game.learner):
+        return None
     return _report(game, observation, mask)
 
 
-@kernel
-def step_rows(games: Records, rows: Any, actions: Any, out: Any, start: int, stop: int) -> None:
-    """Whole steps of the games `rows[start:stop]`, whose opponents the engine plays."""
+@lazy_kernel
+def step_rows(
+    games: Records, rows: Any, actions: Any, history: bool, out: Any, start: int, stop: int
+) -> int:
+    """Whole steps of the games `rows[start:stop]`. Returns `stop`, or the index that paused."""
+    lays = lays_per_call()
     for index in range(start, stop):
         prefetch_after(games, rows, index)
         game = games[rows[index]]
         _act(game, actions[index])
-        run_on(game, 1 << game.learner)
+        lays = run_on(game, 1 << game.learner, lays, history)
+        if goes_on(game, 1 << game.learner):
+            return index
         _report_row(game, out, index)
+    return stop
 
 
-@kernel
+@lazy_kernel
 def act_rows(games: Records, rows: Any, actions: Any) -> None:
     """The start of a step, for games that Python plays on."""
     for index in range(len(rows)):
         _act(games[rows[index]], actions[index])
 
 
-@kernel
+@lazy_kernel
 def report_rows(games: Records, rows: Any, out: Any) -> None:
     """The end of a step, for games that Python played on."""
     for index in range(len(rows)):
         _report_row(games[rows[index]], out, index)
 
 
-@kernel
+@lazy_kernel
 def mask_rows(games: Records, rows: Any, masks: Any) -> None:
     for index in range(len(rows)):
         write_mask(games[rows[index]], games[rows[index]].learner, masks[index])
@@ -69,18 +79,21 @@ def reward_for(share: float, players: int) -> float:
     return (1 - players * share) / (players - 1)
 
 
-@pasted
+@part_of_caller
 def _act(game: Record, action: int) -> None:
-    """Deal again if the last step ended the episode; else pick, if a pick is due."""
+    """Deal again if the last step ended the episode; else pick, if a pick is due.
+
+    A game that only paused is left as it is, so the same call again goes on with the step.
+    """
     if game.episode == EPISODE_ENDED:
         deal(game, game.next_game, game.next_game)
     elif game.stage == WAITING and has(game.playing, game.learner):
         pick(game, action)
-    else:
+    elif not goes_on(game, 1 << game.learner):
         game.events_at_pick[game.learner] = game.event_count
 
 
-@pasted
+@part_of_caller
 def _report(game: Record, observation: Any, mask: Any) -> Any:
     """Write what the learner sees. Return the rest of a `Steps` row.
 
@@ -98,7 +111,7 @@ def _report(game: Record, observation: Any, mask: Any) -> Any:
     return reward_for(share, game.rules.players), share, not cut_short, cut_short, seat, game.tricks
 
 
-@pasted
+@part_of_caller
 def _report_row(game: Record, out: Any, index: int) -> None:
     observations, masks, rewards, shares, terminated, truncated, seat, tricks = out
     report = _report(game, observations[index], masks[index])

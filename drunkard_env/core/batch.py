@@ -117,7 +117,7 @@ class Batch:
         kernels.run_rows(self.records, rows, for_learner, self.keeps_history, roles)
         while len(paused := (roles == kernels.PAUSED).nonzero()[0]) and not cancelled():
             for row in rows[paused].tolist() if self.keeps_history else ():
-                self._history.archive(self.records, row)
+                self._archive(row)
             later = roles[paused]
             kernels.run_rows(self.records, rows[paused], for_learner, self.keeps_history, later)
             roles[paused] = later
@@ -201,6 +201,11 @@ class Batch:
             losers=[] if unfinished else list(each_bit(int(game["sharers"]))),
             loser_share=_SHARES[game["sharers"], :players].tolist(),
         )
+
+    def _archive(self, row: int) -> None:
+        """Make room for more events in a game that has paused."""
+        if self.keeps_history:
+            self._history.archive(self.records, row)
 
 
 def _mask(flags: Sequence[bool]) -> int:

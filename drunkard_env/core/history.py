@@ -31,4 +31,4 @@ class History:
     def seen(self, records: Records, row: int, seat: int, since_pick: bool) -> NDArray[np.int8]:
         archive = np.frombuffer(self._archives.get(row, bytearray()), np.int16)
         seen = np.empty((len(archive) + MAX_EVENTS, 3), np.int8)
-        return seen[: unpack_seen(records, row, seat, since_pick, archive, seen)].copy()
+        return seen[: unpack_seen(records, row, seat, since_pick, False, archive, seen)].copy()

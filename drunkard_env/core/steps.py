@@ -1,6 +1,5 @@
 """A batch in which each game is stepped for its learner, from an action to an observation."""
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +37,8 @@ class LearnerBatch(Batch):
         super().__init__(rules, games)
         self.records["learner_view"] = VIEWS[view].number
         self._width, self._ranks = observation_size(rules, view), rules.ranks
+        # With no order to choose, a step may last a whole game, and Ctrl-C reaches only one thread.
+        self._endless = rules.reorder == "off" and rules.max_tricks > Rules.max_tricks
 
     def step_one(self, row: int, action: int, deals: bool) -> tuple[Any, Any, Any]:
         """For opponents that the engine plays: the observation, the mask and the other columns.
@@ -45,14 +46,24 @@ class LearnerBatch(Batch):
         Those are None if the episode has ended, unless it `deals` again.
         """
         observation, mask = np.empty(self._width, np.float32), np.empty(self._ranks, np.int8)
-        columns = kernels.step_one(self.records, row, action, deals, observation, mask)
-        return observation, mask, columns
+        games, history = self.records, self.keeps_history
+        while True:
+            columns = kernels.step_one(games, row, action, deals, history, observation, mask)
+            if columns is not None or games["episode"][row] == EPISODE_ENDED:
+                return observation, mask, columns
+            self._archive(row)
 
     def step(self, rows: Rows, actions: Rows, threads: int) -> Steps:
         """For opponents that the engine plays. With others: `act`, play on, and `report`."""
         steps = self._empty_steps(len(rows))
-        work = functools.partial(kernels.step_rows, self.records, rows, actions, tuple(steps))
-        in_slices(work, len(rows), max(1, min(threads, len(rows) // GAMES_PER_THREAD)))
+        arguments = self.records, rows, actions, self.keeps_history, tuple(steps)
+
+        def work(start: int, stop: int) -> None:
+            while (start := kernels.step_rows(*arguments, start, stop)) < stop:
+                self._archive(int(rows[start]))
+
+        threads = 1 if self._endless else max(1, min(threads, len(rows) // GAMES_PER_THREAD))
+        in_slices(work, len(rows), threads)
         return steps
 
     def act(self, rows: Rows, actions: Rows) -> None:

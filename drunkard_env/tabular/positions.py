@@ -14,7 +14,7 @@ from drunkard_env._engine.machine.bits import has
 from drunkard_env._engine.machine.chance import branch, scale_down
 from drunkard_env._engine.machine.jit import compiled, inlined, kernel
 from drunkard_env._engine.machine.tally import count, one, one_of_each_below
-from drunkard_env._engine.play import loser_share, run_on
+from drunkard_env._engine.play import goes_on, loser_share, play_lay
 from drunkard_env._engine.record import (
     CHECKING,
     OPENING_LAY,
@@ -29,6 +29,7 @@ from drunkard_env._engine.record import (
     set_card,
 )
 
+COMPILES = "the listing of all states"
 MOST_CARDS = 12
 """A key has four bits for each card and each deck size, and two for the kind of pick."""
 THEIR_PICK, ARRANGING = 1, 2
@@ -82,7 +83,7 @@ def set_up(game: Record, key: int) -> None:
         game.stage, game.winner = TAKING, key & THEIR_PICK
     else:
         game.lay = 1
-    run_on(game, 0)
+    _play_on(game)
     if to_move(game) != key & THEIR_PICK:
         # The solver's tie pick is in place already, so it picks the same card again.
         pick(game, rank_of(game.offer[0][game.offer_size[0] - 1]))
@@ -161,7 +162,7 @@ def find_rows(games: Records, graph: Graph, positions: Any) -> None:
 @compiled
 def _follow(game: Record, graph: Graph, move: int, found: int) -> int:
     """Play on and note where the move leads. Returns the number of positions found so far."""
-    run_on(game, 0)
+    _play_on(game)
     graph.tricks[move] = game.tricks
     if game.stage == OVER:
         graph.to[move] = 2 * loser_share(game.sharers, 0)
@@ -173,6 +174,12 @@ def _follow(game: Record, graph: Graph, move: int, found: int) -> int:
         found += 1
     graph.to[move] = graph.slots[slot]
     return found
+
+
+@compiled
+def _play_on(game: Record) -> None:
+    while goes_on(game, 0):
+        play_lay(game)
 
 
 @compiled

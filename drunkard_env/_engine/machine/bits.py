@@ -49,6 +49,15 @@ def prefetch(record: Any, start: int, stop: int) -> None:
     """Start loading these bytes of a record into the processor's cache."""
 
 
+def is_machine_code() -> bool:
+    return False
+
+
+@machine_code_for(is_machine_code, types.boolean)
+def _is_machine_code(_context: Any, _builder: Any, _signature: Any, _args: Any) -> Any:
+    return cgutils.true_bit
+
+
 @machine_code_for(lowest_bit, types.int64, types.int64)
 def _lowest_bit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
     return builder.cttz(args[0], _NONZERO)

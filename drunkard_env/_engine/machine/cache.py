@@ -34,7 +34,7 @@ def load_or_compile(
 ) -> Any:
     """Machine code for these argument types alone. Trouble with the cache only costs a compile."""
     dispatcher = numba.njit(function, **options)
-    with event.install_listener("numba:compile", _NOTICE), _without_collecting():
+    with event.install_listener("numba:compile", _Notice(function)), _without_collecting():
         with contextlib.suppress(OSError, RuntimeError):  # RuntimeError: no home, or a full one
             folder = _folder_for(function, sources)
             folder.mkdir(parents=True, exist_ok=True)
@@ -51,6 +51,19 @@ def load_or_compile(
         dispatcher.compile(signature)  # At once, unless the cache failed before the compile.
     dispatcher.disable_compile()
     return dispatcher
+
+
+def is_cached(function: Callable[..., Any], sources: frozenset[Path]) -> bool:
+    with contextlib.suppress(OSError, RuntimeError):
+        return (_folder_for(function, sources) / "checksum").exists()
+    return False
+
+
+def engine_folder(sources: frozenset[Path] = frozenset()) -> Path:
+    """Where all is kept that belongs to this version of the engine, and of these other folders."""
+    root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    version = _source_hash(sources)[:16].decode() + "-checked" * bool(numba.config.BOUNDSCHECK)
+    return Path(root or Path.home() / ".cache", "drunkard-env", version)
 
 
 @contextlib.contextmanager
@@ -76,10 +89,7 @@ def _cached_in(folder: Path, function: Callable[..., Any], options: dict[str, An
 
 
 def _folder_for(function: Callable[..., Any], sources: frozenset[Path]) -> Path:
-    root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
-    version = _source_hash(sources)[:16].decode() + "-checked" * bool(numba.config.BOUNDSCHECK)
-    name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
-    return Path(root or Path.home() / ".cache", "drunkard-env", version, name)
+    return engine_folder(sources) / f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
 
 
 @functools.cache
@@ -94,17 +104,21 @@ def _hash(files: Iterable[Path]) -> bytes:
 
 
 class _Notice(event.Listener):  # type: ignore[misc]
-    """Says why the first run pauses. Numba reports only what it does not find in its cache."""
+    """Says why a run pauses, in the words of `COMPILES` in the kernel's file."""
 
-    given = False
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._subject = function.__globals__.get("COMPILES", function.__module__)
+        self._thread = threading.get_ident()
 
     def on_start(self, _event: Any) -> None:
-        if not self.given:
-            self.given = True
-            print("drunkard-env: compiling for this machine, the first time only.", file=sys.stderr)
+        """Numba reports, to every thread, what it does not find in its cache."""
+        if threading.get_ident() == self._thread:
+            _announce(self._subject)
 
     def on_end(self, _event: Any) -> None:
         pass
 
 
-_NOTICE = _Notice()
+@functools.cache
+def _announce(subject: str) -> None:
+    print(f"drunkard-env: compiling {subject}, to run fast from now on.", file=sys.stderr)

@@ -1,23 +1,24 @@
 """How functions are compiled. With `NUMBA_DISABLE_JIT=1` they run as the Python that they are."""
 
-import ctypes
 import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
 from numba.extending import lower_builtin, type_callable
 
-from drunkard_env._engine.machine.cache import load_or_compile
+from drunkard_env._engine.machine.cache import is_cached, load_or_compile
+from drunkard_env._engine.machine.plain import ALLOWANCE, run_plain
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Nothing allocates, so no references need counting. Numba's `register_jitable` documents `_nrt`.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _CALLEES: set[Callable[..., Any]] = set()
+_PARTS: set[Callable[..., Any]] = set()
 _SCALARS = {int: numba.int64, bool: numba.boolean, float: numba.float64}
 
 
@@ -26,9 +27,10 @@ def inlined(function: Function) -> Function:
     return _for_compiled_callers(function, forceinline=True)
 
 
-def pasted(function: Function) -> Function:
-    """For one that is a part of its caller. Not being compiled by itself saves compile time."""
-    return cast(Function, numba.njit(function, inline="always"))
+def part_of_caller(function: Function) -> Function:
+    """For one that is compiled only within its caller, which saves compile time."""
+    _PARTS.add(function)
+    return function
 
 
 def compiled(function: Function) -> Function:
@@ -41,24 +43,15 @@ def kernel(function: Function) -> Function:
 
     It may call the engine, its own folder, and the folders that its file imports such code from.
     """
-    if numba.config.DISABLE_JIT:
-        return cast(Function, functools.wraps(function)(functools.partial(_run_plain, function)))
-    variants: dict[tuple[Any, ...], Callable[..., Any]] = {}
-    latest: Any = None
+    return _for_python_callers(function, lazy=False)
 
-    @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
-        nonlocal latest
-        try:
-            return latest(*arguments)
-        except TypeError:  # It is the first call, or the arguments have other types.
-            signature = tuple(map(numba.typeof, arguments))
-        if signature not in variants:
-            variants[signature] = load_or_compile(function, signature, _OPTIONS, _folders(function))
-        latest = variants[signature]
-        return variants[signature](*arguments)
 
-    return cast(Function, call)
+def lazy_kernel(function: Function) -> Function:
+    """For a kernel that runs as plain Python until it is worth compiling: see `plain.py`.
+
+    Both ways must give the same bits, and no call with small arguments may take long.
+    """
+    return _for_python_callers(function, lazy=True)
 
 
 def machine_code_for(
@@ -80,22 +73,49 @@ def machine_code_for(
     return cast(Callable[[Function], Function], lower_builtin(function, *kinds))
 
 
+def _for_python_callers(function: Function, lazy: bool) -> Function:
+    if numba.config.DISABLE_JIT:
+        return cast(Function, functools.wraps(function)(functools.partial(run_plain, function)))
+    variants: dict[tuple[Any, ...], Callable[..., Any]] = {}
+    latest: Any = None
+    was_cached = functools.cache(lambda: is_cached(function, _folders(function)))
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal latest
+        try:
+            return latest(*arguments)
+        except TypeError:  # There is no machine code yet, or the arguments have other types.
+            pass
+        if lazy and not variants and not was_cached() and ALLOWANCE.covers(arguments):
+            return ALLOWANCE.run(function, *arguments)
+        signature = tuple(map(numba.typeof, arguments))
+        if signature not in variants:
+            whole, folders = _with_parts(function), _folders(function)
+            variants[signature] = load_or_compile(whole, signature, _OPTIONS, folders)
+        latest = variants[signature]
+        return variants[signature](*arguments)
+
+    return cast(Function, call)
+
+
 def _for_compiled_callers(function: Function, forceinline: bool) -> Function:
     """The function stays as it is for Python, and compiled code calls a compiled twin.
 
     A parameter annotated `int`, `float` or `bool` gets that type, whatever is passed. Left alone,
     Numba would compile the function again for each integer width.
     """
-    twin = numba.njit(function, forceinline=forceinline, no_cpython_wrapper=True, **_OPTIONS)
+    options = _OPTIONS | {"forceinline": forceinline, "no_cpython_wrapper": True}
+    twin = functools.cache(lambda: numba.njit(_with_parts(function), **options))
     parameters = inspect.signature(function).parameters.values()
 
     def compile_for(*kinds: Any) -> Any:
-        twin.compile(kinds)
-        return next(each for each in twin.nopython_signatures if each.args == kinds)
+        twin().compile(kinds)
+        return next(each for each in twin().nopython_signatures if each.args == kinds)
 
     @machine_code_for(function, compile_for, *(_SCALARS.get(p.annotation) for p in parameters))
     def call_twin(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.get_function(numba.typeof(twin), signature)(builder, arguments)
+        return context.get_function(numba.typeof(twin()), signature)(builder, arguments)
 
     _CALLEES.add(function)
     return function
@@ -106,18 +126,10 @@ def _folders(function: Callable[..., Any]) -> frozenset[Path]:
     return frozenset(Path(inspect.getfile(each)).parent for each in (function, *callees))
 
 
-def _run_plain(function: Callable[..., Any], *arguments: Any) -> Any:
-    """As in compiled code, random streams wrap round, and fields read as full-width integers."""
-    with np.errstate(over="ignore"):
-        return function(*map(_as_structs, arguments))
-
-
-def _as_structs(argument: Any) -> Any:
-    if isinstance(argument, np.ndarray) and argument.dtype.names:
-        return (_struct(argument.dtype) * len(argument)).from_buffer(argument.view(np.uint8).data)
-    return argument
-
-
-@functools.cache
-def _struct(record: np.dtype[Any]) -> type[ctypes.Structure]:
-    return cast(type[ctypes.Structure], np.ctypeslib.as_ctypes_type(record))
+def _with_parts(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy for Numba, in which the names of its parts stand for functions that Numba inlines."""
+    names = dict(function.__globals__)
+    for name in function.__code__.co_names:
+        if inspect.isfunction(names.get(name)) and names[name] in _PARTS:
+            names[name] = numba.njit(_with_parts(names[name]), inline="always")
+    return FunctionType(function.__code__, names)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 
 from drunkard_env import Game, observation_layout
-from drunkard_env._engine.machine.jit import _as_structs
+from drunkard_env._engine.machine.plain import _as_structs
 from drunkard_env._engine.machine.tally import UNSEEN, one, total, unseen
 from drunkard_env._engine.memory import FIRST_PILE, see_top_mixed
 from tests.games import (
