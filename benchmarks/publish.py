@@ -8,32 +8,31 @@ from typing import Any
 
 from drunkard_env import Rules
 from drunkard_training.benchmark.folder import RESULTS_FILE, picture_path, read_results
-from drunkard_training.benchmark.report.findings import provenance
-from drunkard_training.benchmark.report.outline import Block, outline
-from drunkard_training.benchmark.report.results import Results
-from drunkard_training.benchmark.report.writing import draw, markdown
+from drunkard_training.benchmark.report.findings import Findings
+from drunkard_training.benchmark.report.words import provenance
+from drunkard_training.benchmark.report.writing import markdown, pictures_in
 
 DOCS = Path(__file__).parents[1] / "docs"
-_PICTURED = ("against_random", "round_robin")
-_GRIDS = ("every_rule_set", "ladder", "exact", "habits", "deal")
+_PICTURED = ("Against random play", "Round robin")
+_GRIDS = (
+    *("Every rule set", "The ladder", "Against the exact optimum", "What the best agents do"),
+    "What the deal alone decides",
+)
 
 
-def pages(results: Results) -> dict[str, str]:
+def pages(findings: Findings) -> dict[str, str]:
     """The text of each page that shows the results."""
-    sections = outline(results)
-
-    def joined(names: tuple[str, ...]) -> str:
-        return markdown(block for name in names for block in sections[name])
-
-    config = results.config
-    games = (
-        f"Each agent played {config['games'] * config['main_factor']:,} games in each main rule "
-        f"set and {config['games']:,} in the others, and the planners {config['planner_games']:,}. "
-    )
+    opening, *rest = re.split(r"^(?=## )", markdown(findings), flags=re.MULTILINE)
+    sections = {section.partition("\n")[0].removeprefix("## "): section for section in rest}
+    config = findings.config
     parts = {
-        "answer": joined(("opening",)),
-        "pictures": joined(_PICTURED),
-        "method": markdown([Block("text", games + provenance(results))]),
+        "answer": opening.partition("\n")[2],
+        "pictures": "".join(sections[title] for title in _PICTURED),
+        "method": (
+            f"Each agent played {config['games'] * config['main_factor']:,} games in each main "
+            f"rule set, and {config['games']:,} in the others.\nThe agents that plan ahead are "
+            f"slow, and played {config['planner_games']:,}.\n{provenance(findings)}"
+        ),
     }
     page = re.sub(
         r"(<!-- results-(\w+) -->\n).*?(<!-- /results-\2 -->)",
@@ -41,8 +40,9 @@ def pages(results: Results) -> dict[str, str]:
         (DOCS / "results.md").read_text(encoding="utf-8"),
         flags=re.DOTALL,
     )
-    grids = "# Results: the grids\n\n[Results](results.md) has the answer and the method.\n"
-    return {"results.md": page, "results-grids.md": grids + joined(_GRIDS)}
+    grids = "# Results: the grids\n\n[Results](results.md) has the answer and the method.\n\n"
+    grids += "".join(sections[title] for title in _GRIDS).strip() + "\n"
+    return {"results.md": page, "results-grids.md": grids}
 
 
 def _compact(document: dict[str, Any]) -> str:
@@ -64,12 +64,11 @@ def _compact(document: dict[str, Any]) -> str:
 def publish(report: Path) -> None:
     document = read_results(report / RESULTS_FILE)
     (DOCS / RESULTS_FILE).write_text(_compact(document), encoding="utf-8")
-    results = Results(read_results(DOCS / RESULTS_FILE))
-    for name, text in pages(results).items():
-        (DOCS / name).write_text(text, encoding="utf-8")
-    sections = outline(results)
-    for name, png in draw(block for part in _PICTURED + _GRIDS for block in sections[part]).items():
-        picture_path(DOCS, name).write_bytes(png)
+    findings = Findings(read_results(DOCS / RESULTS_FILE))
+    for page, text in pages(findings).items():
+        (DOCS / page).write_text(text, encoding="utf-8")
+        for name, png in pictures_in(text, findings).items():
+            picture_path(DOCS, name).write_bytes(png)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import pytest
 
 from drunkard_env import Agent, Rules
 from drunkard_training.benchmark import cells
-from drunkard_training.benchmark.report.results import Results
+from drunkard_training.benchmark.report.findings import Findings
 from tests.training.runs import read, settings
 
 CONFIG = """
@@ -50,7 +50,7 @@ def test_a_whole_benchmark(drunkard):
     assert printed.startswith("Yes, a strategy can beat random play. In the two-player game")
     assert "Your agent <script>alert(1)</script> lost 1" in printed
 
-    results = Results(read("out/results.json"))
+    results = Findings(read("out/results.json"))
     house = results.main[0]
     assert {cell["verdict"] for cell in results.played() if cell["control"]} == {"inconclusive"}
     assert len({cell["seed"] for cell in results.played(house)}) == 1
@@ -116,7 +116,7 @@ def test_failing_agents_get_a_row_with_the_cause_and_the_others_finish(drunkard)
     Path("unreadable_agent.py").write_text("def policy(:")
     agents = settings(agents="[low, 'broken_agent:Lazy', unreadable_agent.py]")
     assert "SyntaxError" in drunkard("benchmark", *SMALL, *agents, fails=True)
-    results = Results(read("reports/benchmark/results.json"))
+    results = Findings(read("reports/benchmark/results.json"))
     assert {cell["agent"] for cell in results.played()} == {"random", "low"}
     opening = Path("reports/benchmark/report.md").read_text(encoding="utf-8").partition("##")[0]
     assert re.search(r"Lazy failed in .*agent.py, line 5: ZeroDivisionError", opening)
@@ -162,7 +162,7 @@ def test_a_class_is_ranked_on_a_small_deck_alone(drunkard):
         Path(f"class/{student}.py").write_text(f"def policy(_): return {student % 3}")
     options = settings(agents="[low, class/*.py]", rules="{ranks: 3, suits: 2}", games=20)
     assert "Of your 40 agents" in drunkard("benchmark", "--out", "out", *options)
-    results = Results(read("out/results.json"))
+    results = Findings(read("out/results.json"))
     assert results.rule_sets == [results.small_game] == [Rules(ranks=3, suits=2)]
     assert {cell["games"] for cell in results.cells} == {20 * results.config["main_factor"]}
     assert (len(results.pairs), len(results.own_pairs)) == (1, 39 + 38)

@@ -1,14 +1,19 @@
 import base64
 import csv
+import html
+import json
+import re
 import runpy
 import shutil
 from pathlib import Path
 
 import pytest
 
-from drunkard_training.benchmark.report import findings, writing
-from drunkard_training.benchmark.report.results import Results
+from drunkard_training.benchmark.report import figures
+from drunkard_training.benchmark.report.findings import Findings
 from drunkard_training.benchmark.report.words import verdict_of
+from drunkard_training.benchmark.report.writing import markdown
+from drunkard_training.plotting import literal
 from tests.training.runs import ROOT, read, settings
 
 STORED = ROOT / "tests" / "stored" / "results.json"
@@ -17,18 +22,92 @@ SMALL = settings(agents="low", rules="[{}]", games=20)
 
 @pytest.fixture
 def no_drawing(monkeypatch):
-    monkeypatch.setattr(writing, "draw", lambda blocks: {b.name: b"png" for b in blocks if b.draw})
+    monkeypatch.setattr(figures, "draw", lambda findings, name: b"png")
 
 
 def test_the_answer_follows_the_results():
     document = read(STORED)
-    assert findings.answer(Results(document)).startswith("Yes")
+    report = markdown(Findings(document))
+    assert "Yes, a strategy" in report
+    assert not re.search("Warning:|it was not shown", report)
     for cell in document["cells"]:
         cell["verdict"] = "better" if cell["control"] else "inconclusive"
-    assert findings.answer(Results(document)).startswith("No strategy in this benchmark")
-    *_, orders, warning = findings.overview(Results(document))
-    assert warning.startswith("Warning:")
-    assert "it was not shown" in orders
+    report = markdown(Findings(document))
+    assert "No strategy in this benchmark" in report
+    assert "- Warning:" in report
+    assert "it was not shown" in report
+
+
+def with_own_agent(name, **fields):
+    """The published results for two players, with `counter` as the user's agent."""
+    text = (ROOT / "docs" / "results.json").read_text(encoding="utf-8")
+    document = json.loads(text.replace('"counter"', json.dumps(name)))
+    next(each for each in document["agents"] if each["name"] == name).update(own=True, **fields)
+    document["cells"] = [cell for cell in document["cells"] if "players" not in cell["rules"]]
+    return document
+
+
+def fail(document, name, **why):
+    """Make the agent fail in its last cell."""
+    cell = next(cell for cell in reversed(document["cells"]) if cell["agent"] == name)
+    kept = {key: cell[key] for key in ("agent", "rules", "control")}
+    cell.clear()
+    cell.update(kept, **why)
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (r"<b>*a* _b_ `c` [d](e) ![f](g) &lt; \| $h$ ~~i~~ http://j.k \\", None),
+        ("a\x1b[2K\u202eb\r\0\n## c", r"a\x1b[2K\u202eb\r\x00"),
+    ],
+)
+def test_users_text_stays_text(drunkard, no_drawing, text, shown):
+    def redrawn(text):
+        document = with_own_agent(text, assumed=[text])
+        fail(document, text, not_played=text, failure={"place": text, "cause": text})
+        Path("results.json").write_text(json.dumps(document))
+        printed = drunkard("benchmark", "--redraw", ".")
+        files = ("report.html", "report.md", "results.csv")
+        return printed, *(Path(name).read_bytes().decode() for name in files)
+
+    plain_page = redrawn("PLAIN")[1]
+    printed, page, report, table = redrawn(text)
+    assert re.findall("<.*?>", page) == re.findall("<.*?>", plain_page)
+    assert html.unescape(page).count(shown or text) == plain_page.count("PLAIN")
+    assert printed.count(shown or text) == 4
+    assert (shown or text) in table
+    assert "".join([printed, page, report, table]).replace("\n", "").isprintable()
+
+
+def test_a_label_in_a_picture_is_plain_text():
+    assert literal("$a\x1b\u202e") == r"\$a\x1b\u202e"
+
+
+@pytest.mark.parametrize(
+    ("why", "told"),
+    [
+        ({"not_played": "it failed: the agent a failed in a.py, line 3: E: x"}, " in a.py, line 3"),
+        ({"not_played": "it failed: the agent a failed: E: x"}, ""),
+        ({"not_played": "it failed: E: x"}, ""),
+        ({"not_played": "it failed: no", "failure": {"place": None, "cause": "E: x"}}, ""),
+        ({"not_played": "no", "failure": {"place": "b, line 1", "cause": "E: x"}}, " in b, line 1"),
+    ],
+)
+def test_failures_of_old_and_new_results_are_told(why, told):
+    document = with_own_agent("a")
+    fail(document, "a", **why)
+    assert f"Under other rules it failed{told}: E: x\n" in markdown(Findings(document))
+
+
+@pytest.mark.parametrize("all_are_own", [False, True])
+def test_what_was_assumed_stands_with_the_agents_result(all_are_own):
+    document = with_own_agent("a", assumed=["It sees the memory view."])
+    for agent in document["agents"]:
+        agent["own"] |= all_are_own
+    report = markdown(Findings(document))
+    assert report.count("It sees") == 1
+    assert re.search(r"(agent a lost .*\n | a \(yours\) .* better\.) It sees the memory", report)
 
 
 @pytest.mark.parametrize(
@@ -82,5 +161,5 @@ def test_a_folder_of_the_first_release_is_used_again(drunkard, no_drawing):
 
 def test_the_docs_show_the_stored_results():
     pages = runpy.run_path(str(ROOT / "benchmarks" / "publish.py"))["pages"]
-    for name, text in pages(Results(read(ROOT / "docs" / "results.json"))).items():
+    for name, text in pages(Findings(read(ROOT / "docs" / "results.json"))).items():
         assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text

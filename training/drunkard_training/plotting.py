@@ -36,6 +36,7 @@ def series(number: int) -> dict[str, Any]:
 
 def literal(text: str, longest: int = 24) -> str:
     """Users' text as a label. Matplotlib reads `$...$` as maths, and hides `_names`."""
+    text = printable(text)
     shown = text if len(text) <= longest else text[: longest - 1] + "…"
     return ("\u200b" if shown.startswith("_") else "") + shown.replace("$", r"\$")
 
@@ -67,3 +68,8 @@ def picture_bytes(figure: Figure) -> bytes:
     content = io.BytesIO()
     figure.savefig(content, format="png", dpi=170, metadata={"Software": None})
     return content.getvalue()
+
+
+def printable(text: str) -> str:
+    """Users' text with each control character spelled out, so that it can only be read."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

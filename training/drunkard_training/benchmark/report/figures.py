@@ -2,6 +2,8 @@
 
 import math
 import textwrap
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,16 +13,15 @@ from matplotlib.ticker import PercentFormatter
 
 from drunkard_env import Rules
 from drunkard_env.cards import rank_name
-from drunkard_training.benchmark.report.findings import looks_back, with_habits
-from drunkard_training.benchmark.report.results import Results, Row, failure_in
-from drunkard_training.benchmark.report.words import percent, rule_set_name
-from drunkard_training.learning.curve import Point
+from drunkard_training.benchmark.report.findings import Findings, Row, pair_orders
+from drunkard_training.benchmark.report.words import card_before, percent, rule_set_name
 from drunkard_training.plotting import (
     COLOURS,
     draw_curves,
     literal,
     new_figure,
     percent_axis,
+    picture_bytes,
     series,
 )
 
@@ -30,29 +31,44 @@ _MARKS: dict[str, dict[str, Any]] = {
     "inconclusive": {"color": "0.35", "marker": "D", "markerfacecolor": "white"},
 }
 _FEWEST_PICKS = 20
-_MOST_CURVE_PANELS = 6
+MOST_PANELS = 6
 
 
-def intervals(results: Results, rule_sets: list[Rules]) -> Figure:
+def draw(findings: Findings, name: str) -> bytes:
+    """The picture that the report calls pictures/NAME.png."""
+    figures: dict[str, Callable[[], Figure]] = {
+        "intervals": lambda: _intervals(findings, findings.main[:MOST_PANELS]),
+        "round_robin": lambda: _round_robin(findings.drawn_pairs()),
+        "learning": lambda: _learning_curves(findings),
+        "habits": lambda: _habits(findings, findings.rule_sets_with_habits()[:MOST_PANELS]),
+        "exact": lambda: _intervals(findings, [findings.small_game] if findings.small_game else []),
+        "deal": lambda: _deal(findings),
+    }
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # Names may be in any script.
+        return picture_bytes(figures[name]())
+
+
+def _intervals(findings: Findings, rule_sets: list[Rules]) -> Figure:
     """Each agent's loser rate and its interval, against the fair line."""
-    agents, columns = results.drawn(), min(len(rule_sets), 2)
+    agents, columns = findings.drawn(), min(len(rule_sets), 2)
     rows = math.ceil(len(rule_sets) / columns)
     figure, panels = new_figure(
         0.8 + rows * (0.5 + 0.24 * len(agents)), rows, columns, sharex=True, sharey=True
     )
     highest = max(
-        [cell["interval"][1] for rules in rule_sets for cell in results.played(rules)] + [0.5]
+        [cell["interval"][1] for rules in rule_sets for cell in findings.played(rules)] + [0.5]
     )
     for panel, rules in zip(panels, rule_sets, strict=False):
         _title(panel, rules, len(rule_sets))
         panel.axvline(1 / rules.players, color="0.3", linestyle="--", linewidth=1, label="fair")
-        if rules == results.small_game and results.optimum is not None:
-            panel.axvline(results.optimum, color=COLOURS[2], label="exact optimum (cheats)")
+        if rules == findings.small_game and findings.optimum is not None:
+            panel.axvline(findings.optimum, color=COLOURS[2], label="exact optimum (cheats)")
         for place, agent in enumerate(agents):
-            if cell := results.cell(rules, agent):
+            if cell := findings.cell(rules, agent):
                 _draw_interval(panel, place, cell)
             else:
-                why = "failed" if failure_in(results.why_not(rules, agent)) else "not played"
+                why = "failed" if "failure" in findings.row(rules, agent) else "not played"
                 panel.text(0, place, why, va="center", color="0.4", fontsize="small")
         panel.set_yticks(range(len(agents)), [literal(agent) for agent in agents])
         panel.set(ylim=(len(agents) - 0.4, -0.6), xlim=(-0.02, min(highest + 0.18, 1.2)))
@@ -88,7 +104,7 @@ def _draw_interval(panel: Axes, place: int, cell: Row) -> None:
     )
 
 
-def round_robin(pairs: list[Row]) -> Figure:
+def _round_robin(pairs: list[Row]) -> Figure:
     names = list(dict.fromkeys(pair[side] for pair in pairs for side in ("agent", "against")))
     rates = np.full((len(names), len(names)), np.nan)
     figure, (panel,) = new_figure(4.6)
@@ -118,30 +134,28 @@ def round_robin(pairs: list[Row]) -> Figure:
     return figure
 
 
-def learning_curves(results: Results) -> Figure:
-    rule_sets = list(dict.fromkeys(curve["rules"] for curve in results.curves))
-    rule_sets = rule_sets[:_MOST_CURVE_PANELS]
-    places = {cell["agent"]: place for place, cell in enumerate(results.ranked(results.lead))}
-    best_first = sorted(results.curves, key=lambda curve: places.get(curve["agent"], len(places)))
+def _learning_curves(findings: Findings) -> Figure:
+    rule_sets = list(dict.fromkeys(curve["rules"] for curve in findings.curves))
+    rule_sets = rule_sets[:MOST_PANELS]
+    places = {cell["agent"]: place for place, cell in enumerate(findings.ranked(findings.lead))}
+    best_first = sorted(findings.curves, key=lambda curve: places.get(curve["agent"], len(places)))
     figure, panels = _grid(len(rule_sets))
     for panel, rules in zip(panels, rule_sets, strict=False):
         curves = {
-            curve["agent"]: [Point(*point) for point in curve["points"]]
-            for curve in best_first
-            if curve["rules"] == rules
+            curve["agent"]: curve["points"] for curve in best_first if curve["rules"] == rules
         }
         draw_curves(panel, dict(list(curves.items())[: len(COLOURS)]), 1 / rules.players)
         _title(panel, rules, len(rule_sets))
     return figure
 
 
-def habits(results: Results, rule_sets: list[Rules]) -> Figure:
+def _habits(findings: Findings, rule_sets: list[Rules]) -> Figure:
     figure, panels = _grid(len(rule_sets), sharey=True)
-    names = [cell["agent"] for rules in rule_sets for cell in with_habits(results, rules)]
+    names = [cell["agent"] for rules in rule_sets for cell in findings.with_habits(rules)]
     names = list(dict.fromkeys(names))
     for number, (panel, rules) in enumerate(zip(panels, rule_sets, strict=False)):
-        for cell in with_habits(results, rules):
-            counts = np.array(cell["habits"]["pairs"][looks_back(rules) - 1])
+        for cell in findings.with_habits(rules):
+            counts = pair_orders(cell)
             picks = counts.sum(axis=1)
             lower_first = np.where(
                 picks >= _FEWEST_PICKS, counts[:, 0] / np.maximum(picks, 1), np.nan
@@ -151,7 +165,7 @@ def habits(results: Results, rule_sets: list[Rules]) -> Figure:
         panel.set_xticks(
             range(rules.ranks), [rank_name(rank, rules) for rank in range(rules.ranks)]
         )
-        panel.set_xlabel("your last card" if looks_back(rules) == 1 else "your last card but one")
+        panel.set_xlabel(f"your {card_before(rules)}")
         _title(panel, rules, len(rule_sets))
         panel.set_ylim(-0.03, 1.03)
         percent_axis(panel, "" if number % 2 else "lower card of a pair first")
@@ -159,11 +173,11 @@ def habits(results: Results, rule_sets: list[Rules]) -> Figure:
     return figure
 
 
-def deal(results: Results) -> Figure:
+def _deal(findings: Findings) -> Figure:
     figure, (lengths, aces) = new_figure(3.2, 1, 2)
-    tie_break = results.lengths[0]["rules"].tie_break
+    tie_break = findings.lengths[0]["rules"].tie_break
     for number, row in enumerate(
-        row for row in results.lengths if row["rules"].tie_break == tie_break
+        row for row in findings.lengths if row["rules"].tie_break == tie_break
     ):
         longer = 1 - np.cumsum([0, *row["counts"]]) / row["games"]
         name = f"{row['rules'].players} players"
@@ -176,7 +190,7 @@ def deal(results: Results) -> Figure:
             **series(number),
         )
     for number, row in enumerate(
-        row for row in results.aces if row["rules"].tie_break == tie_break
+        row for row in findings.aces if row["rules"].tie_break == tie_break
     ):
         held, rates = zip(
             *((each["aces"], each["loser_rate"]) for each in row["by_aces"]), strict=True

@@ -1,189 +1,175 @@
-"""The report's sentences. Every claim in them is computed from the results."""
+"""What a benchmark found: its results.json, with the questions that the report asks of it."""
 
-import collections
+import re
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
-from drunkard_env.cards import rank_name
-from drunkard_training.benchmark.report.results import Results, Row
-from drunkard_training.benchmark.report.words import counted, game_in_words, percent, rule_set_name
+from drunkard_training.benchmark.plan import main_rule_sets
 
-_SHOWN_HABITS = 3
+Row = dict[str, Any]
+"""A row of results.json. A cell is the row of one agent against random play under one rule set."""
+
+_MOST_DRAWN = 16
+_MOST_WITH_HABITS = 3
 _CLEAR_HABIT = 0.1
 """A habit is told if it shifts this share of the picks."""
-MOST_NAMED = 8
-_AGAINST_RANDOM = {
-    "better": "better than random play",
-    "worse": "worse than random play",
-    "inconclusive": "which these games cannot tell from random play",
-}
+_OLD_FAILURE = re.compile(
+    r"it failed: (the agent .*? failed( in (?P<place>.*?, line \d+))?: )?(?P<cause>.*)", re.DOTALL
+)
 
 
-def answer(results: Results) -> str:
-    """Two plain sentences."""
-    rules = results.lead
-    if all(each.variant == "classic" for each in results.rule_sets):
-        return (
-            "No strategy can matter under these rules, since players decide nothing. "
-            f"In {game_in_words(rules)}, everyone loses {percent(1 / rules.players)}% in the end."
-        )
-    if not (honest := results.best_honest(rules)):
-        return (
-            "This benchmark cannot say whether a strategy beats random play. "
-            f"No honest strategy finished its games of {game_in_words(rules)}."
-        )
-    best = next((cell for cell in honest if cell["verdict"] == "better"), honest[0])
-    finding = (
-        "Yes, a strategy can beat random play."
-        if results.beaten
-        else "No strategy in this benchmark was shown to beat random play."
-    )
-    return (
-        f"{finding} In {game_in_words(rules)}, the best one that does not cheat, {best['agent']}, "
-        f"lost {percent(best['loser_rate'])}% of its games against random play, where chance "
-        f"alone loses {percent(best['fair_rate'])}%."
-    )
-
-
-def own_agents(results: Results) -> list[str]:
-    """A sentence for each of the user's agents, or one for a whole class."""
-    if len(results.own) <= MOST_NAMED:
-        return [_own_agent(results, agent) for agent in results.own]
-    cells = [results.cell(results.lead, agent) for agent in results.own]
-    verdicts = collections.Counter(cell["verdict"] if cell else "none" for cell in cells)
-    return [
-        f"Of your {len(cells)} agents, {verdicts['better']} did better than random play, "
-        f"{verdicts['worse']} did worse, {verdicts['inconclusive']} could not be told from it, "
-        f"and {verdicts['none']} failed or could not play. The ranking names each."
+def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
+    """With the parts that the results of earlier releases lack."""
+    own = [
+        entry["name"] or entry["agent"]
+        for entry in document["config"]["agents"]
+        if entry["agent"].lower() not in AGENTS
+    ]
+    agents = [
+        {"own": agent["name"].removesuffix(" (cheats)") in own, "assumed": []} | agent
+        for agent in document["agents"]
     ]
 
+    def with_failure(row: Row) -> Row:
+        failure = _OLD_FAILURE.match(row.get("not_played", ""))
+        return {"failure": failure.groupdict()} | row if failure else row
 
-def _own_agent(results: Results, agent: str) -> str:
-    cells = (
-        results.cell(rules, agent) for rules in [results.lead, *results.main, *results.rule_sets]
-    )
-    cell = next((cell for cell in cells if cell and not cell["control"]), None)
-    cell, failure = cell or results.cell(results.lead, agent), results.failure(agent)
-    if cell is None and failure:
-        return f"Your agent {agent} {failure}"
-    if cell is None:
-        return f"Your agent {agent} could not play: {results.why_not(results.lead, agent)}"
-    where = "" if cell["rules"] == results.lead else f" in {rule_set_name(cell['rules'])}"
-    return (
-        f"Your agent {agent} lost {percent(cell['loser_rate'])}%{where}, "
-        f"{_AGAINST_RANDOM[cell['verdict']]}."
-    ) + (f" Under other rules it {failure}" if failure else "")
+    rows = {part: list(map(with_failure, document[part])) for part in ("cells", "round_robin")}
+    return {"own_pairs": []} | document | {"agents": agents} | rows
 
 
-def overview(results: Results) -> list[str]:
-    choosing, found = [rules for rules in results.rule_sets if rules.variant != "classic"], []
-    if len(choosing) > 1:
-        beaten = "all" if len(results.beaten) == len(choosing) else len(results.beaten) or "none"
-        found.append(
-            f"Of the {len(choosing)} rule sets with decisions, an honest agent was shown to beat "
-            f"random play in {beaten}."
+class Findings:
+    def __init__(self, document: dict[str, Any]) -> None:
+        document = _upgraded(document)
+        self.config, self.versions = document["config"], document["versions"]
+        agents = document["agents"]
+        self.agents: list[str] = [agent["name"] for agent in agents]
+        self.honest = [each["name"] for each in agents if not (each["cheats"] or each["control"])]
+        self.cheats = [agent["name"] for agent in agents if agent["cheats"]]
+        self.own = [agent["name"] for agent in agents if agent["own"]]
+        self.assumed = {agent["name"]: " ".join(agent["assumed"]) for agent in agents}
+        self.cells, self.pairs, self.steps, self.own_pairs, self.lengths, self.aces, self.curves = (
+            [row | {"rules": Rules(**row["rules"])} for row in document[part] if "error" not in row]
+            for part in ("cells", "round_robin", "ladder", "own_pairs", "lengths", "aces", "curves")
         )
-    return [*found, *_obvious_orders(results), *_uniform(results), *controls(results)]
-
-
-def controls(results: Results) -> list[str]:
-    cells = [cell for cell in results.played() if cell["control"]]
-    if wrong := [cell for cell in cells if cell["verdict"] != "inconclusive"]:
-        first = f"{wrong[0]['agent']} in {rule_set_name(wrong[0]['rules'])}"
-        return [
-            f"Warning: {len(wrong)} of {len(cells)} controls differ from the fair rate, first "
-            f"{first}. Chance does that in under one benchmark in twenty; suspect a fault."
+        self.exact, listed = document["exact"], self.config.get("rules") or []
+        self.small_game = Rules(**self.exact["rules"]) if self.exact else None
+        self.optimum: float | None = self.exact.get("optimal_loser_rate") if self.exact else None
+        self._cells: dict[Rules, dict[str, Row]] = {}
+        for cell in self.cells:
+            self._cells.setdefault(cell["rules"], {})[cell["agent"]] = cell
+        self.rule_sets = list(dict.fromkeys(Rules(**rules) for rules in listed)) or [
+            rules for rules in self._cells if rules != self.small_game
         ]
-    classic = any(cell["rules"].variant == "classic" for cell in cells)
-    book = ", nor does any agent in classic, where nobody decides anything" if classic else ""
-    return [f"As a control, random does not differ from the fair rate{book}."] if cells else []
+        self.main = main_rule_sets(self.rule_sets, bool(listed))
+        self.beaten = [
+            rules
+            for rules in dict.fromkeys([*self.main, *self.rule_sets])
+            if rules.variant != "classic"
+            and any(cell["verdict"] == "better" for cell in self.best_honest(rules))
+        ]
+        self.lead = (self.beaten or self.main)[0]
+        """The rules that the report opens with."""
+
+    def row(self, rules: Rules, agent: str) -> Row:
+        """The cell, whether it was played or not."""
+        return self._cells[rules][agent]
+
+    def cell(self, rules: Rules, agent: str) -> Row | None:
+        """None if it was not played."""
+        cell = self.row(rules, agent)
+        return cell if "loser_rate" in cell else None
+
+    def played(self, rules: Rules | None = None) -> list[Row]:
+        cells = self._cells.get(rules, {}).values() if rules else self.cells
+        return [cell for cell in cells if "loser_rate" in cell]
+
+    def ranked(self, rules: Rules) -> list[Row]:
+        """Best first."""
+        return sorted(self.played(rules), key=lambda cell: cell["loser_rate"])
+
+    def best_honest(self, rules: Rules) -> list[Row]:
+        return [cell for cell in self.ranked(rules) if cell["agent"] in self.honest]
+
+    def bundled_cell(self, agent: str, rules: Rules) -> Row | None:
+        cells = self.played(rules) if agent not in self.own else []
+        return next((cell for cell in cells if cell["agent"] == agent), None)
+
+    def main_cell(self, agent: str) -> Row | None:
+        """The result to tell first: under the opening rules, or else where it had decisions."""
+        cells = (self.cell(rules, agent) for rules in [self.lead, *self.main, *self.rule_sets])
+        deciding = (cell for cell in cells if cell and not cell["control"])
+        return next(deciding, self.cell(self.lead, agent))
+
+    def first_failed(self, agent: str) -> Row | None:
+        rows = (cells[agent] for cells in self._cells.values())
+        return next((row for row in rows if "failure" in row), None)
+
+    def by_rules(self, rows: list[Row]) -> dict[Rules, list[Row]]:
+        """The opening rules come first."""
+        groups: dict[Rules, list[Row]] = {}
+        for row in sorted(rows, key=lambda row: row["rules"] != self.lead):
+            groups.setdefault(row["rules"], []).append(row)
+        return groups
+
+    def grids(self) -> list[tuple[list[Rules], list[str]]]:
+        """The rule sets of each number of players and kind of tie, and who played any of them."""
+        groups: dict[tuple[int, str], list[Rules]] = {}
+        for rules in self.rule_sets:
+            groups.setdefault((rules.players, rules.tie_break), []).append(rules)
+        return [
+            (group, [who for who in self.agents if any(self.cell(rules, who) for rules in group)])
+            for group in groups.values()
+        ]
+
+    def drawn(self) -> list[str]:
+        """The agents that pictures have room for: the bundled ones, and the best of the rest."""
+        bundled = [agent for agent in self.agents if agent not in self.own]
+        best_first = [cell["agent"] for cell in self.ranked(self.lead)]
+        chosen = list(dict.fromkeys([*bundled, *best_first, *self.own]))[:_MOST_DRAWN]
+        return [agent for agent in self.agents if agent in chosen]
+
+    def drawn_pairs(self) -> list[Row]:
+        drawn = set(self.drawn())
+        played = [pair for pair in self.pairs if "loser_rate" in pair]
+        return [pair for pair in played if {pair["agent"], pair["against"]} <= drawn]
+
+    def with_habits(self, rules: Rules) -> list[Row]:
+        return [cell for cell in self.best_honest(rules) if "habits" in cell][:_MOST_WITH_HABITS]
+
+    def rule_sets_with_habits(self) -> list[Rules]:
+        return [rules for rules in self.main if self.with_habits(rules)]
 
 
-def _named(results: Results, rules: Rules, agent: str) -> Row | None:
-    """A bundled agent's cell, if it was played."""
-    cells = results.played(rules) if agent not in results.own else []
-    return next((cell for cell in cells if cell["agent"] == agent), None)
+def pair_orders(cell: Row) -> NDArray[np.int64]:
+    """How often the lower and the higher of two won cards went under first, by the rank before.
+
+    With the tie choice, neighbours are lifted together, so that is the rank of the deck's last
+    card. Without, a tie skips one card, so it is the last but one.
+    """
+    return np.array(cell["habits"]["pairs"][0 if cell["rules"].tie_choice else 1])
 
 
-def _obvious_orders(results: Results) -> list[str]:
-    rules = Rules.from_options({"variant": "reorder"})
-    high, low = _named(results, rules, "high"), _named(results, rules, "low")
-    if not high or not low:
-        return []
-    doubt = "" if high["verdict"] == low["verdict"] == "worse" else "it was not shown that "
-    return [
-        f"In two-player {rule_set_name(rules)}, {doubt}both obvious orders do worse than random: "
-        f"highest first loses {percent(high['loser_rate'])}% and lowest first "
-        f"{percent(low['loser_rate'])}%."
-    ]
-
-
-def _uniform(results: Results) -> list[str]:
-    cell = _named(results, results.lead, "uniform")
-    if not cell or cell["verdict"] != "better":
-        return []
-    return [
-        "Beating random play is a low bar: uniform, which samples any action as an untrained "
-        f"network does, loses {percent(cell['loser_rate'])}% in {rule_set_name(results.lead)}."
-    ]
-
-
-def with_habits(results: Results, rules: Rules) -> list[Row]:
-    return [cell for cell in results.best_honest(rules) if "habits" in cell][:_SHOWN_HABITS]
-
-
-def looks_back(rules: Rules) -> int:
-    """With the tie choice, neighbours are lifted together. Without, a tie skips one card."""
-    return 1 if rules.tie_choice else 2
-
-
-def habits(results: Results, rule_sets: list[Rules]) -> list[str]:
-    found = []
-    for rules in rule_sets:
-        best = with_habits(results, rules)[0]
-        seen = [*_tie_habit(best), *_order_habit(best, rules)]
-        if seen and best["verdict"] == "better":
-            found.append(f"In {rule_set_name(rules)}, {best['agent']} {', and '.join(seen)}.")
-    return found
-
-
-def _tie_habit(cell: Row) -> list[str]:
+def tie_habit(cell: Row) -> Row | None:
+    """Which card it mostly turns up in a tie, and how often."""
     lower, higher = cell["habits"]["ties"]
     if abs(lower - higher) <= 2 * _CLEAR_HABIT * (lower + higher):
-        return []
-    card, share = "lower" if lower > higher else "higher", max(lower, higher) / (lower + higher)
-    return [f"turns up the {card} card in {share:.0%} of ties"]
+        return None
+    share = max(lower, higher) / (lower + higher)
+    return {"card": "lower" if lower > higher else "higher", "share": share}
 
 
-def _order_habit(cell: Row, rules: Rules) -> list[str]:
-    counts, middle = np.array(cell["habits"]["pairs"][looks_back(rules) - 1]), rules.ranks // 2
+def order_habit(cell: Row) -> Row | None:
+    """How often it puts the lower card first, after ranks below the middle and after the rest."""
+    counts, middle = pair_orders(cell), cell["rules"].ranks // 2
     halves = counts[:middle], counts[middle:]
     if not all(half.sum() for half in halves):
-        return []
+        return None
     after_low, after_high = (half[:, 0].sum() / half.sum() for half in halves)
     if abs(after_high - after_low) < _CLEAR_HABIT:
-        return []
-    place = "last card" if looks_back(rules) == 1 else "last card but one"
-    return [
-        f"puts the lower of two won cards under first {after_high:.0%} of the time if its {place} "
-        f"is {rank_name(middle, rules)} or better, but {after_low:.0%} if not"
-    ]
-
-
-def against_optimum(results: Results, rules: Rules, optimum: float) -> str:
-    text = (
-        f"In {rule_set_name(rules)}, nobody can lose less than {100 * optimum:.2f}% against random "
-        "play, even seeing all cards."
-    )
-    for best in results.best_honest(rules)[:1]:
-        text += (
-            f" The best honest agent there, {best['agent']}, lost {percent(best['loser_rate'])}% "
-            f"of {counted(best['games'], 'game')}."
-        )
-    return text
-
-
-def provenance(results: Results) -> str:
-    versions = (f"{name} {version}" for name, version in results.document["versions"].items())
-    return f"Seed {results.config['seed']}; {', '.join(versions)}."
+        return None
+    return {"middle": middle, "after_low": after_low, "after_high": after_high}

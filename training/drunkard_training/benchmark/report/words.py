@@ -2,7 +2,7 @@
 
 from drunkard_env import Rules
 from drunkard_env.rules import has_tie_choice
-from drunkard_training.benchmark.report.results import Row, failure_in
+from drunkard_training.benchmark.report.findings import Findings, Row
 
 _NAMED = ("tie_choice", "reorder", "mode", "players", "tie_break", "ranks", "suits")
 _LOSERS = {
@@ -10,6 +10,7 @@ _LOSERS = {
     "first_out": "the first player out of cards loses",
 }
 _NUMBERS = {2: "two", 3: "three", 4: "four"}
+_MARKS = {"better": "▼", "worse": "▲", "inconclusive": "≈"}
 
 
 def rule_set_name(rules: Rules) -> str:
@@ -17,6 +18,12 @@ def rule_set_name(rules: Rules) -> str:
     parts += [f"{rules.players} players"] if rules.players > 2 else []
     parts += ["face-up ties"] if rules.tie_break == "face_up" else []
     return ", ".join(parts + _house_rules(rules))
+
+
+def name_in_grid(rules: Rules) -> str:
+    """A grid's title gives the players and the kind of tie."""
+    name = rule_set_name(rules)
+    return name.replace(f", {rules.players} players", "").replace(", face-up ties", "")
 
 
 def _house_rules(rules: Rules) -> list[str]:
@@ -33,12 +40,12 @@ def game_in_words(rules: Rules) -> str:
 
 
 def names_explained(rule_sets: list[Rules]) -> str:
-    """Two sentences, with a space after each."""
-    variants = {
-        f"in {rules.variant}, {choices_in_words(rules)}": 0 for rules in rule_sets if rules.variant
-    }
-    modes = {f"in {rules.mode}, {_LOSERS[rules.mode]}": 0 for rules in rule_sets}
-    return "".join(f"{'; '.join(part).capitalize()}. " for part in (variants, modes) if part)
+    """A sentence for each variant and each mode in the names of these rule sets."""
+    variants = [
+        f"In {each.variant}, {choices_in_words(each)}." for each in rule_sets if each.variant
+    ]
+    modes = [f"In {each.mode}, {_LOSERS[each.mode]}." for each in rule_sets]
+    return " ".join(dict.fromkeys(variants + modes))
 
 
 def choices_in_words(rules: Rules) -> str:
@@ -49,8 +56,13 @@ def choices_in_words(rules: Rules) -> str:
     return f"players {' and '.join(choices) or 'decide nothing'}"
 
 
-def percent(rate: float) -> str:
-    return f"{100 * rate:.1f}"
+def card_before(rules: Rules) -> str:
+    """The card of one's deck that `pair_orders` counts by."""
+    return "last card" if rules.tie_choice else "last card but one"
+
+
+def percent(rate: float, digits: int = 1) -> str:
+    return f"{100 * rate:.{digits}f}"
 
 
 def signed(difference: float) -> str:
@@ -69,8 +81,11 @@ def counted(number: int, thing: str) -> str:
 
 
 def verdict_of(row: Row) -> str:
+    if failure := row.get("failure"):
+        place = f" in {failure['place']}" if failure["place"] else ""
+        return f"failed{place}: {failure['cause']}"
     if "not_played" in row:
-        return failure_in(row["not_played"]) or f"not played: {row['not_played']}"
+        return f"not played: {row['not_played']}"
     if row["verdict"] != "inconclusive":
         return str(row["verdict"])
     (low, high), null = row["interval"], row.get("fair_rate", 0.0)
@@ -80,3 +95,23 @@ def verdict_of(row: Row) -> str:
             "but among so many comparisons that may be chance"
         )
     return f"inconclusive: a gap under {percent(row['smallest_edge'])} points would not show"
+
+
+def marked(cell: Row | None) -> str:
+    return f"{percent(cell['loser_rate'])} {_MARKS[cell['verdict']]}" if cell else "–"
+
+
+def families(findings: Findings) -> str:
+    """The groups of verdicts that Holm's correction went over."""
+    sizes = {
+        "result": len(findings.played()),
+        "round-robin pair": sum("loser_rate" in pair for pair in findings.pairs),
+        "ladder step": len(findings.steps),
+    }
+    named = [counted(size, name) for name, size in sizes.items() if size]
+    return ", ".join(named + (["all pairs of your agents"] if findings.own_pairs else []))
+
+
+def provenance(findings: Findings) -> str:
+    versions = (f"{name} {version}" for name, version in findings.versions.items())
+    return f"Seed {findings.config['seed']}; {', '.join(versions)}."

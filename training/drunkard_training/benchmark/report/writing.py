@@ -1,25 +1,37 @@
-"""Writing the report's files."""
+"""Writing the report's files. report.md.jinja is the report, and the HTML is made from it."""
 
 import base64
 import dataclasses
 import itertools
 import re
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markdown_it import MarkdownIt
+from markupsafe import Markup
 
 from drunkard_env import Rules
+from drunkard_env.cards import rank_name
+from drunkard_training.benchmark.comparisons import ALL_PAIRS_UP_TO
 from drunkard_training.benchmark.folder import PICTURES, picture_path
-from drunkard_training.benchmark.report.findings import answer, own_agents
-from drunkard_training.benchmark.report.outline import Block, outline
-from drunkard_training.benchmark.report.results import Results
-from drunkard_training.plotting import picture_bytes
+from drunkard_training.benchmark.report import figures, words
+from drunkard_training.benchmark.report.findings import Findings, order_habit, tie_habit
+from drunkard_training.config.benchmark import CLASS
+from drunkard_training.plotting import printable
 from drunkard_training.storage import OwnFiles, csv_text
 
-_TITLE = "Drunkard: does any strategy beat random play?"
+_HERE = Path(__file__).parent
+_PARSER = MarkdownIt("commonmark").enable("table")
+_MARKUP = re.compile(
+    r"""[\\`*\[\]|#~$!]
+    | (?<![^\W_])_ | _(?![^\W_])      # An underscore inside a word is no markup.
+    | :(?=//) | (?<=www)\.            # Some viewers make links of these.
+    | ^[-+=](?=[-= ]|$)               # These would start a list, or underline a heading.
+    """,
+    re.VERBOSE,
+)
 _RULES = ("variant", "mode", "players", "tie_break", "ranks", "suits")
 _OTHER_RULES = [field.name for field in dataclasses.fields(Rules) if field.name not in _RULES]
 _FIGURES = (
@@ -31,65 +43,91 @@ _FIGURES = (
 def write_report(document: dict[str, Any], source: Path, out: Path, own: OwnFiles) -> str:
     """Write report.html, report.md with its pictures, and results.csv. Returns the answer."""
     try:
-        results = Results(document)
-        blocks = list(itertools.chain(*outline(results).values()))
-        pictures, table = draw(blocks), _csv(results)
-    except (KeyError, TypeError, IndexError, AttributeError) as error:
+        findings = Findings(document)
+        text = markdown(findings)
+        pictures, table = pictures_in(text, findings), _csv(findings)
+    except (LookupError, TypeError, AttributeError, jinja2.UndefinedError) as error:
         raise ValueError(f"{source} is not the results of a benchmark: {error!r}") from None
     for name in PICTURES:
         if name in pictures:
             own.write(picture_path(out, name), pictures[name])
         elif picture_path(out, name) in own:  # It shows earlier results.
             picture_path(out, name).unlink()
-    own.write(out / "report.html", _render("report.html", blocks, pictures))
-    own.write(out / "report.md", f"# {_TITLE}\n{markdown(blocks)}")
+    own.write(out / "report.html", _html(text, pictures))
+    own.write(out / "report.md", text)
     own.write_spreadsheet(out / "results.csv", table)
-    return "\n".join([answer(results), *own_agents(results)])
+    return _answer(text)
 
 
-def draw(blocks: Iterable[Block]) -> dict[str, bytes]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # Names may be in any script.
-        return {block.name: picture_bytes(block.draw()) for block in blocks if block.draw}
-
-
-def markdown(blocks: Iterable[Block]) -> str:
-    return _render("report.md", blocks, {})
-
-
-def _render(name: str, blocks: Iterable[Block], pictures: Mapping[str, bytes]) -> str:
+def markdown(findings: Findings) -> str:
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=jinja2.select_autoescape(["html.jinja"]),
+        loader=jinja2.FileSystemLoader(_HERE),
+        finalize=_as_text,
+        autoescape=True,  # So that what a macro has written is `Markup`, and is not escaped again.
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
     )
-    templates.filters |= {
-        "base64": lambda png: base64.b64encode(png).decode(),
-        "markdown": _as_markdown,
-    }
-    template = templates.get_template(f"{name}.jinja")
-    return template.render(title=_TITLE, blocks=blocks, pictures=pictures)
-
-
-def _as_markdown(text: str) -> str:
-    """Escape all that could be markup. An underscore inside a word is none."""
-    text = re.sub(
-        r"[\\`*\[\]|#~$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)", lambda mark: "\\" + mark[0], text
+    text = templates.get_template("report.md.jinja").render(
+        vars(words),
+        findings=findings,
+        order_habit=order_habit,
+        tie_habit=tie_habit,
+        rank_name=rank_name,
+        thousands="{:,}".format,
+        REORDER=Rules.from_options({"variant": "reorder"}),
+        ALL_PAIRS_UP_TO=ALL_PAIRS_UP_TO,
+        MOST_AGENTS_IN_FULL=CLASS,
+        MOST_PANELS=figures.MOST_PANELS,
     )
-    text = " ".join(text.split())  # An error may have several lines.
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"\n{3,}", "\n\n", text) + "\n"
 
 
-def _csv(results: Results) -> str:
-    rows, columns = [], [*_RULES, *_FIGURES, "difference", *_OTHER_RULES]
-    for cell in [*results.cells, *results.pairs]:
+def _as_text(value: object) -> Markup:
+    """Every value in the template passes through here, so none can be markup."""
+    if isinstance(value, Markup):
+        return value
+    text = printable(re.sub(r"[ \n]+", " ", str(value)))  # An error may have several lines.
+    text = _MARKUP.sub(r"\\\g<0>", text)
+    return Markup(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+
+
+def pictures_in(text: str, findings: Findings) -> dict[str, bytes]:
+    """Draw those that this Markdown shows."""
+    names = re.findall(r"^!\[.*\]\(pictures/(\w+)\.png\)$", text, re.MULTILINE)
+    return {name: figures.draw(findings, name) for name in names}
+
+
+def _html(text: str, pictures: Mapping[str, bytes]) -> str:
+    """One page that needs no other file."""
+    body: str = _PARSER.render(text)
+    body = body.replace("<table>", '<div class="scrolls" tabindex="0"><table>')
+    body = body.replace("</table>", "</table></div>")
+    for name, png in pictures.items():
+        inline = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+        body = body.replace(f'<img src="pictures/{name}.png"', f'<img src="{inline}"')
+    return (_HERE / "page.html").read_text(encoding="utf-8").replace("<!-- report -->", body)
+
+
+def _answer(text: str) -> str:
+    """The paragraphs between the title and the first table, as plain lines."""
+    opening = itertools.takewhile(lambda token: token.type != "table_open", _PARSER.parse(text))
+    _title, *lines = (
+        "".join(" " if part.type == "softbreak" else part.content for part in token.children)
+        for token in opening
+        if token.children
+    )
+    return "\n".join(lines)
+
+
+def _csv(findings: Findings) -> str:
+    rows, columns = [], [*_RULES, *_FIGURES, "difference", *_OTHER_RULES, "assumed"]
+    for cell in [*findings.cells, *findings.pairs]:
         figures = cell | dict(zip(("low", "high"), cell.get("interval", ("", "")), strict=True))
         if "loser_rate" in cell:
             figures["difference"] = cell["loser_rate"] - cell["fair_rate"]
         figures |= {name: getattr(cell["rules"], name) for name in (*_RULES, *_OTHER_RULES)}
         who = cell["agent"], cell.get("against", "random play")
-        rows.append([*who, *(figures.get(name, "") for name in columns)])
+        figures["assumed"] = findings.assumed[cell["agent"]]
+        row = [*who, *(figures.get(name, "") for name in columns)]
+        rows.append([printable(value) if isinstance(value, str) else value for value in row])
     return csv_text(["agent", "opponent", *columns], rows)
