@@ -57,7 +57,7 @@ class Decisions:
 
     def uniform(self) -> NDArray[np.float64]:
         """`seeds` as numbers from 0 up to 1."""
-        return (self.seeds >> np.uint64(11)).astype(np.float64) * 2.0**-53
+        return _uniform(self.seeds)
 
 
 Policy: TypeAlias = Callable[[Decisions], ArrayLike]
@@ -65,7 +65,11 @@ Policy: TypeAlias = Callable[[Decisions], ArrayLike]
 
 
 class Agent(Protocol):
-    """A strategy. Subclass this, or just have a `view` and a `bind`."""
+    """A strategy. Subclass this, or just have a `view` and a `bind`.
+
+    It may also have a `name`, the `rules` that it was made for, and `slow`, which gives it fewer
+    games by default. One that plans is slow unless it says otherwise.
+    """
 
     view: View = "table"
     """What the agent observes. `"open"` is cheating."""
@@ -85,6 +89,62 @@ class Agent(Protocol):
 
 AgentLike: TypeAlias = Agent | str | os.PathLike[str] | Callable[..., Any] | Any
 """An agent, a name, a path, a function, a class with `act`, or a model with `predict`."""
+
+
+class Mix:
+    """An opponent that is drawn anew for each game and seat, from agents of any form.
+
+    `weights` are in proportion to their chances, which are equal by default.
+    """
+
+    def __init__(self, agents: Sequence[AgentLike], weights: Sequence[float] | None = None) -> None:
+        if isinstance(agents, str) or not isinstance(agents, Sequence) or not agents:
+            raise ValueError(f"a Mix takes a list of one agent or more, not {agents!r:.80}")
+        given = np.ones(len(agents)) if weights is None else np.asarray(weights)
+        fits = given.shape == (len(agents),) and given.dtype.kind in "iuf"
+        if not (fits and given.min() >= 0 and 0 < given.sum() < np.inf):
+            raise ValueError(
+                f"weights must be {len(agents)} numbers, one for each agent, none below 0 and "
+                f"not all 0, not {weights!r:.80}"
+            )
+        self.agents: list[AgentLike] = []
+        self.weights: list[float] = []
+        """They sum to 1. A mix inside this one is spelled out."""
+        for agent, share in zip(agents, (given / given.sum()).tolist(), strict=True):
+            is_mix = isinstance(agent, Mix)
+            self.agents += agent.agents if is_mix else ["random" if agent is None else agent]
+            self.weights += [share * each for each in agent.weights] if is_mix else [share]
+
+    def draw(self, game_seeds: NDArray[np.uint64]) -> NDArray[Any]:
+        """The number of the agent that plays in each game."""
+        if len(set(self.weights)) == 1:
+            return game_seeds % np.uint64(len(self.agents))
+        totals = np.cumsum(self.weights)
+        return np.digitize(_uniform(game_seeds) * totals[-1], totals)
+
+
+class ByGame:
+    """An array for each game under way, shaped `like` this one, and all 0 at the game's start."""
+
+    def __init__(self, like: NDArray[Any]) -> None:
+        self._arrays = np.zeros((0, *like.shape), like.dtype)
+
+    def of(self, decisions: Decisions) -> NDArray[Any]:
+        self._make_room(decisions)
+        self._arrays[decisions.games[decisions.starts]] = 0
+        return self._arrays[decisions.games]
+
+    def keep(self, decisions: Decisions, arrays: NDArray[Any]) -> None:
+        self._make_room(decisions)
+        self._arrays[decisions.games] = arrays
+
+    def _make_room(self, decisions: Decisions) -> None:
+        if (last := decisions.games.max()) >= len(self._arrays):
+            self._arrays = np.resize(self._arrays, (2 * last + 1, *self._arrays.shape[1:]))
+
+
+def _uniform(bits: NDArray[np.uint64]) -> NDArray[np.float64]:
+    return (bits >> np.uint64(11)).astype(np.float64) * 2.0**-53
 
 
 def worlds_of(decisions: Decisions) -> Batch:

@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import secrets
 from collections.abc import Iterable
+from numbers import Real
 from typing import TypeVar
 
 import numpy as np
@@ -20,6 +21,12 @@ def whole_number(name: str, value: object, lowest: int, highest: int | None = No
             return number
     allowed = f"{lowest:,} or more" if highest is None else f"from {lowest:,} to {highest:,}"
     raise ValueError(f"{name} must be a whole number {allowed}, not {value!r}")
+
+
+def seconds(name: str, value: object) -> float | None:
+    if value is None or (value is not True and isinstance(value, Real) and float(value) > 0):
+        return None if value is None else float(value)
+    raise ValueError(f"{name} must be a number of seconds above 0, not {value!r}")
 
 
 def true_or_false(name: str, value: object) -> bool:
@@ -52,6 +59,11 @@ def thread_count(threads: object) -> int:
     import joblib  # Not at the top, so that a single env never waits for it.
 
     return min(int(joblib.cpu_count()), MAX_THREADS)
+
+
+def printable(text: str) -> str:
+    """Users' text with each control character spelled out, so that it can only be read."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def did_you_mean(name: object, valid: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from drunkard_env.core import Batch, Rows, State
 from drunkard_env.layout import VIEWS, View
 from drunkard_env.rules import Decision, Rules, check_rules
 from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game
-from drunkard_env.seating.asking import Advisers
+from drunkard_env.seating import Advisers
 
 
 class Game:
@@ -38,7 +38,7 @@ class Game:
         self._start(batch, SavedGame(rules, bits, named or None, []))
 
     def _start(self, batch: Batch, saved: SavedGame | None) -> None:
-        self._batch, self._saved, self._advisers = batch, saved, Advisers(game_of)
+        self._batch, self._saved, self._advisers = batch, saved, Advisers()
         self._run_on()
 
     @property

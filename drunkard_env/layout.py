@@ -2,7 +2,6 @@
 
 import enum
 import functools
-import itertools
 import math
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env.checks import one_of
-from drunkard_env.rules import RANGES, Rules, check_rules
+from drunkard_env.rules import Rules, check_rules
 
 View = Literal["table", "memory", "open", "events"]
 Parts = list[tuple[str, tuple[int, ...], str]]
@@ -152,14 +151,3 @@ def check_observations(observations: NDArray[Any], view: View, width: int) -> ND
             f"not observations in the shape {observations.shape}"
         )
     return np.ascontiguousarray(observations, np.float32)
-
-
-def view_that_fits(shape: tuple[int, ...] | None, ranks: int) -> View | None:
-    """The honest view whose observations have this shape in some game with so many ranks."""
-    fewest, most = RANGES["ranks"]
-    for view, players, reorder in itertools.product(VIEWS, (2, 3, 4), ("trick", "off")):
-        if fewest <= ranks <= most and not VIEWS[view].cheats:
-            rules = Rules.from_options({"players": players, "ranks": ranks, "reorder": reorder})
-            if shape == (observation_size(rules, view),):
-                return view
-    return None

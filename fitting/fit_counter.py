@@ -21,7 +21,7 @@ from drunkard_agents.counting.values import FITTED_FILE, fit_name, fitted, value
 from drunkard_env import Agent, Rules, observation_layout
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View
-from drunkard_env.players import Player
+from drunkard_env.seating import SeatedPlayer, resolve
 from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.config.benchmark import BenchmarkConfig
 from drunkard_training.evaluation.matches import dealt_batch
@@ -70,7 +70,7 @@ class Watcher(Agent):
 
 
 def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[Any, Any]:
-    setup, player = setup_for(rules), Player(Watcher(), rules)
+    setup, player = setup_for(rules), SeatedPlayer(resolve(Watcher()), rules)
     batch = dealt_batch(
         rules, [player] + [None] * (rules.players - 1), seed, np.arange(GAMES_PER_BATCH)
     )

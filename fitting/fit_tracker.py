@@ -22,7 +22,8 @@ from drunkard_agents.strategies.tracker import TrackerInputs, tracker_file
 from drunkard_env import Decisions, Rules
 from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.core import Batch, native
-from drunkard_env.players import Player, play
+from drunkard_env.players import play
+from drunkard_env.seating import SeatedPlayer, resolve
 from drunkard_training.evaluation.matches import dealt_batch
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning.models import layers_of
@@ -116,7 +117,7 @@ def _add_risks(plan: Plan, games: Any, seeds: Any, orders: Any, copies: Any, ris
 
 def record(rules: Rules, games: int) -> tuple[Any, ...]:
     notes: list[tuple[Any, ...]] = []
-    players = [Player(Recorder(notes), rules), None]
+    players = [SeatedPlayer(resolve(Recorder(notes)), rules), None]
     batch = dealt_batch(rules, players, stream(0, "fitting"), np.arange(games))
     play(batch, batch.rows, players)
     rows, to_other, gains, scale = map(np.concatenate, zip(*notes, strict=True))

@@ -1,6 +1,7 @@
 """A learner's episodes in a batch of games: all that the single and the vector envs share."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -12,10 +13,12 @@ from drunkard_env.core import LearnerBatch, Rows, Steps
 from drunkard_env.core.steps import GAMES_PER_THREAD
 from drunkard_env.drawing import check_render_mode
 from drunkard_env.layout import VIEWS, View, observation_size
-from drunkard_env.players import Opponents, play, seat_opponents
+from drunkard_env.players import Opponents, play, resolve_opponents, seat_all
 from drunkard_env.players import seat as seat_players
+from drunkard_env.recording import PickLog
 from drunkard_env.rules import Rules
-from drunkard_env.seating.asking import seen_events
+from drunkard_env.seating import SeatedPlayer
+from drunkard_env.seating.info import seen_events
 
 MAX_ENVS = 1 << 20
 
@@ -71,11 +74,16 @@ class Episodes:
         # Counting the cores takes an import, which a few games need not wait for.
         self._threads = 1 if threads is None and count < GAMES_PER_THREAD else thread_count(threads)
         self._opponent = opponent
-        self._seat_opponents()
+        self.log: PickLog | None = None
+        """Where the opponents' picks are noted, if a game may be wanted again."""
         self.batch = LearnerBatch(self.rules, count, self.view)
-        seat_players(self.batch, self.players, list(VIEWS) if advised else [self.view])
         if history:
             self.batch.keep_history()
+        self.seat_opponents(self._seated_opponents())
+
+    def seat_opponents(self, opponents: Sequence[SeatedPlayer | None]) -> None:
+        self.players = [None, *opponents]
+        seat_players(self.batch, self.players, list(VIEWS) if self.advised else [self.view])
         # With no order to choose, a step may last a whole game, and Ctrl-C reaches only Python.
         endless = self.rules.reorder == "off" and self.rules.max_tricks > Rules.max_tricks
         self._needs_python = endless or any(self.players)
@@ -99,7 +107,8 @@ class Episodes:
         if self.engine_only:
             return self.batch.step(rows, actions, self._threads)
         self.batch.act(rows, actions)
-        play(self.batch, rows, self.players, for_learner=True)
+        watchers = [self.log] if self.log else []
+        play(self.batch, rows, self.players, for_learner=True, watchers=watchers)
         return self.batch.report(rows)
 
     def events(self, row: int, seat: int) -> NDArray[np.int8] | list[tuple[int, ...]]:
@@ -107,9 +116,8 @@ class Episodes:
         events = seen_events(self.batch, row, seat)
         return list(map(tuple, events.tolist())) if self.history == "list" else events
 
-    def _seat_opponents(self) -> None:
-        view = "memory" if VIEWS[self.view].cheats else self.view
-        self.players = [None, *seat_opponents(self._opponent, self.rules, view)]
+    def _seated_opponents(self) -> list[SeatedPlayer | None]:
+        return seat_all(resolve_opponents(self._opponent, self.rules, self.view), self.rules)
 
     # Policies are often closures, which cannot be pickled, so a copy binds its agents anew.
 
@@ -118,4 +126,4 @@ class Episodes:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._seat_opponents()
+        self.seat_opponents(self._seated_opponents())

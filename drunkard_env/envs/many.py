@@ -14,7 +14,7 @@ from drunkard_env.checks import seed_bits, whole_number
 from drunkard_env.core import Rows, Steps
 from drunkard_env.envs.episodes import Episodes
 from drunkard_env.envs.single import SubEnv
-from drunkard_env.seating.asking import check_ranks
+from drunkard_env.seating.player import check_ranks
 
 Seeds = int | Sequence[int | None] | None
 

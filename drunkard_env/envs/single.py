@@ -1,5 +1,6 @@
 """`Drunkard-v0` for `gym.make`."""
 
+import copy
 from typing import Any
 
 import gymnasium
@@ -9,10 +10,12 @@ from numpy.typing import NDArray
 
 from drunkard_env.agent import AgentLike
 from drunkard_env.checks import seed_bits
+from drunkard_env.core.replay import origin_of
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
 from drunkard_env.envs.episodes import Episodes, check_action, hands_option
-from drunkard_env.game import game_of
-from drunkard_env.seating.asking import Advisers
+from drunkard_env.game import Game
+from drunkard_env.recording import PickLog, replay
+from drunkard_env.seating import Advisers
 
 Observation = NDArray[np.float32]
 
@@ -63,7 +66,9 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
             episodes.render_mode,
         )
         self.observation_space, self.action_space = episodes.spaces
-        self._advisers = Advisers(game_of, self.view)
+        self._advisers = Advisers(self.view)
+        self._actions: list[int] = []
+        self._hands: object = None
         self._seeder: np.random.Generator | None = None
 
     def reset(
@@ -71,6 +76,9 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
     ) -> tuple[Observation, dict[str, Any]]:
         hands = hands_option(options)
         self._reseed(seed)
+        self._actions, self._hands = [], None if hands is None else copy.deepcopy(hands)
+        if self._episodes.advised and any(self._episodes.players):
+            self._episodes.log = PickLog(1)
         self._episodes.begin(self._rows, hands)
         observation, *_, info = self._step(0, deals=True)
         return observation, info
@@ -85,7 +93,8 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
         self._seeder = self.np_random
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        return self._step(check_action(action, self.rules.ranks), False)
+        self._actions.append(rank := check_action(action, self.rules.ranks))
+        return self._step(rank, False)
 
     def _step(
         self, rank: int, deals: bool
@@ -122,6 +131,19 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
             raise ResetNeeded("the episode has ended or not begun: call reset() before ask()")
         state = batch.state(self._row)
         return self._advisers.ask(agent, batch, self._row) if state.to_move == state.learner else 0
+
+    def game(self) -> Game:
+        """This episode so far as a `Game`, to save, replay or review. It holds all hidden cards."""
+        episodes, log = self._episodes, self._episodes.log
+        if not episodes.advised:
+            raise ValueError("only an env from gym.make keeps its game, not one of many")
+        if not episodes.batch.dealt(self._rows)[0]:
+            raise ResetNeeded("there is no game yet: call reset() before game()")
+        at_random = [False, *(player is None for player in episodes.players[1:])]
+        picks = self._actions, log.picks(self._row)[1] if log else []
+        return replay(
+            self.rules, origin_of(episodes.batch, self._row), at_random, picks, self._hands
+        )
 
     def render(self) -> Any:
         if not self._episodes.batch.dealt(self._rows)[0]:

@@ -1,58 +1,202 @@
-"""Policies that take one game at a time: a function, or a class with `act`."""
+"""Policies that take one game at a time: a function, or a class or an object with `act`."""
 
 import copy
 import inspect
+import operator
+import warnings
 from collections.abc import Callable
 from typing import Any
 
-from drunkard_env.agent import Agent, Decisions, Policy
-from drunkard_env.layout import View
+import numpy as np
+
+from drunkard_env.agent import Decisions
 from drunkard_env.rules import Rules
-from drunkard_env.seating.blame import blaming, place_of
+from drunkard_env.seating.failures import AgentError, blaming, place_of
+from drunkard_env.seating.fingerprint import Fingerprint, fingerprint
+from drunkard_env.seating.player import AgentView, Player
+
+Act = Callable[[Any, Any], int]
+"""From an observation and its info to a rank."""
+
+_PICKS_ASKED_AGAIN = 100
+_FOR_MODULES = "lambda observation: int(network(torch.as_tensor(observation)).argmax())"
 
 
-def required_parameters(function: Callable[..., Any]) -> int:
-    """The arguments that a call needs. `*args` counts as one, as in a torch module."""
-    parameters = inspect.signature(function).parameters.values()
-    return sum(each.default is each.empty and each.kind < each.KEYWORD_ONLY for each in parameters)
+def function_player(given: Any, name: str, view: AgentView | None) -> Player:
+    has_act, assumed = hasattr(given, "act"), []
+    function = given.act if has_act else given
+    parameters = _parameters(function)
+    if inspect.isclass(given) and inspect.isfunction(inspect.getattr_static(given, "act", None)):
+        parameters = parameters[1:]
+    info = _parameter_for_info(parameters, has_act)
+    if view is None:
+        assumed.append(f"{name} was given the memory view.")
+    for second in parameters[1:2]:
+        if info is second and "info" not in second.name and len(second.name.strip("_")) > 1:
+            assumed.append(f"{name} was given the info as its argument {second.name}.")
+        elif info is None and second.default is None:
+            assumed.append(f"{name} was given no {second.name}. To get the info, call it info.")
+    if has_act and not inspect.isclass(given):
+        assumed.append(f"{name} was copied for each game. To have one for all, give its act.")
+    return Player(
+        name=name,
+        view=view or "memory",
+        bind=lambda rules: FunctionPolicy(given, name, info, rules),
+        history=info is not None,
+        keeps_state=has_act,
+        pace="python",
+        assumed=tuple(assumed),
+    )
 
 
-class FunctionAgent(Agent):
-    """`function(observation)`, or `function(observation, info)`."""
-
-    adapted = True
-
-    def __init__(self, function: Callable[..., Any], name: str, view: View) -> None:
-        self._function, self.name, self.view = function, name, view
-        self.history, self.place = required_parameters(function) > 1, place_of(function)
-
-    def bind(self, rules: Rules) -> Policy:
-        def policy(decisions: Decisions) -> list[Any]:
-            infos = [decisions.infos] if self.history else []
-            with blaming(self.name):
-                return list(map(self._function, decisions.observations, *infos))
-
-        return policy
+def takes_arguments(function: Callable[..., Any]) -> bool:
+    """Whether a call needs any. `*args` counts, as in a torch module."""
+    parameters = _parameters(function)
+    return any(each.default is each.empty and each.kind < each.KEYWORD_ONLY for each in parameters)
 
 
-class StatefulAgent(Agent):
-    """Each game gets a new object of the class, or a copy of the object."""
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:  # Some built-in functions do not say.
+        return [inspect.Parameter("observation", inspect.Parameter.POSITIONAL_ONLY)]
 
-    history = keeps_state = adapted = True
 
-    def __init__(self, original: Any, name: str, view: View) -> None:
-        self._original, self.name, self.view = original, name, view
-        self.place = place_of(original.act)
+def _parameter_for_info(parameters: list[inspect.Parameter], is_act: bool) -> Any:
+    """One called `info`, or else a second one that must be filled. `eps=0.0` keeps its default."""
+    for each in parameters[1:]:
+        if each.name == "info":
+            return each
+    if len(parameters) > 1 and (second := parameters[1]).kind < second.KEYWORD_ONLY:
+        is_needed = second.default is second.empty
+        return second if is_needed or (is_act and second.default is None) else None
+    takes_any = parameters and parameters[0].kind == parameters[0].VAR_POSITIONAL
+    return parameters[0] if is_act and takes_any else None
 
-    def bind(self, rules: Rules) -> Policy:
-        original, playing = self._original, {}
 
-        def policy(decisions: Decisions) -> list[Any]:
-            with blaming(self.name):
-                for game in decisions.games[decisions.starts].tolist():
-                    is_class = isinstance(original, type)
-                    playing[game] = original() if is_class else copy.deepcopy(original)
-                rows = zip(decisions.games, decisions.observations, decisions.infos, strict=True)
-                return [playing[game].act(observation, info) for game, observation, info in rows]
+class FunctionPolicy:
+    """Such a policy under some rules. It can tell whether games may take turns at asking it."""
 
-        return policy
+    def __init__(self, given: Any, name: str, info: inspect.Parameter | None, rules: Rules) -> None:
+        self._given, self._name, self._info, self._ranks = given, name, info, rules.ranks
+        self._has_act = hasattr(given, "act")
+        self._is_module = hasattr(given, "forward")
+        self._place = place_of(given.act if self._has_act else given)
+        self._playing: dict[int, Act] = {}
+        self._latest: Any = None
+        self._before: Fingerprint | None = None
+        self._asked: list[tuple[Any, Any, int]] | None = None
+        """Its first picks, while they are being noted."""
+        self._generators: dict[int, Any] = {}
+        if self._has_act and not inspect.isclass(given):
+            self._generators = {id(each): each for each in fingerprint(given).generators}
+
+    def for_new_game(self) -> Act:
+        """The function itself, a new object of the class, or a copy of the object."""
+        if not self._has_act:
+            return self._checked(self._as_module if self._is_module else self._given)
+        if inspect.isclass(self._given):
+            self._latest = self._given()
+        else:  # The copies share its generators, or all would draw the same numbers.
+            self._latest = copy.deepcopy(self._given, dict(self._generators))
+        return self._checked(self._latest.act)
+
+    def __call__(self, decisions: Decisions) -> list[int]:
+        seen: Any = decisions.observations
+        seen = seen.tolist() if seen.ndim == 1 else seen  # States are plain numbers.
+        infos = decisions.infos or [{}] * len(seen)
+        with blaming(self._name):
+            if not self._has_act:
+                if len(seen) > 1:
+                    self._refuse_if_it_keeps_state()
+                return list(map(self.for_new_game(), seen, infos))
+            for game in decisions.games[decisions.starts].tolist():
+                self._playing[game] = self.for_new_game()
+            acts = [self._playing[game] for game in decisions.games.tolist()]
+            return list(map(operator.call, acts, seen, infos))
+
+    def watch(self) -> None:
+        """Take note of how it is before it plays."""
+        self._before, self._asked = fingerprint(self._given), None if self._has_act else []
+
+    def has_changed(self, or_drawn: bool) -> bool:
+        """Whether it has kept anything from its picks, or drawn a random number if that counts.
+
+        Asking again finds what a fingerprint misses. It comes last, since it disturbs a policy.
+        """
+        assert self._before
+        now = fingerprint(self._given)
+        if (now.state, now.chance) == (self._before.state, self._before.chance):
+            return not self._repeats_its_picks()
+        self._asked = None
+        return or_drawn or now.state != self._before.state
+
+    def bytes_per_game(self) -> int:
+        return fingerprint(self._latest).size
+
+    def _repeats_its_picks(self) -> bool:
+        asked, self._asked = self._asked or [], None
+        return all(self.for_new_game()(seen, info) == pick for seen, info, pick in asked[::-1])
+
+    def _refuse_if_it_keeps_state(self) -> None:
+        """For a vector env, whose games cannot wait for each other."""
+        if self._before is None:
+            self.watch()
+        elif self._asked and len(self._asked) == _PICKS_ASKED_AGAIN:
+            now = fingerprint(self._given)
+            if now.state == self._before.state or self._repeats_its_picks():
+                self._asked = None
+                return
+            cause = (
+                "keeps state between picks, and here many games take turns at asking it. "
+                "Give a class with act(observation): each game then gets an object of its own"
+            )
+            if fingerprint(self._given).chance == now.chance:  # So chance is not the reason.
+                raise AgentError(self._name, f"it {cause}", self._place)
+            warnings.warn(f"the agent {self._name} perhaps {cause}", stacklevel=2)
+
+    def _checked(self, function: Callable[..., Any]) -> Act:
+        takes_info, ranks = self._info is not None, self._ranks
+        by_name = (
+            self._info
+            and self._info.name == "info"
+            and self._info.kind != self._info.POSITIONAL_ONLY
+        )
+
+        def act(observation: Any, info: Any) -> int:
+            notes = self._asked is not None and len(self._asked) < _PICKS_ASKED_AGAIN
+            shown = copy.deepcopy((observation, info)) if notes else None  # It may write to them.
+            if by_name:
+                pick = function(observation, info=info)
+            else:
+                pick = function(observation, info) if takes_info else function(observation)
+            if type(pick) is not int or not 0 <= pick < ranks:
+                pick = self._as_rank(pick)
+            if shown and self._asked is not None:
+                self._asked.append((*shown, pick))
+            return pick
+
+        return act
+
+    def _as_module(self, *arguments: Any, **keywords: Any) -> Any:
+        """A torch module works if its `forward` takes an array and returns a pick."""
+        try:
+            return self._given(*arguments, **keywords)
+        except (TypeError, AttributeError) as error:
+            cause = f"it is a torch module that takes no array, so give {_FOR_MODULES} ({error})"
+            raise AgentError(self._name, cause) from error
+
+    def _as_rank(self, pick: Any) -> int:
+        if isinstance(pick, tuple) and len(pick) == 2 and pick[1] is None:
+            pick = pick[0]  # SB3's predict also gives the state that a recurrent model has.
+        shape = tuple(getattr(pick, "shape", [len(pick)] if isinstance(pick, list) else ()))
+        alone = pick[0] if shape == (1,) else pick
+        is_whole = isinstance(alone, int | np.integer) or (
+            hasattr(alone, "tolist") and type(alone := alone.tolist()) is int
+        )
+        if is_whole and 0 <= alone < self._ranks:
+            return int(alone)
+        cause = f"its pick must be a whole number from 0 to {self._ranks - 1}, not {pick!r:.80}"
+        if shape[-1:] == (self._ranks,):
+            cause += ". For scores, return int(np.argmax(scores))"
+        raise AgentError(self._name, cause, self._place)

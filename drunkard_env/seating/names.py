@@ -1,70 +1,102 @@
-"""Agents named in text: `module:name`, `file.py:name`, or what another package can open."""
+"""Agents named in text: a bundled one, a saved one, `module:name` or `file.py:name`."""
 
-import hashlib
+import contextlib
+import functools
 import importlib
-import importlib.machinery
 import importlib.metadata
-import importlib.util
 import os
 import re
 import sys
 from pathlib import Path
-from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
-from drunkard_env.seating.blame import blaming
+from drunkard_env.seating.code_folder import CodeFolder
+from drunkard_env.seating.failures import AgentError, blaming
 
-OPENERS = "drunkard_env.agents"
-"""Entry points: `zip` opens files that end so, and `default` all other names and paths."""
-_CODE = re.compile(r"(?P<file>.+\.(?i:py))(?::(\w+))?|(?P<module>[A-Za-z_][\w.]*):([A-Za-z_]\w*)")
+_FILE = re.compile(r"(.+\.(?i:py))(?::(\w+))?", re.DOTALL)
+_MODULE = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
+
+
+class Found(NamedTuple):
+    agent: Any
+    options: dict[str, Any]
+    """Those that are still to be applied."""
+    folder: contextlib.AbstractContextManager[Any] = contextlib.nullcontext()
+    assumed: tuple[str, ...] = ()
+
+    @property
+    def is_file(self) -> bool:
+        return isinstance(self.folder, CodeFolder)
+
+
+def names_code(given: object, or_module: bool) -> bool:
+    name = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    return bool(_FILE.fullmatch(name) or (or_module and _MODULE.fullmatch(name)))
+
+
+def locate(given: str | os.PathLike[str], beside: Path | None = None) -> str:
+    """A file's absolute path, so that it is found again from any folder. Names stay names.
+
+    It is looked for in the working folder, and then `beside` a config.
+    """
+    name = os.fspath(given)
+    code = _FILE.fullmatch(name)
+    if not code and isinstance(given, str) and name.lower() in _from_other_packages("bundled"):
+        return name.lower()
+    file = code[1] if code else name
+    # SB3's `save` adds the ending by itself.
+    for each in (file, f"{file}.zip") if file else ():
+        for path in (Path(each).expanduser(), (beside or Path()) / each):
+            if os.path.exists(path):  # noqa: PTH110 (a name too long for a file is no error here)
+                return f"{path.resolve()}{name.removeprefix(file)}"
+    return name
 
 
 def look_up(
-    given: str | os.PathLike[str], beside: Path | None, options: dict[str, Any]
-) -> tuple[Any, dict[str, Any]]:
-    """What the text names, and the options that are still to be applied."""
-    name = os.fspath(given)
-    code = _CODE.fullmatch(name)
-    if not code or (code["module"] and Path(name).exists()):
-        kind = "zip" if name.lower().endswith(".zip") else "default"
-        for opener in importlib.metadata.entry_points(group=OPENERS, name=kind):
-            return opener.load()(given, **options), {}
-        raise ValueError(f"nothing can open the agent {name!r}: install drunkard-env with pip")
-    file = _find(code["file"], beside) if code["file"] else None
-    for folder in (file.parent,) if file else (Path.cwd(), beside):
-        if folder and str(folder.resolve()) not in sys.path:
-            sys.path.append(str(folder.resolve()))
-    if code["file"] and not file:
-        raise ValueError(f"cannot make the agent {name}: there is no file {code['file']}")
-    with blaming(name):
-        module = _run(file) if file else importlib.import_module(code["module"])
-    attribute = code[2] or code[4] or "policy"
-    if not hasattr(module, attribute):
-        raise ValueError(f"the agent {name} failed: it defines no {attribute!r}")
-    if not module.__name__.startswith("drunkard_"):
-        cloudpickle.register_pickle_by_value(module)  # So it travels to a cluster's workers.
-    return getattr(module, attribute), options
+    given: str | os.PathLike[str], beside: Path | None, chdir: bool, options: dict[str, Any]
+) -> Found:
+    name, located = os.fspath(given), locate(given, beside)
+    folder: contextlib.AbstractContextManager[Any] = contextlib.nullcontext()
+    if code := _FILE.fullmatch(located):
+        if not (file := Path(code[1])).is_file():
+            raise AgentError(name, f"there is no file {file}")
+        folder = CodeFolder(file.parent, chdir)
+        with blaming(name), folder:
+            module = folder.run(file)
+    elif code := _MODULE.fullmatch(located):
+        for each in (Path.cwd(), beside):
+            if each and str(each.resolve()) not in sys.path:
+                sys.path.append(str(each.resolve()))
+        with blaming(name):
+            module = importlib.import_module(code[1])
+        if not module.__name__.startswith("drunkard_"):
+            cloudpickle.register_pickle_by_value(module)  # So it travels to a cluster's workers.
+    else:
+        return _open(located if isinstance(given, str) else Path(located), options)
+    if not hasattr(module, attribute := code[2] or "policy"):
+        raise AgentError(name, f"it defines no {attribute!r}")
+    return Found(getattr(module, attribute), options, folder)
 
 
-def _find(name: str, beside: Path | None) -> Path | None:
-    paths = (Path(name).expanduser(), (beside or Path()) / name)
-    return next((path.resolve() for path in paths if path.is_file()), None)
+def _open(name: str | Path, options: dict[str, Any]) -> Found:
+    path = Path(name)
+    if name in _from_other_packages("bundled"):
+        others = [each for each in (f"{name}.zip", f"./{name}") if Path(each).exists()]
+        assumed = [f"{name} is the bundled agent. For your own, give {each}." for each in others]
+        return Found(_from_other_packages("default")(name, **options), {}, assumed=tuple(assumed))
+    if path.is_absolute() and not any(path.glob("*.npz")) and (zips := sorted(path.glob("*.zip"))):
+        if len(zips) > 1:
+            raise ValueError(f"{name} holds {len(zips)} models: name one, such as {zips[0]}")
+        name = path = zips[0]
+    opener = _from_other_packages("zip" if path.suffix.lower() == ".zip" else "default")
+    return Found(opener(name, **options), {})
 
 
-class _FromSource(importlib.machinery.SourceFileLoader):
-    """Cached bytecode would miss an edit that keeps the size and falls within the same second."""
-
-    def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
-
-
-def _run(file: Path) -> ModuleType:
-    """Import a file afresh, under a name that no other has."""
-    name = f"agent_{hashlib.sha256(os.fsencode(file)).hexdigest()[:12]}"
-    loader = _FromSource(name, str(file))
-    spec: Any = importlib.util.spec_from_file_location(name, file, loader=loader)
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    loader.exec_module(module)
-    return module
+@functools.cache
+def _from_other_packages(kind: str) -> Any:
+    """This package imports neither the agents nor torch, so entry points lead to them."""
+    for entry in importlib.metadata.entry_points(group="drunkard_env.agents", name=kind):
+        return entry.load()
+    raise ValueError("agents can be named only once drunkard-env is installed with pip")

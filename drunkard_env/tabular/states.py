@@ -1,7 +1,9 @@
 """The graph as a Markov decision process: numbered states, at each of which the learner picks."""
 
 import functools
-from typing import Any
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +20,9 @@ from drunkard_env.tabular.graph import (
     positions_of,
     unpack,
 )
+
+Table: TypeAlias = ArrayLike | Mapping[int, Any]
+"""An action for each state, or a dict from states to actions or to Q rows."""
 
 USUAL_RULES = Rules(ranks=4, suits=2)
 FIRST_PICK = 2 * ENDINGS
@@ -41,9 +46,10 @@ class States:
     def position(self, state: int) -> Position:
         return unpack(int(self.graph.keys[self._picks[state - FIRST_PICK]]), self.rules)
 
-    def of_games(self, batch: Batch) -> Rows:
-        """The state of the seat to move in each game."""
-        return self.numbers[positions_of(self.graph, batch)].astype(np.int64)
+    def of_games(self, batch: Batch, rows: Rows) -> Rows:
+        """The state of the seat to move in each of these games."""
+        games = Batch(batch.rules, batch.records[rows])
+        return self.numbers[positions_of(self.graph, games)].astype(np.int64)
 
     @functools.cached_property
     def moves(self) -> NDArray[np.int32]:
@@ -64,9 +70,9 @@ class States:
         masks[FIRST_PICK:] = self.graph.rank[self.moves] == np.arange(self.rules.ranks)
         return masks
 
-    def check_table(self, table: ArrayLike) -> Rows:
+    def check_table(self, table: Table) -> Rows:
         """An action for each state."""
-        actions = as_actions(table)
+        actions = _as_actions(self._listed(table) if isinstance(table, Mapping) else table)
         if len(actions) != self.count:
             raise ValueError(
                 f"a table needs an action for each of the {self.count:,} states of {self.rules}, "
@@ -79,8 +85,35 @@ class States:
             )
         return actions.astype(np.int64)
 
+    def _listed(self, table: Mapping[Any, Any]) -> list[Any]:
+        """A Q row stands for its best action. A missing state gets the default, or else 0."""
+        for state in table:
+            if not isinstance(state, Integral) or not 0 <= int(state) < self.count:
+                raise ValueError(
+                    f"a table's keys must be the states of {self.rules}, which are whole numbers "
+                    f"from 0 to {self.count - 1:,}, not {state!r:.80}"
+                )
+        default, row = getattr(table, "default_factory", None) or int, (self.rules.ranks,)
+        entries = [table[state] if state in table else default() for state in range(self.count)]
+        for state, entry in enumerate(entries):
+            if not isinstance(entry, Real) and np.shape(entry) != row:
+                raise ValueError(
+                    f"a table needs an action or a list of {row[0]} values for each state, "
+                    f"but state {state} has {entry!r:.80}"
+                )
+        return [entry if isinstance(entry, Real) else np.argmax(entry) for entry in entries]
 
-def as_actions(table: ArrayLike) -> NDArray[Any]:
+
+def is_table(given: Any) -> bool:
+    """A list of agents is none."""
+    first = given
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    is_listed = first is not given and isinstance(first, Real)
+    return is_listed or isinstance(given, np.ndarray | Mapping)
+
+
+def _as_actions(table: ArrayLike) -> NDArray[Any]:
     """Whole floats count too, since courses often start a table with `np.zeros`."""
     try:
         actions = np.array(table)
@@ -90,7 +123,7 @@ def as_actions(table: ArrayLike) -> NDArray[Any]:
         hint = ": for a Q table, give Q.argmax(axis=1)" if actions.ndim == 2 else ""
         raise ValueError(f"a table has one action a state, not the shape {actions.shape}{hint}")
     if actions.dtype.kind not in "iuf" or (actions != actions.round()).any():
-        raise ValueError(f"a table's actions must be whole numbers, not {table!r:.80}")
+        raise ValueError(f"a table's actions must be whole numbers, not {actions!r:.80}")
     return actions
 
 

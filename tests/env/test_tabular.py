@@ -114,7 +114,7 @@ def test_the_engines_own_games_agree_with_p():
 
         def pick(self, decisions):
             states, actions = (
-                states_of(env.rules).of_games(worlds_of(decisions)),
+                states_of(env.rules).of_games(worlds := worlds_of(decisions), worlds.rows),
                 decisions.seeds % 3,
             )
             for game, *pick in zip(decisions.game_seeds, states, actions, strict=True):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from drunkard_env import Agent, Rules
+from drunkard_env.seating import resolve
 from drunkard_training.benchmark import cells
 from drunkard_training.benchmark.report.findings import Findings
 from tests.training.runs import read, settings
@@ -151,7 +152,9 @@ def test_habits_are_counted_before_an_agent_writes_to_its_decisions():
 
             return policy
 
-    clean, scribbled = (cells.play_cell(Scribbler(by), Rules(), 50, 0, True) for by in (0, 1))
+    clean, scribbled = (
+        cells.play_cell(resolve(Scribbler(by)), Rules(), 50, 0, True) for by in (0, 1)
+    )
     assert clean == scribbled
     assert sum(clean["habits"]["ties"]) > 0
 

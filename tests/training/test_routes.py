@@ -22,7 +22,6 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecExtractDictObs, VecFrameStack, VecNormalize
 
 from drunkard_env import Agent, Event, Game, Rules, observation_layout
-from drunkard_env.seating import as_agent
 from drunkard_training import DrunkardVecEnv, evaluate
 
 RULES = Rules(ranks=5)
@@ -194,14 +193,16 @@ def test_vec_env_wrappers_are_applied_or_refused(algorithm, tmp_path, drunkard):
     assert outcomes(model, 20) == outcomes(by_hand(model, env), 20)
     model.save("model.zip")
     with pytest.raises(ValueError, match="trained with VecNormalize"):
-        evaluate(algorithm.load("model.zip"))
-    line = f"evaluate({algorithm.__name__}.load('model.zip', env=VecNormalize.load("
-    assert line in drunkard("evaluate", "model.zip", fails=True)
+        evaluate(algorithm.load("model.zip"), RULES)
+    line = "load(path, env=VecNormalize.load("
+    assert line in drunkard("evaluate", "model.zip", "--rule", "ranks=5", fails=True)
 
 
 def test_models_that_do_not_fit(drunkard):
     trained(QRDQN).save("other.zip")
-    assert "evaluate(QRDQN.load('other.zip'))" in drunkard("evaluate", "other.zip", fails=True)
+    assert f"evaluate(QRDQN.load({str(Path('other.zip').resolve())!r}))" in drunkard(
+        "evaluate", "other.zip", fails=True
+    )
     trained(A2C, VecFrameStack(DrunkardVecEnv(4), 2)).save("stacked.zip")
     assert "shape (222,)" in drunkard("evaluate", "stacked.zip", fails=True)
     trained(A2C, gym.wrappers.NormalizeObservation(gym.make("Drunkard-v0"))).save("scaled.zip")
@@ -223,14 +224,14 @@ def test_models_that_do_not_fit(drunkard):
         lambda seen: model.predict({"seen": seen}, deterministic=True)[0], 9
     )
     with pytest.raises(ValueError, match="VecExtractDictObs, which cannot be applied"):
-        as_agent(A2C("MlpPolicy", VecExtractDictObs(model.env, "seen")))
+        evaluate(A2C("MlpPolicy", VecExtractDictObs(model.env, "seen")))
 
 
 FAULTS = {
     "def policy(seen):\n    return seen @ [1, 2]": r"mine.py, line 2: ValueError: matmul",
-    "def policy(seen):\n    return 0.5": r"mine.py, line 1\).* whole numbers.* not 0.5",
-    "def policy(seen):\n    return 3, None": r"mine.py, line 1\).* not \(3, None\)",
-    "def policy(seen):\n    return 9": r"mine.py, line 1\).* from 0 to 8, not 9",
+    "def policy(seen):\n    return 0.5": r"mine.py, line 1: .* whole number.* not 0.5",
+    "def policy(seen):\n    return [0.0] * 9": r"mine.py, line 1: .*np.argmax\(scores\)",
+    "def policy(seen):\n    return 9": r"mine.py, line 1: .* from 0 to 8, not 9",
     "class policy:\n    def act(self, seen, info):\n        info['x']": r"line 3: KeyError: 'x'",
     "\ndef policy(seen:": r"mine.py, line 2: SyntaxError",
     "import sys\nsys.exit(3)": r"mine.py, line 2: SystemExit: 3",

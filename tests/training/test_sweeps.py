@@ -138,8 +138,8 @@ def test_a_killed_worker_fails_only_its_own_job():
     jobs = [(os._exit, 9), (print, "noise"), (abs, -2), (sys.exit, "done"), (abs, -4)]
     finished = sorted(run_jobs(operator.call, jobs, 2, None, "processes"))
     assert [job.value for job in finished] == [None, None, 2, None, 4]
-    assert "exit code 9" in finished[0].error
-    assert [job.number for job in finished if job.error] == [0, 3]
+    assert "exit code 9" in str(finished[0].error)
+    assert [job.key for job in finished if job.error] == [0, 3]
 
 
 BUSY = """

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from drunkard_env.core import Outcomes
+    from drunkard_env.seating import AgentView
     from drunkard_training.evaluation.comparison import compare
+    from drunkard_training.evaluation.measuring import evaluate
     from drunkard_training.evaluation.ranking import Comparison, Pair, Standing
-    from drunkard_training.evaluation.result import Result, evaluate
+    from drunkard_training.evaluation.result import Result
     from drunkard_training.evaluation.statistics import Verdict
-    from drunkard_training.evaluation.wrapped import Wrappers
+    from drunkard_training.evaluation.through_envs import Wrappers
     from drunkard_training.learning.finished import Run, Sweep
     from drunkard_training.learning.rank_policy import RankPolicy
     from drunkard_training.learning.training import train
@@ -23,12 +25,14 @@ __all__ = [  # noqa: RUF022
     "DrunkardVecEnv", "RankPolicy", "compare", "evaluate", "train",
     # The types that their signatures name
     "Comparison", "Outcomes", "Pair", "Result", "Run", "Standing", "Sweep", "Verdict", "Wrappers",
+    "AgentView",
 ]  # fmt: skip
 
 _MODULES = {
     "compare": "evaluation.comparison",
     **dict.fromkeys(["Comparison", "Pair", "Standing"], "evaluation.ranking"),
-    **dict.fromkeys(["Outcomes", "Result", "Verdict", "Wrappers", "evaluate"], "evaluation.result"),
+    **dict.fromkeys(["Outcomes", "Result", "Verdict"], "evaluation.result"),
+    **dict.fromkeys(["AgentView", "Wrappers", "evaluate"], "evaluation.measuring"),
     **dict.fromkeys(["Run", "Sweep"], "learning.finished"),
     "RankPolicy": "learning.rank_policy",
     "train": "learning.training",

@@ -2,15 +2,19 @@
 
 import contextlib
 import functools
+import itertools
 import logging
-from collections.abc import Callable, Generator, Iterator, Sequence
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import cloudpickle
 import joblib
 
 from drunkard_env.checks import MAX_THREADS, thread_count, whole_number
-from drunkard_env.seating.blame import explain
+from drunkard_env.seating import AgentError, explain, failure_in
+from drunkard_env.seating.names import names_code
 from drunkard_training.workers import Workers
 
 Progress = Callable[[str, int, int], None]
@@ -21,9 +25,11 @@ _WORKER_SECONDS = 60
 
 
 class Finished(NamedTuple):
-    number: int
+    key: Any
+    """The job's number, or its name."""
     value: Any
-    error: str | None
+    error: ValueError | None
+    """An `AgentError` if it was an agent's fault."""
 
 
 def worker_count(workers: int | None) -> int:
@@ -46,35 +52,85 @@ def run_jobs(
         yield from _on_cluster(work, jobs, scheduler)
         return
     count = min(worker_count(workers), len(jobs))
+    with contextlib.closing(Workers()) as processes:
+
+        def run(number: int, job: tuple[Any, ...]) -> Finished:
+            call = functools.partial(guarded, number, work, *job)
+            try:
+                return processes.call(call, None, None) if apart else call()
+            except Exception as error:  # The worker died, or the job cannot be sent.
+                return Finished(number, None, ValueError(explain(error)))
+
+        apart = prefer == "processes" and count > 1
+        yield from _in_threads(run, enumerate(jobs), count)
+
+
+def needs_own_process(agent: object, timeout: float | None) -> bool:
+    """A file of code does. So does a module, if even its import must keep to a time limit."""
+    return names_code(agent, or_module=timeout is not None)
+
+
+def run_apart(
+    calls: Mapping[str, Callable[[], Any]],
+    workers: int | None,
+    timeout: float | None,
+    tell: Callable[[list[str]], None],
+) -> Generator[Finished, None, None]:
+    """Run users' agents, each call in a new process. `tell` gets the names of those under way.
+
+    The first few lines that each prints go to stderr, under its name.
+    """
+    playing: list[str] = []
+    lock = threading.Lock()
+
+    def run(name: str, call: Callable[[], Any]) -> Finished:
+        printed: list[str] = []
+        with lock:
+            playing.append(name)
+            tell(playing)
+        try:
+            finished: Finished = processes.call(
+                functools.partial(guarded, name, call), timeout, printed
+            )
+        except ChildProcessError as error:
+            finished = Finished(name, None, AgentError(name, str(error)))
+        except Exception as error:  # An object of the caller's cannot be pickled.
+            finished = Finished(name, None, AgentError(name, f"no process can get it: {error}"))
+        with lock:
+            playing.remove(name)
+            if printed:
+                print(f"{name} printed:", *printed, sep="\n    ", file=sys.stderr)
+        return finished
+
+    with contextlib.closing(Workers()) as processes:
+        for finished in _in_threads(run, calls.items(), min(worker_count(workers), len(calls))):
+            yield finished
+            with lock:
+                tell(playing)
+
+
+def guarded(key: Any, work: Callable[..., Any], *arguments: Any) -> Finished:
+    try:
+        return Finished(key, work(*arguments), None)
+    except (Exception, SystemExit) as error:
+        return Finished(key, None, failure_in(error) or ValueError(explain(error)))
+
+
+def _in_threads(
+    run: Callable[..., Finished], jobs: Iterable[Any], count: int
+) -> Iterator[Finished]:
+    """With a count of one, they run on the calling thread."""
+    if count <= 1:
+        yield from itertools.starmap(run, jobs)
+        return
     threads = joblib.Parallel(
         count, backend="threading", batch_size=1, return_as="generator_unordered"
     )
-    with contextlib.closing(Workers()) as processes:
-        run: Callable[..., Finished] = _guarded
-        if prefer == "processes" and count > 1:
-            run = functools.partial(_in_process, processes)
-        yield from threads(joblib.delayed(run)(work, *numbered) for numbered in enumerate(jobs))
-
-
-def _in_process(
-    processes: Workers, work: Callable[..., Any], number: int, job: tuple[Any, ...]
-) -> Finished:
-    try:
-        finished: Finished = processes.call(_unpack_and_run, cloudpickle.dumps((work, number, job)))
-    except Exception as error:  # The worker died, or the job cannot be sent.
-        return Finished(number, None, f"{type(error).__name__}: {error}")
-    return finished
-
-
-def _guarded(work: Callable[..., Any], number: int, job: tuple[Any, ...]) -> Finished:
-    try:
-        return Finished(number, work(*job), None)
-    except (Exception, SystemExit) as error:
-        return Finished(number, None, explain(error))
+    yield from threads(joblib.delayed(run)(*job) for job in jobs)
 
 
 def _unpack_and_run(packed: bytes) -> Finished:
-    return _guarded(*cloudpickle.loads(packed))
+    return guarded(*cloudpickle.loads(packed))
 
 
 def _on_cluster(
@@ -100,7 +156,7 @@ def _on_cluster(
         numbers = {
             client.submit(
                 _unpack_and_run,
-                cloudpickle.dumps((work, number, job)),
+                cloudpickle.dumps((number, work, *job)),
                 pure=False,
                 priority=-number,
             ): number
@@ -110,4 +166,4 @@ def _on_cluster(
             try:
                 yield future.result()
             except Exception as error:  # The worker died, or could not load the job.
-                yield Finished(numbers[future], None, f"{type(error).__name__}: {error}")
+                yield Finished(numbers[future], None, ValueError(explain(error)))

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import filelock
 
+from drunkard_env.checks import printable
 from drunkard_env.files import read_json, write_atomically, write_json
 
 FORMAT_VERSION = 1
@@ -72,7 +73,7 @@ class OwnFiles:
     def write_spreadsheet(self, path: Path, content: str) -> None:
         """A spreadsheet program may have locked the file, or saved it. The work goes on."""
         try:
-            self.write(path, content)
+            self.write(path, csv_bytes(content))
         except (PermissionError, ValueError):
             logging.getLogger(__name__).warning(
                 "%s was not updated: another program has it open, or has changed it.", path
@@ -103,14 +104,19 @@ def hold(folder: Path) -> Iterator[None]:
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
+def csv_bytes(text: str) -> bytes:
+    """Excel reads a file as UTF-8 only if it starts with a mark, which plain ASCII does without."""
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     for row in (header, *rows):
         writer.writerow(
-            f"'{cell}"
-            if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+            "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
+            if isinstance(cell, str)
             else cell
             for cell in row
         )

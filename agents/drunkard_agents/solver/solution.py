@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from drunkard_agents.solver.sweeps import least_losses, losses_without, mean_tricks
 from drunkard_env import Agent, Decisions, Rules
@@ -20,7 +20,7 @@ from drunkard_env.tabular.graph import (
     chooses,
     positions_of,
 )
-from drunkard_env.tabular.states import FIRST_PICK, REWARDS, States
+from drunkard_env.tabular.states import FIRST_PICK, REWARDS, States, Table
 
 _EQUALLY_GOOD = 1e-9
 
@@ -58,8 +58,11 @@ class Solution(Agent):
         """The optimal value of each state: 1 − 2 × its loser rate, and 0 once the game is over."""
         return np.asarray(self.Q.max(axis=1))
 
-    def loser_rate(self, table: ArrayLike) -> float:
-        """The exact loser rate of an action for each state. Endless play counts as 1/2."""
+    def loser_rate(self, table: Table) -> float:
+        """The exact loser rate of an action for each state. Endless play counts as 1/2.
+
+        A dict may hold actions or Q rows. A state that it lacks gets its default, or else action 0.
+        """
         graph, moves = self._graph, self._states.moves
         actions = self._states.check_table(table)[FIRST_PICK:, None]
         losses = losses_without(graph, moves[moves != np.take_along_axis(moves, actions, 1)])

@@ -6,22 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
 from drunkard_training.benchmark.plan import Contestant
-from drunkard_training.evaluation.statistics import ALPHA, Sample, holm, verdict
+from drunkard_training.evaluation.statistics import judge_together, paired
 
 Row = dict[str, Any]
 Shares = dict[str, NDArray[np.float64]]
 """Each agent's share of the loss in each game of one rule set."""
 
-RUNGS = ("random", "heuristic", "ppo", "counter", "tracker", "search", "clairvoyant")
 ALL_PAIRS_UP_TO = 6
 
 
 def ladder_steps(rules: Rules, contestants: list[Contestant], shares: Shares) -> list[Row]:
     """Each rung against the one below, and each of the user's agents against every rung."""
     played = [who for who in contestants if who.name in shares]
-    rungs = [who.name for rung in RUNGS for who in played if who.source == rung]
+    ladder = [name for name, bundled in AGENTS.items() if bundled.on_ladder]
+    rungs = [who.name for rung in ladder for who in played if who.source == rung]
     own = [who.name for who in played if who.own]
     pairs = [*itertools.pairwise(rungs), *itertools.product(rungs, own)]
     return [_paired(rules, above, below, shares) for below, above in pairs]
@@ -44,9 +45,8 @@ def own_pairs(rules: Rules, contestants: list[Contestant], shares: Shares) -> li
 
 
 def _paired(rules: Rules, agent: str, against: str, shares: Shares) -> Row:
-    games = min(len(shares[agent]), len(shares[against]))
-    sample = Sample(lowest=-1).plus(shares[agent][:games] - shares[against][:games])
-    return {"rules": vars(rules), "agent": agent, "against": against, "games": games} | {
+    sample = paired(shares[agent], shares[against])
+    return {"rules": vars(rules), "agent": agent, "against": against, "games": sample.count} | {
         "difference": sample.mean,
         "test": (sample, 0.0),
     }
@@ -54,15 +54,9 @@ def _paired(rules: Rules, agent: str, against: str, shares: Shares) -> Row:
 
 def judged(family: list[Row]) -> list[Row]:
     """Replace each row's `test`, a sample and its null, by a verdict that holds for the family."""
-    tested: list[tuple[Any, ...]] = [(row, *row.pop("test")) for row in family if "test" in row]
-    p_values = [sample.p_value(null) for _, sample, null in tested]
-    for (row, sample, null), raw, adjusted in zip(tested, p_values, holm(p_values), strict=True):
-        if row.get("shown", True):
-            row |= {
-                "interval": sample.interval(),
-                "p_value": raw,
-                "holm_p_value": adjusted,
-                "verdict": verdict(sample.mean, null, adjusted),
-                "smallest_edge": sample.smallest_edge(ALPHA / len(tested)),
-            }
+    tested = [row for row in family if "test" in row]
+    for row, finding in zip(
+        tested, judge_together([row.pop("test") for row in tested]), strict=True
+    ):
+        row |= finding._asdict()
     return [row for row in family if row.pop("shown", True)]

@@ -1,5 +1,6 @@
 """What a benchmark will play. All of it is fixed by the config before any game is dealt."""
 
+import functools
 import glob
 import hashlib
 import itertools
@@ -10,61 +11,103 @@ from typing import Any, NamedTuple
 from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.files import policy_bytes
 from drunkard_agents.trained.network import Network
-from drunkard_env import Agent, Rules
-from drunkard_env.layout import VIEWS
-from drunkard_env.players import Player
-from drunkard_env.seating.blame import explain
-from drunkard_training.config.agents import label, load_agent, locate
-from drunkard_training.config.benchmark import CLASS, BenchmarkConfig, Entry, check_entries
+from drunkard_env import Rules
+from drunkard_env.checks import printable
+from drunkard_env.seating import AgentError, Player, explain, failure_in, resolve
+from drunkard_env.seating.names import locate
+from drunkard_training.config.benchmark import BenchmarkConfig, Entry, check_entries
 from drunkard_training.evaluation.seeds import stream
+from drunkard_training.jobs import Progress, needs_own_process, run_apart
 from drunkard_training.learning.curve import CURVE_FILE, read_curve
 
 FAILED = "it failed: "
-"""How the reason starts for a cell that an error kept from being played."""
 _MAIN_RULE_SETS = 4
 
 
 class Contestant(NamedTuple):
-    name: str
+    """An entry of the config, and what became of it."""
+
+    entry: Entry
     source: str
-    agent: Agent | None
-    """None if it could not be made."""
-    error: str | None
-    games: int
-    is_slow: bool
-    everywhere: bool
-    fingerprint: str | None
-    """All that its play depends on besides our code. Of a user's code, nobody can know that."""
+    """A bundled agent's name, or where it is found from any folder."""
+    load: "functools.partial[Player]"
+    plays_apart: bool
+    """Whether only processes of its own may load it. Its `player` then only describes it."""
+    player: Player | None = None
+    failure: AgentError | None = None
+
+    @property
+    def name(self) -> str:
+        return printable(self.entry.shown_name) + " (cheats)" * self.cheats
 
     @property
     def cheats(self) -> bool:
-        return self.agent is not None and VIEWS[self.agent.view].cheats
+        return bool(self.player and self.player.cheats)
 
     @property
-    def is_control(self) -> bool:
-        return self.source == "random"
+    def is_slow(self) -> bool:
+        return bool(self.player and self.player.pace == "slow")
 
     @property
     def own(self) -> bool:
         """Whether it is the user's own."""
         return self.source not in AGENTS
 
+    @property
+    def fingerprint(self) -> str | None:
+        """All that its play depends on besides our code. Of a user's code, nobody can know that."""
+        if self.player and type(self.player.given) is Network:
+            return _digest(self.player.given)
+        return None if self.own else f"{self.source} {self.entry.budget}"
+
+
+@functools.lru_cache(maxsize=256)
+def _digest(network: Network) -> str:
+    return hashlib.sha256(policy_bytes(network)).hexdigest()
+
 
 def contestants_of(config: BenchmarkConfig, beside: Path) -> list[Contestant]:
+    """Those that play apart are not loaded yet."""
     entries = [each for entry in config.agents for each in _matching(entry, beside)]
     check_entries(entries)
-    in_class = len(entries) > CLASS
     if not any(entry.agent.lower() == "random" for entry in entries):
         entries.insert(0, Entry(agent="random"))
-    contestants = [_contestant(entry, config, beside, in_class) for entry in entries]
-    if len({contestant.name for contestant in contestants}) < len(contestants):
+    if len({entry.shown_name for entry in entries}) < len(entries):
         raise ValueError("the name 'random' is the control's: give your agent another")
-    return contestants
+    return [_contestant(entry, config, beside) for entry in entries]
+
+
+def describe_code(
+    contestants: list[Contestant], workers: int | None, timeout: float | None, report: Progress
+) -> list[Contestant]:
+    """Load each file of code in a process of its own, to learn what kind of agent it holds."""
+    calls = {
+        who.name: functools.partial(_description, who) for who in contestants if who.plays_apart
+    }
+    found: dict[str, dict[str, Any]] = {}
+
+    def tell(names: list[str]) -> None:
+        report(f"Loading: {', '.join(names)}".rstrip(": "), len(found), len(calls))
+
+    for name, player, error in run_apart(calls, workers, timeout, tell):
+        found[name] = {"player": player, "failure": error and as_failure(name, error)}
+    return [who._replace(**found.get(who.name, {})) for who in contestants]
+
+
+def as_failure(name: str, error: Exception) -> AgentError:
+    return failure_in(error) or AgentError(name, explain(error))
+
+
+def _description(who: Contestant) -> Player:
+    """Without any of the user's code."""
+    player = who.load()
+    facts = {name: getattr(player, name) for name in ("name", "view", "plans", "pace", "assumed")}
+    return Player(bind=NotImplemented, **facts)
 
 
 def _matching(entry: Entry, beside: Path) -> list[Entry]:
     """`submissions/*.py` stands for each such file."""
-    if "*" not in entry.agent or Path(locate(entry.agent, beside)).exists():
+    if "*" not in entry.agent or Path(locate(entry.agent, beside)).is_file():
         return [entry]
     for folder in (Path(), beside):
         if paths := sorted(glob.glob(entry.agent, root_dir=folder)):  # noqa: PTH207
@@ -72,31 +115,18 @@ def _matching(entry: Entry, beside: Path) -> list[Entry]:
     raise ValueError(f"no file matches the agents {entry.agent!r}")
 
 
-def _contestant(entry: Entry, config: BenchmarkConfig, beside: Path, in_class: bool) -> Contestant:
-    source, agent, error = locate(entry.agent, beside), None, None
+def _contestant(entry: Entry, config: BenchmarkConfig, beside: Path) -> Contestant:
+    source = locate(entry.agent, beside)
+    options: dict[str, Any] = {} if entry.budget is None else {"budget": entry.budget}
+    load = functools.partial(resolve, entry.agent, beside=beside, chdir=config.chdir, **options)
+    who = Contestant(entry, source, load, needs_own_process(source, config.timeout))
+    is_there = who.own and (":" in source or Path(source).exists())
     try:
-        agent = load_agent(entry.agent, beside, entry.budget)
-        name = label(entry.shown_name, agent)
-    except (ValueError, TypeError, KeyError, OSError) as failure:
-        if source in AGENTS or not (":" in source or Path(source).exists()):
+        return who if who.plays_apart and is_there else who._replace(player=load())
+    except (ValueError, TypeError, KeyError, OSError) as error:
+        if not is_there:
             raise  # That is a slip in the config, and not the agent's failure.
-        agent, name, error = None, entry.shown_name, explain(failure)
-    plans = getattr(agent, "plans", False) is True
-    is_slow = getattr(agent, "slow", plans) is True
-    fingerprint = f"{source} {entry.budget}" if source in AGENTS else None
-    if type(agent) is Network:
-        fingerprint = hashlib.sha256(policy_bytes(agent)).hexdigest()
-    usually_everywhere = not plans and not (in_class and source not in AGENTS)
-    return Contestant(
-        name=name,
-        source=source,
-        agent=agent,
-        error=error,
-        games=entry.games or (config.planner_games if is_slow else config.games),
-        is_slow=is_slow,
-        everywhere=usually_everywhere if entry.everywhere is None else entry.everywhere,
-        fingerprint=fingerprint,
-    )
+        return who._replace(failure=as_failure(entry.shown_name, error))
 
 
 def rule_sets_of(config: BenchmarkConfig) -> list[Rules]:
@@ -132,18 +162,6 @@ def main_rule_sets(rule_sets: list[Rules], listed: bool) -> list[Rules]:
     return sorted(best, key=lambda rules: rules.variant != "house")[:_MAIN_RULE_SETS]
 
 
-def reason_it_cannot_play(contestant: Contestant, rules: Rules) -> str | None:
-    if contestant.error:
-        return FAILED + contestant.error
-    try:
-        Player(contestant.agent, rules)
-    except ValueError as error:
-        return str(error)
-    except Exception as error:
-        return FAILED + explain(error)
-    return None
-
-
 def seed_for(config: BenchmarkConfig, *what: object) -> int:
     """Depends on nothing else, so adding an agent or a rule set changes no other cell."""
     return stream(config.seed, "benchmark", zlib.crc32(repr(what).encode()))
@@ -155,7 +173,7 @@ def learning_curves(contestants: list[Contestant]) -> list[dict[str, Any]]:
     for who in contestants:
         source = Path(who.source)
         path = (source if source.is_dir() else source.parent) / CURVE_FILE
-        if isinstance(who.agent, Network) and source.exists() and path.exists():
-            rules = vars(who.agent.rules)
+        if who.fingerprint and who.own and who.player and source.exists() and path.exists():
+            rules = vars(who.player.rules)
             curves.append({"agent": who.name, "rules": rules, "points": read_curve(path)})
     return curves

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +11,8 @@ import drunkard_agents
 import drunkard_env
 import drunkard_training
 from drunkard_env.files import read_json, write_json
-from drunkard_training.benchmark.plan import Contestant
-from drunkard_training.jobs import Progress, run_jobs
+from drunkard_training.benchmark.plan import Contestant, as_failure
+from drunkard_training.jobs import Finished, Progress, guarded, run_apart, run_jobs
 from drunkard_training.storage import versions
 
 FORMAT_VERSION = 1
@@ -21,22 +21,21 @@ _MAX_BYTES = 64 * 2**20
 
 class Job(NamedTuple):
     work: Callable[..., dict[str, Any]]
+    contestants: tuple[Contestant, ...]
     arguments: tuple[Any, ...]
+    """Those after the contestants' players."""
     effort: float
     """Roughly the seconds it takes. Long jobs start first, and move the progress bar further."""
 
     @property
     def can_be_kept(self) -> bool:
         """A user's code may read anything, so its cells are played anew each time."""
-        return all(each.fingerprint for each in self.arguments if isinstance(each, Contestant))
+        return all(who.fingerprint for who in self.contestants)
 
     @property
     def key(self) -> str:
-        parts = [
-            each.fingerprint or ("code", each.name) if isinstance(each, Contestant) else each
-            for each in self.arguments
-        ]
-        recipe = repr((_code_hash(), self.work.__name__, parts))
+        agents = [who.fingerprint or ("code", who.name) for who in self.contestants]
+        recipe = repr((_code_hash(), self.work.__name__, agents, self.arguments))
         return hashlib.sha256(recipe.encode()).hexdigest()[:24]
 
 
@@ -59,7 +58,7 @@ class Store:
         self._cells: dict[str, dict[str, Any]] = {}
 
     def __getitem__(self, job: Job) -> dict[str, Any]:
-        """A job's result, or its `error`."""
+        """A job's result, or its `failure`."""
         return self._cells[job.key]
 
     def fill(
@@ -67,47 +66,32 @@ class Store:
         jobs: list[Job],
         workers: int | None,
         scheduler: str | None,
+        timeout: float | None,
         report: Progress,
-    ) -> list[str]:
-        """Run the jobs that have no stored result. Returns the errors."""
+    ) -> None:
+        """Run the jobs that have no stored result."""
         self._folder.mkdir(exist_ok=True)
         unique = {job.key: job for job in jobs}
-        due = sorted(
-            (job for key, job in unique.items() if not (job.can_be_kept and self._load(key))),
-            key=lambda job: -job.effort,
-        )
-        total, done, errors = round(1000 * sum(job.effort for job in due)) + 1, 0.0, []
-        report(f"Playing, {len(due)} of {len(unique)} cells to go", 0 if due else total, total)
-        calls = [
-            (
-                job.work,
-                *(each.agent if isinstance(each, Contestant) else each for each in job.arguments),
-            )
-            for job in due
-        ]
-        for count, (number, cell, error) in enumerate(
-            run_jobs(operator.call, calls, workers, scheduler, "threads"), 1
-        ):
-            job = due[number]
+        due = [job for key, job in unique.items() if not (job.can_be_kept and self._load(key))]
+        due.sort(key=lambda job: -job.effort)
+        total, left = sum(job.effort for job in due), {job.key: job.effort for job in due}
+
+        def tell(playing: Sequence[str] = ()) -> None:
+            what = f"Playing, {len(left)} of {len(unique)} cells to go: {', '.join(playing)}"
+            done = round(1000 * (total - sum(left.values()))) + (not left)
+            report(what.rstrip(": "), done, round(1000 * total) + 1)
+
+        tell()
+        for job, cell, error in _play(due, workers, scheduler, timeout, tell):
             if error:
-                names = " against ".join(
-                    each.name for each in job.arguments if isinstance(each, Contestant)
-                )
-                is_named = error.startswith("the agent ")
-                errors.append(error if is_named else f"{names or job.work.__name__}: {error}")
+                names = " against ".join(who.name for who in job.contestants)
+                cell = {"failure": as_failure(names or job.work.__name__, error)}
             elif job.can_be_kept:
-                write_json(
-                    self._folder / f"{job.key}.json", {"format_version": FORMAT_VERSION} | cell
-                )
-            self._cells[job.key] = cell or {"error": error}
-            done += 1000 * job.effort
-            left = len(due) - count
-            report(
-                f"Playing, {left} of {len(unique)} cells to go",
-                round(done) if left else total,
-                total,
-            )
-        return errors
+                stored = {"format_version": FORMAT_VERSION} | cell
+                write_json(self._folder / f"{job.key}.json", stored)
+            self._cells[job.key] = cell
+            del left[job.key]
+            tell()
 
     def _load(self, key: str) -> bool:
         try:
@@ -116,3 +100,52 @@ class Store:
             return False
         del self._cells[key]["format_version"]
         return True
+
+
+def _play(
+    jobs: list[Job],
+    workers: int | None,
+    scheduler: str | None,
+    timeout: float | None,
+    tell: Callable[[list[str]], None],
+) -> Iterator[Finished]:
+    """Each job's end, with the job as its key."""
+    apart = [job for job in jobs if not scheduler and any(w.plays_apart for w in job.contestants)]
+    here = [job for job in jobs if scheduler or not any(w.plays_apart for w in job.contestants)]
+    # A cluster's workers share no disk with us, so files of code are loaded here and sent.
+    calls = _calls(here)
+    is_safe = [all(who.player and who.player.thread_safe for who in j.contestants) for j in here]
+    for safe, threads in ((True, workers), (False, 1)):
+        some = [number for number in range(len(here)) if is_safe[number] == safe]
+        ends = run_jobs(operator.call, [calls[n] for n in some], threads, scheduler, "threads")
+        yield from (end._replace(key=here[some[end.key]]) for end in ends)
+
+    # A file has one process for all its games against random play, and one for the bundled
+    # agents of the round robin. Two files that meet there share one.
+    ended: dict[str, ValueError] = {}
+    for seats in (1, 2):
+        groups: dict[str, list[Job]] = {}
+        for job in (job for job in apart if len(job.contestants) == seats):
+            names = [who.name for who in job.contestants if who.plays_apart]
+            if error := next((ended[name] for name in names if name in ended), None):
+                yield Finished(job, None, error)
+            else:
+                groups.setdefault(" against ".join(names), []).append(job)
+        work = {name: functools.partial(_play_in_turn, group) for name, group in groups.items()}
+        for name, theirs, error in run_apart(work, workers, timeout, tell):
+            ended |= {name: error} if error else {}
+            for number, job in enumerate(groups[name]):
+                yield Finished(job, None, error) if error else theirs[number]._replace(key=job)
+
+
+def _play_in_turn(jobs: list[Job]) -> list[Finished]:
+    return [guarded(None, *call) for call in _calls(jobs)]
+
+
+def _calls(jobs: list[Job]) -> list[tuple[Any, ...]]:
+    """Each job's work and its arguments. A file of code is loaded once."""
+    everyone = {who.name: who for job in jobs for who in job.contestants}
+    players = {
+        name: who.load() if who.plays_apart else who.player for name, who in everyone.items()
+    }
+    return [(job.work, *(players[w.name] for w in job.contestants), *job.arguments) for job in jobs]

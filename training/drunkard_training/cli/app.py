@@ -27,7 +27,7 @@ for _command, _example in (
     (train.train, "--config ppo.yaml --set rules.players=3"),
     (benchmark.benchmark, "--config benchmark.yaml --out reports/mine"),
     (measure.evaluate, "counter --opponent heuristic --rule mode=first_out"),
-    (measure.compare, "submissions/*.py heuristic --games 20000 --csv"),
+    (measure.compare, "submissions/*/agent.py --chdir --timeout 60 --csv"),
     (measure.simulate, "--rule variant=classic --games 1e6"),
     (measure.solve, "--rule ranks=3"),
     (play.play, "--opponent counter --save game.json"),
@@ -72,9 +72,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _describe(error: Exception) -> str:
     """Bad input and users' own faults get one message. A fault of ours keeps its traceback."""
-    from drunkard_env.seating.blame import explain, is_blamed
+    from drunkard_env.seating import explain, failure_in
 
-    if is_blamed(error) or isinstance(error, ValueError):
+    if failure_in(error) or isinstance(error, ValueError):
         return explain(error)
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""

@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from drunkard_training.cli.terminal import SchedulerFlag, SetFlags, WorkersFlag, progress_bar
+from drunkard_training.cli.terminal import (
+    ChdirFlag,
+    SchedulerFlag,
+    SetFlags,
+    TimeoutFlag,
+    WorkersFlag,
+    progress_bar,
+)
 
 
 def benchmark(
@@ -23,6 +30,8 @@ def benchmark(
     ] = None,
     workers: WorkersFlag = None,
     scheduler: SchedulerFlag = None,
+    timeout: TimeoutFlag = None,
+    chdir: ChdirFlag = False,
 ) -> None:
     """Play all agents under all rule sets, and write the report."""
     from drunkard_env.files import json_text
@@ -40,7 +49,9 @@ def benchmark(
             print(write_report(document, results, out, own))
     else:
         source = find_config(config)
-        planned = Benchmark(BenchmarkConfig.load(source, overrides or ()), source.parent)
+        given = {"timeout": timeout, "chdir": chdir or None}
+        flags = {name: value for name, value in given.items() if value is not None}
+        planned = Benchmark(BenchmarkConfig.load(source, overrides or (), flags), source.parent)
         out = out or Path("reports", source.stem)
         results = out / RESULTS_FILE
         with claim(out) as own:

@@ -9,11 +9,13 @@ from typing import Annotated, Any
 import typer
 
 from drunkard_training.cli.terminal import (
+    ChdirFlag,
     GamesFlag,
     JsonFlag,
     RuleFlags,
     SeedFlag,
     ThreadsFlag,
+    TimeoutFlag,
     print_json,
     progress_bar,
 )
@@ -28,7 +30,8 @@ CountFlag = Annotated[
     ),
 ]
 ViewFlag = Annotated[
-    str | None, typer.Option(help="What a function, a class or a model sees. [default: memory]")
+    str | None,
+    typer.Option(help="What your code or model sees: memory, table, events, open or tabular."),
 ]
 
 
@@ -43,35 +46,29 @@ def evaluate(
         int | None, typer.Option(help="For search and clairvoyant: rollout lays per pick.")
     ] = None,
     threads: ThreadsFlag = None,
+    chdir: ChdirFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure an agent's loser rate. A policy's own rules are the default."""
-    from drunkard_env.seating import as_agent, label
-    from drunkard_training.config.agents import load_opponent
-    from drunkard_training.config.types import read_whole, rules_from_flags
-    from drunkard_training.evaluation import result as evaluation
+    from drunkard_env.players import resolve_opponents
+    from drunkard_env.seating import resolve
+    from drunkard_training.config.types import read_whole, rule_options
+    from drunkard_training.evaluation.measuring import measure, rules_for, usual_games
 
-    options: dict[str, Any] = {"view": view and view.lower()}
-    options |= {} if budget is None else {"budget": budget}
+    seen: Any = view and view.lower()
+    options: dict[str, Any] = {} if budget is None else {"budget": budget}
     with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:  # Agents may print.
-        player = as_agent(agent, **options)
-        others = load_opponent(opponent)
-        rules = rules_from_flags(rule, evaluation.rules_for(player, None))
-        count: Any = read_whole(games) if games else evaluation.usual_games([player, others])
-        result = evaluation.evaluate(
-            player, rules, count, seed, others, threads, lambda n: report("Playing", n, count)
+        player = resolve(agent, seen, chdir=chdir, **options)
+        rules = rules_for(player, rule_options(rule))
+        others = resolve_opponents(opponent, rules, seen, chdir)
+        count: Any = read_whole(games) if games else usual_games([player, *others])
+        result = measure(
+            player, others, rules, count, seed, threads, lambda n: report("Playing", n, count)
         )
-    names = {"agent": label(agent, player), "opponent": label(opponent, others)}
     if as_json:
-        about = {"rules": dataclasses.asdict(rules), "seed": seed, "view": player.view}
-        print_json(
-            {"format_version": evaluation.FORMAT_VERSION}
-            | dataclasses.asdict(result)
-            | names
-            | about
-        )
+        print_json(result.to_dict())
     else:
-        print(result.sentence(names["agent"], names["opponent"] if others else "random play"))
+        print(result)
 
 
 def compare(
@@ -82,31 +79,36 @@ def compare(
     rule: RuleFlags = None,
     view: ViewFlag = None,
     threads: ThreadsFlag = None,
+    timeout: TimeoutFlag = None,
+    chdir: ChdirFlag = False,
     as_json: JsonFlag = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Rank agents on the same deals. One that fails gets a row with its error."""
-    from drunkard_training.config.types import read_whole, rules_from_flags
-    from drunkard_training.evaluation import comparison
+    from drunkard_training.config.types import read_whole, rule_options
+    from drunkard_training.evaluation.comparison import Contest, Interrupted
+    from drunkard_training.storage import csv_bytes
+
+    def show(ranking: Any) -> None:
+        if as_json:
+            print_json(ranking.to_dict())
+        elif as_csv:  # Past the console's code page.
+            sys.stdout.buffer.write(csv_bytes(ranking.to_csv()))
+        else:
+            print(ranking)
 
     if as_json and as_csv:
         raise ValueError("--json and --csv rule each other out")
-    options: dict[str, Any] = {"games": games and read_whole(games), "view": view and view.lower()}
-    with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:
-        ranking = comparison.compare(
-            *agents,
-            rules=rules_from_flags(rule),
-            seed=seed,
-            opponent=opponent,
-            threads=threads,
-            progress=lambda done, total: report("Playing", done, total),
-            keep_going=True,
-            **options,
-        )
-    if as_json:
-        print_json(ranking.to_dict())
-    else:
-        print(ranking.to_csv() if as_csv else f"{ranking}\n", end="")
+    seen: Any = view and view.lower()
+    count: Any = games and read_whole(games)
+    contest = Contest(agents, seed, opponent, threads, seen, True, timeout, chdir)
+    try:
+        with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:
+            ranking = contest.play(rule_options(rule), count, report)
+    except Interrupted as stop:
+        show(stop.comparison)
+        raise
+    show(ranking)
     if failed := [row for row in ranking.rows if row.error]:
         raise ValueError(f"{len(failed)} of {len(agents)} agents failed; their rows say why")
 

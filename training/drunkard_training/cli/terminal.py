@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import Annotated
 
@@ -25,6 +27,12 @@ SeedFlag = Annotated[int, typer.Option(help="Fixes all games.")]
 ThreadsFlag = Annotated[
     int | None, typer.Option(help="By default one a core. The result is the same.")
 ]
+TimeoutFlag = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Stop an agent that takes longer in all.")
+]
+ChdirFlag = Annotated[
+    bool, typer.Option("--chdir", help="Run each file of code in its own folder.")
+]
 WorkersFlag = Annotated[
     int | None, typer.Option(help="Jobs to run at once. By default one a core.")
 ]
@@ -39,7 +47,10 @@ def print_json(document: object) -> None:
 
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields `report(what, done, total)`. Words before a comma in `what` name the bar."""
+    """Yields `report(what, done, total)`. Words before a comma or a colon name the bar.
+
+    What follows a colon says who is at work. A log, which shows no bar, gets a line for that.
+    """
     from rich import progress
     from rich.console import Console
 
@@ -54,9 +65,13 @@ def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
         redirect_stdout=False,
     )
     tasks: dict[str, progress.TaskID] = {}
+    at_work: set[str] = set()
 
     def report(what: str, done: int, total: int) -> None:
-        name = what.partition(",")[0]
+        name, who = re.split("[,:]", what)[0], set(what.partition(": ")[2].split(", ")) - {""}
+        for each in sorted(who - at_work) if not bars.console.is_terminal else ():
+            print(f"{name} {each}", file=sys.stderr)
+        at_work.update(who)
         if name not in tasks:
             bars.start()
             tasks[name] = bars.add_task(what)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import pydantic
 from pydantic import Field
 
+from drunkard_agents.registry import AGENTS
 from drunkard_agents.strategies.search import MAX_BUDGET
 from drunkard_env import Rules
 from drunkard_env.cards import check_hands
@@ -63,12 +64,6 @@ class Entry(Options):
         return self.name or self.agent
 
 
-_BUNDLED = (
-    *("random", "uniform", "high", "low", "heuristic", "self_play", "ppo", "counter", "tracker"),
-    *("search", "clairvoyant"),
-)
-
-
 def check_entries(entries: list[Entry]) -> None:
     if len(entries) > MAX_AGENTS:
         raise ValueError(
@@ -84,7 +79,9 @@ class BenchmarkConfig(Options):
     """The version of this format."""
     seed: Seed = 0
     """Fixes all deals."""
-    agents: OneOrMore[Entry] = [Entry(agent=name) for name in _BUNDLED]
+    agents: OneOrMore[Entry] = [
+        Entry(agent=name) for name, each in AGENTS.items() if each.full_deck
+    ]
     """Who plays. `random` always does, as a control."""
     games: Games = 6000
     """Each agent's games under each rule set."""
@@ -112,6 +109,10 @@ class BenchmarkConfig(Options):
     """Its games are short, so each agent plays so many times more of them."""
     deal_games: Games = 100_000
     """Games behind each figure on what the deal decides."""
+    timeout: Annotated[float, Field(gt=0)] | None = None
+    """Seconds that a file of code may take for its import and its games against random play."""
+    chdir: bool = False
+    """Whether a file of code runs in its own folder, so that it finds its data files."""
 
     @pydantic.field_validator("exact", mode="before")
     @classmethod

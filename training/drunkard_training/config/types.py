@@ -50,20 +50,28 @@ def read_rules(options: object, base: Rules | None = None) -> Rules:
         return options
     if not isinstance(options, Mapping | None):
         raise ValueError(f"expected options such as 'players: 3', not {options!r}")
+    return Rules.from_options(_typed_rules(options or {}), base)
+
+
+def _typed_rules(options: Mapping[str, object]) -> dict[str, object]:
     types = {field.name: field.type for field in dataclasses.fields(Rules)}
     typed = {}
-    for name, text in (options or {}).items():
+    for name, text in options.items():
         value = read_whole(text) if types.get(name) is int else _word(text)
         if isinstance(value, str) and types.get(name) is bool:
             value = _TRUTHS.get(value, value)
         # A tool that rewrites YAML turns `off` into `false`.
         typed[name] = "off" if name == "reorder" and value in ("false", "no") else value
-    return Rules.from_options(typed, base)
+    return typed
 
 
-def rules_from_flags(flags: Sequence[str] | None, base: Rules | None = None) -> Rules:
-    """`--rule KEY=VALUE` flags on top of some rules."""
-    return read_rules(dict(map(split_assignment, flags or ())), base)
+def rule_options(flags: Sequence[str] | None) -> dict[str, object]:
+    """What `--rule KEY=VALUE` flags give, and nothing else."""
+    return _typed_rules(dict(map(split_assignment, flags or ())))
+
+
+def rules_from_flags(flags: Sequence[str] | None) -> Rules:
+    return Rules.from_options(rule_options(flags))
 
 
 Whole = Annotated[int, pydantic.Strict(), BeforeValidator(read_whole)]

@@ -1,86 +1,187 @@
 """Several agents on the same deals: a ranking, and a paired verdict for every two."""
 
-import dataclasses
+import contextlib
+import functools
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
-from drunkard_env import Agent, AgentLike, Opponents, Rules, View
+from drunkard_env import AgentLike, Opponents, Rules
 from drunkard_env.cards import check_hands
-from drunkard_env.checks import one_of, thread_count, whole_number
-from drunkard_env.layout import VIEWS
-from drunkard_env.players import seat_opponents
-from drunkard_env.seating import as_agent, label
-from drunkard_env.seating.blame import explain, is_blamed, name_of
-from drunkard_training.evaluation.ranking import Comparison, Pair, Standing
-from drunkard_training.evaluation.result import (
-    MAX_OUTCOMES,
-    Result,
-    evaluate,
-    opponent_name,
+from drunkard_env.checks import one_of, seconds, thread_count, whole_number
+from drunkard_env.players import resolve_opponents
+from drunkard_env.seating import AgentView, Player, explain, failure_in, resolve
+from drunkard_env.seating.resolving import AGENT_VIEWS, name_of
+from drunkard_training.evaluation.measuring import (
+    RulesLike,
+    measure,
+    opponents_name,
     rules_for,
     usual_games,
 )
-from drunkard_training.evaluation.statistics import Sample, holm, verdict
+from drunkard_training.evaluation.ranking import Comparison, rank
+from drunkard_training.evaluation.result import MAX_OUTCOMES, Result
+from drunkard_training.jobs import Progress, needs_own_process, run_apart
 
 MAX_AGENTS = 200
 MAX_GAMES_IN_ALL = 100_000_000
-_GAMES_AT_ONCE = 65_536
+GAMES_KEPT = 1000
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C in `compare`. It holds the rows that were finished."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(f"These rows were finished.\n{comparison}")
+        self.comparison = comparison
 
 
 def compare(
     *agents: AgentLike,
-    rules: Rules | Mapping[str, Any] | None = None,
+    rules: RulesLike = None,
     games: int | None = None,
     seed: int = 0,
     opponent: Opponents = None,
     threads: int | None = None,
     progress: Callable[[int, int], None] | None = None,
-    view: View | None = None,
+    view: AgentView | None = None,
     keep_going: bool = False,
+    timeout: float | None = None,
+    chdir: bool = False,
 ) -> Comparison:
     """Evaluate each agent on the same deals, and compare them game by game.
 
     The arguments are `evaluate`'s, and the first agent's own rules are the default. `view` is for
     those that name none. With `keep_going`, an agent that fails gets a row with its error.
-    `progress` gets the agents done, and their number.
+    Each file of code plays in a process of its own. With `timeout` every agent does, and may take
+    so many seconds. `progress` gets the agents done, and their number.
     """
-    whole_number("the number of agents", len(agents), 1 if keep_going else 2, MAX_AGENTS)
-    usual_view, errors = one_of("view", view or "memory", VIEWS), {}
+    contest = Contest(agents, seed, opponent, threads, view, keep_going, timeout, chdir)
+    told = {0}
 
-    def attempt(name: str, work: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    def report(_playing: str, done: int, total: int) -> None:
+        if progress and done not in told:
+            told.add(done)
+            progress(done, total)
+
+    return contest.play(rules, games, report)
+
+
+class Contest:
+    """A comparison under way."""
+
+    def __init__(
+        self,
+        agents: Sequence[AgentLike],
+        seed: int,
+        opponent: Opponents,
+        threads: int | None,
+        view: AgentView | None,
+        keep_going: bool,
+        timeout: float | None,
+        chdir: bool,
+    ) -> None:
+        # What is wrong for all must not look like each agent's fault.
+        whole_number("the number of agents", len(agents), 1 if keep_going else 2, MAX_AGENTS)
+        whole_number("seed", seed, 0), one_of("view", view or "memory", AGENT_VIEWS)
+        self._threads, self._timeout = thread_count(threads), seconds("timeout", timeout)
+        self._seed, self._opponent, self._view, self._chdir = seed, opponent, view, chdir
+        self._keep_going = keep_going
+        self._agents = dict(zip(_distinct(map(name_of, agents)), agents, strict=True))
+        self._results: dict[str, Result] = {}
+        self._errors: dict[str, str] = {}
+
+    def play(self, rules: RulesLike, games: int | None, report: Progress) -> Comparison:
+        """Nothing is known of a file before it has run, so each first plays as it would alone.
+
+        Any that turn out to have played other rules or more games than the rest play again.
+        """
+        code = {
+            n: each for n, each in self._agents.items() if needs_own_process(each, self._timeout)
+        }
+        players: dict[str, Player] = {}
+        for name in (name for name in self._agents if name not in code):
+            with self._noting_failure(name):
+                given = self._agents[name]
+                players[name] = resolve(given, usual_view=self._view, chdir=self._chdir)
+        first = next((name for name in self._agents if name not in self._errors), "")
+        common = rules_for(players.get(first), rules)
+        opponents = resolve_opponents(self._opponent, common, self._view, self._chdir)
+        most = min(MAX_OUTCOMES, MAX_GAMES_IN_ALL // len(self._agents))
+        count = usual_games([*players.values(), *opponents]) if games is None else games
+        whole_number("games", count, 1, most), check_hands(None, common)
         try:
-            return work(*arguments, **options)
-        except Exception as error:
-            if not keep_going or not (
-                is_blamed(error) or isinstance(error, ValueError | OSError | TypeError)
-            ):
-                raise
-            errors[name] = " ".join(explain(error).split())
+            try:
+                self._play(code, rules if first in code else common, count, games is None, report)
+            finally:
+                # One student's rules must not become those of the class.
+                theirs = {result.rules for result in self._results.values()}
+                common = theirs.pop() if len(theirs) == 1 else common
+                count = min([count, *(result.games for result in self._results.values())])
+                odd = [n for n, r in self._results.items() if (r.rules, r.games) != (common, count)]
+                self._results = {n: r for n, r in self._results.items() if n not in odd}
+            self._play({name: code[name] for name in odd} | players, common, count, False, report)
+        except KeyboardInterrupt:
+            unfinished = self._agents.keys() - self._results.keys() - self._errors.keys()
+            self._errors |= dict.fromkeys(unfinished, "it had not finished at Ctrl-C")
+            raise Interrupted(self._ranked(common, opponents, count)) from None
+        return self._ranked(common, opponents, count)
 
-    players: dict[str, Agent] = {}
-    for name, given in zip(_distinct(map(name_of, agents)), agents, strict=True):
-        if player := attempt(name, as_agent, given, usual_view=usual_view):
-            players[label(name, player)] = player
-    rules = rules_for(next(iter(players.values()), None), rules)
-    others = seat_opponents(opponent, rules)
-    most = min(MAX_OUTCOMES, MAX_GAMES_IN_ALL // len(agents))
-    games = usual_games([*players.values(), *others]) if games is None else games
-    # What is wrong for all must not look like each agent's fault.
-    whole_number("games", games, 1, most), whole_number("seed", seed, 0)
-    thread_count(threads), check_hands(None, rules)
-    results: dict[str, Result] = {}
-    for done, (name, player) in enumerate(players.items(), start=1):
-        if result := attempt(name, evaluate, player, rules, games, seed, opponent, threads):
-            results[name] = result
-        if progress:
-            progress(done, len(players))
-    rows = sorted(_corrected(results), key=lambda row: results[row.agent].loser_rate)
-    rows += [Standing(name, None, error) for name, error in errors.items()]
-    against = opponent_name(opponent, others)
-    return Comparison(rules, against, games, seed, rows, _pairs(results, games))
+    def _play(
+        self, agents: dict[str, Any], rules: RulesLike, games: int, or_fewer: bool, report: Progress
+    ) -> None:
+        def tell(playing: Iterable[str]) -> None:
+            done = len(self._results) + len(self._errors)
+            report(f"Playing: {', '.join(playing)}".rstrip(": "), done, len(self._agents))
+
+        settings = rules, games, or_fewer, self._seed, self._opponent, self._view, self._chdir
+        here = [n for n, each in agents.items() if isinstance(each, Player) and not self._timeout]
+        apart = {name: agent for name, agent in agents.items() if name not in here}
+        threads = self._threads if len(apart) == 1 else 1
+        calls = {n: functools.partial(_play_one, a, threads, *settings) for n, a in apart.items()}
+        with contextlib.closing(run_apart(calls, self._threads, self._timeout, tell)) as finishing:
+            for name, result, error in finishing:
+                with self._noting_failure(name):
+                    if error:
+                        raise error
+                    self._results[name] = result
+        for name in here:
+            tell([name])
+            with self._noting_failure(name):
+                self._results[name] = _play_one(agents[name], self._threads, *settings)
+        tell([])
+
+    @contextlib.contextmanager
+    def _noting_failure(self, name: str) -> Any:
+        try:
+            yield
+        except Exception as error:
+            is_theirs = failure_in(error) or isinstance(error, ValueError | OSError | TypeError)
+            if not (self._keep_going and is_theirs):
+                raise
+            self._errors[name] = explain(error)
+
+    def _ranked(self, rules: Rules, opponents: list[Player | None], games: int) -> Comparison:
+        outcomes = {name: self._results.get(name) or self._errors[name] for name in self._agents}
+        return rank(outcomes, rules, opponents_name(opponents), games, self._seed)
+
+
+def _play_one(
+    agent: AgentLike,
+    threads: int,
+    given_rules: RulesLike,
+    games: int,
+    or_fewer: bool,
+    seed: int,
+    opponent: Opponents,
+    view: AgentView | None,
+    chdir: bool,
+) -> Result:
+    player = resolve(agent, usual_view=view, chdir=chdir)
+    rules = rules_for(player, given_rules)
+    opponents = resolve_opponents(opponent, rules, view, chdir)
+    games = min(games, usual_games([player])) if or_fewer else games
+    return measure(player, opponents, rules, games, seed, threads, kept=GAMES_KEPT)
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
@@ -89,40 +190,3 @@ def _distinct(names: Iterable[str]) -> list[str]:
         numbered = (f"{name} #{number}" for number in itertools.count(2))
         taken.append(next(each for each in itertools.chain([name], numbered) if each not in taken))
     return taken
-
-
-def _corrected(results: dict[str, Result]) -> list[Standing]:
-    samples = [Sample().plus(result.outcomes.loser_share) for result in results.values()]
-    fair = [result.fair_rate for result in results.values()]
-    p_values = holm(list(map(Sample.p_value, samples, fair)))
-    rows = []
-    for (name, result), p_value in zip(results.items(), p_values, strict=True):
-        judged = verdict(result.loser_rate, result.fair_rate, p_value)
-        played = vars(result)["played"]._replace(agent=name)
-        rows.append(Standing(name, dataclasses.replace(result, verdict=judged, played=played)))
-    return rows
-
-
-def _pairs(results: dict[str, Result], games: int) -> list[Pair]:
-    """The sums of all differences and of their squares follow from one matrix product."""
-    names, shares = list(results), [result.outcomes.loser_share for result in results.values()]
-    totals, products = np.zeros(len(names)), np.zeros((len(names), len(names)))
-    for first in range(0, games if names else 0, _GAMES_AT_ONCE):
-        # In twelfths every share is whole, so these sums are exact.
-        twelfths = np.rint([12 * each[first : first + _GAMES_AT_ONCE] for each in shares])
-        totals, products = totals + twelfths.sum(axis=1), products + twelfths @ twelfths.T
-    places = list(itertools.combinations(range(len(names)), 2))
-    samples = [
-        Sample(
-            games,
-            float(totals[a] - totals[b]) / 12,
-            float(products[a, a] - 2 * products[a, b] + products[b, b]) / 144,
-            lowest=-1,
-        )
-        for a, b in places
-    ]
-    p_values = holm([sample.p_value(0) for sample in samples])
-    return [
-        Pair(names[a], names[b], sample.mean, sample.interval(), verdict(sample.mean, 0, p_value))
-        for (a, b), sample, p_value in zip(places, samples, p_values, strict=True)
-    ]

@@ -2,11 +2,20 @@
 
 import dataclasses
 import html
+import itertools
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from drunkard_env import Rules
-from drunkard_training.evaluation.result import FORMAT_VERSION, Result, rules_line
-from drunkard_training.evaluation.statistics import Verdict
+from drunkard_training.evaluation.result import (
+    FORMAT_VERSION,
+    Result,
+    assumed_line,
+    context_of,
+    rules_line,
+    with_context,
+)
+from drunkard_training.evaluation.statistics import Sample, Verdict, judge_together, paired
 from drunkard_training.storage import csv_text
 
 
@@ -40,18 +49,20 @@ class Comparison:
     """Best first. Those that failed come last."""
     pairs: list[Pair]
     """In the order in which the agents were given."""
+    agents: tuple[str, ...] = ()
+    """The names in that order."""
 
     @property
     def difference(self) -> float:
-        return self.pairs[0].difference
+        return self._first_pair().difference
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self.pairs[0].interval
+        return self._first_pair().interval
 
     @property
     def verdict(self) -> Verdict:
-        return self.pairs[0].verdict
+        return self._first_pair().verdict
 
     def pair(self, first: str, second: str) -> Pair:
         """Any two agents by name, in either order."""
@@ -60,12 +71,19 @@ class Comparison:
                 return pair
             if pair[:2] == (second, first):
                 (low, high), verdict = pair.interval, _OPPOSITE[pair.verdict]
-                return Pair(first, second, -pair.difference, (-high, -low), verdict)
+                return Pair(first, second, 0 - pair.difference, (-high, -low), verdict)
+        for row in self.rows:
+            if row.error and row.agent in (first, second):
+                raise ValueError(f"{first} and {second} have no verdict: {row.error}")
         raise ValueError(f"{first!r} and {second!r} are not two agents that were compared")
 
     def to_dict(self) -> dict[str, Any]:
         """For JSON."""
-        about = {"rules": vars(self.rules), "opponent": self.opponent, "games": self.games}
+        about = {
+            "rules": dataclasses.asdict(self.rules),
+            "opponent": self.opponent,
+            "games": self.games,
+        }
         return {"format_version": FORMAT_VERSION, **about, "seed": self.seed} | {
             "agents": self._records(),
             "pairs": [pair._asdict() for pair in self.pairs],
@@ -81,12 +99,30 @@ class Comparison:
         widths = [max(map(len, column)) for column in zip(*whole, strict=True)]
         widths[1] = max(len(row[1]) for row in table)
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
-        return "\n".join([self._caption(), *lines])
+        return "\n".join([self._caption(), *lines]) + self._notes()
 
     def _repr_html_(self) -> str:
         cells = ["".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in self._table()]
         rows = "".join(f"<tr>{row}</tr>" for row in [cells[0].replace("td>", "th>"), *cells[1:]])
-        return f"<p>{html.escape(self._caption())}</p><table>{rows}</table>"
+        caption, notes = html.escape(self._caption()), html.escape(self._notes())
+        return f"<p>{caption}</p><table>{rows}</table><p>{notes}</p>"
+
+    def _first_pair(self) -> Pair:
+        if len(self.agents) == 1:
+            raise ValueError("one agent alone has no verdict against another")
+        return self.pair(*self.agents[:2]) if self.agents else self.pairs[0]
+
+    def _notes(self) -> str:
+        """What was assumed of most agents is said once."""
+        results = [(row.agent.removesuffix(" (cheats)"), row.result) for row in self.rows]
+        who: dict[str, list[str]] = {}
+        for name, result in results:
+            for sentence in result.assumed if result else ():
+                who.setdefault(sentence.replace(name, "{}", 1), []).append(name)
+        return assumed_line(
+            sentence.replace("{}", names[0] if len(names) == 1 else f"Each of {_listed(names)}", 1)
+            for sentence, names in who.items()
+        )
 
     def _caption(self) -> str:
         return (
@@ -104,7 +140,7 @@ class Comparison:
             if result:
                 record |= {"rank": place + 1, "loser_rate": result.loser_rate}
                 record |= {"low": result.interval[0], "high": result.interval[1]}
-                record["verdict"] = result.verdict
+                record |= {"verdict": result.verdict, "assumed": " ".join(result.assumed)}
                 for word, other in (("best", 0), ("next", place + 1)):
                     if other != place and other < len(ranked):
                         pair = self.pair(agent, ranked[other])
@@ -121,14 +157,53 @@ class Comparison:
                 table.append(["–", row["agent"], row["error"]])
                 continue
             figures = [f"{row['loser_rate']:.2%}", f"{row['low']:.2%} to {row['high']:.2%}"]
-            paired = [
-                f"{100 * row[f'minus_{word}']:+.2f} {row[f'against_{word}']}"
+            gaps = [
+                f"{points(row[f'minus_{word}'], 2)} {row[f'against_{word}']}"
                 if row[f"against_{word}"]
                 else ""
                 for word in ("best", "next")
             ]
-            table.append([str(row["rank"]), row["agent"], *figures, row["verdict"], *paired])
+            table.append([str(row["rank"]), row["agent"], *figures, row["verdict"], *gaps])
         return table
+
+
+def rank(
+    outcomes: Mapping[str, Result | str], rules: Rules, opponent: str, games: int, seed: int
+) -> Comparison:
+    """`outcomes` has each agent's result on the same deals, or else its error."""
+    names, results, failed = [], {}, []
+    for name, outcome in outcomes.items():
+        if isinstance(outcome, str):
+            failed.append(Standing(name, None, " ".join(outcome.split())))
+        else:
+            results[name := name + " (cheats)" * (outcome.view in ("open", "tabular"))] = outcome
+        names.append(name)
+    shares = {name: result.outcomes.loser_share for name, result in results.items()}
+    fair = judge_together([(Sample().plus(each), 1 / rules.players) for each in shares.values()])
+    rows = [
+        Standing(
+            name, with_context(each, context_of(each)._replace(agent=name), verdict=it.verdict)
+        )
+        for (name, each), it in zip(results.items(), fair, strict=True)
+    ]
+    rows.sort(key=lambda row: results[row.agent].loser_rate)
+    gaps = {(a, b): paired(shares[a], shares[b]) for a, b in itertools.combinations(shares, 2)}
+    findings = judge_together([(gap, 0) for gap in gaps.values()])
+    pairs = [
+        Pair(*two, gap.mean, finding.interval, finding.verdict)
+        for (two, gap), finding in zip(gaps.items(), findings, strict=True)
+    ]
+    return Comparison(rules, opponent, games, seed, rows + failed, pairs, tuple(names))
+
+
+def points(difference: float, digits: int = 1) -> str:
+    """A difference of loser rates, with its sign unless it rounds to nothing."""
+    rounded = round(100 * difference, digits)
+    return f"{rounded:+.{digits}f}" if rounded else f"{0:.{digits}f}"
+
+
+def _listed(names: list[str]) -> str:
+    return f"{len(names)} agents" if len(names) > 3 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 _OPPOSITE: dict[Verdict, Verdict] = {
@@ -138,5 +213,5 @@ _OPPOSITE: dict[Verdict, Verdict] = {
 }
 _COLUMNS = (
     *("rank", "agent", "loser_rate", "low", "high", "verdict"),
-    *("minus_best", "against_best", "minus_next", "against_next", "error"),
+    *("minus_best", "against_best", "minus_next", "against_next", "error", "assumed"),
 )

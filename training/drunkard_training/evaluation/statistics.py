@@ -8,7 +8,7 @@ fractional outcomes it narrows with their real variance.
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,6 +88,39 @@ def verdict(mean: float, null: float, p_value: float) -> Verdict:
     if p_value >= ALPHA:
         return "inconclusive"
     return "better" if mean < null else "worse"
+
+
+class Finding(NamedTuple):
+    """What one of several tests found."""
+
+    interval: tuple[float, float]
+    """95%, for this test alone."""
+    p_value: float
+    holm_p_value: float
+    verdict: Verdict
+    """The verdicts of all the tests hold together."""
+    smallest_edge: float
+
+
+def judge_together(tests: Sequence[tuple[Sample, float]]) -> list[Finding]:
+    """Each test is a sample, and the mean that it would have if nothing mattered."""
+    p_values = [sample.p_value(null) for sample, null in tests]
+    return [
+        Finding(
+            sample.interval(),
+            raw,
+            adjusted,
+            verdict(sample.mean, null, adjusted),
+            sample.smallest_edge(ALPHA / len(tests)),
+        )
+        for (sample, null), raw, adjusted in zip(tests, p_values, holm(p_values), strict=True)
+    ]
+
+
+def paired(first: NDArray[np.float64], second: NDArray[np.float64]) -> Sample:
+    """Two agents' shares of the loss as differences, on the deals that both have played."""
+    games = min(len(first), len(second))
+    return Sample(lowest=-1).plus(first[:games] - second[:games])
 
 
 def across_seeds(rates: Sequence[float]) -> tuple[float, float] | None:

@@ -6,6 +6,7 @@ Its `data` is JSON with a readable twin of each pickled entry, and `policy.pth` 
 import base64
 import io
 import json
+import math
 import os
 import pickle
 import pickletools
@@ -22,6 +23,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 
+from drunkard_env.checks import printable
 from drunkard_env.files import read_bytes
 
 MAX_BYTES = 256 * 2**20
@@ -30,7 +32,15 @@ _PLAIN_OPTIONS = {
     *(":type:", ":serialized:", "net_arch", "activation_fn", "ortho_init", "normalize_images"),
     *("optimizer_class", "optimizer_kwargs", "share_features_extractor", "log_std_init"),
 }
-_OTHER_ALGORITHMS = {"recurrent": "RecurrentPPO", "qrdqn": "QRDQN", "maskable": "MaskablePPO"}
+_ALGORITHMS = {
+    "recurrent": "RecurrentPPO",
+    "maskable": "MaskablePPO",
+    "qrdqn": "QRDQN",
+    "dqn": "DQN",
+    ".ars": "ARS",
+}
+"""By a part of the name of their policy's module."""
+_ACTIVATION = re.compile(r"<class 'torch\.nn\.modules\.(?:activation\.(\w+)|linear\.(Identity))'>")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, pickle.UnpicklingError, EOFError, RuntimeError)
 
 
@@ -39,7 +49,7 @@ class _NotPlainError(Exception):
 
 
 def open_model(name: str | os.PathLike[str], **options: Any) -> Any:
-    """The policy of a plain MlpPolicy model of PPO, A2C, DQN or MaskablePPO. It has `predict`."""
+    """A plain MlpPolicy model of PPO, A2C, DQN or MaskablePPO, as much of it as playing takes."""
     if options:
         raise ValueError(f"{name} has no option {next(iter(options))!r}")
     content, data = read_bytes(Path(name).expanduser(), MAX_BYTES), {}
@@ -48,11 +58,14 @@ def open_model(name: str | os.PathLike[str], **options: Any) -> Any:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_BYTES // 2**20} MB")
             data = json.loads(archive.read("data"))
-            return _policy_from(data, archive.read("policy.pth"))
+            policy = _policy_from(data, archive.read("policy.pth"))
+            for last in ("_last_obs", "_last_original_obs"):  # They may show a missing wrapper.
+                setattr(policy, last, _array_in(data.get(last), policy.observation_space.shape))
+            return policy
     except _NotPlainError as reason:
         raise ValueError(
-            f"{name} was trained with {reason}, so it cannot be opened safely. If you trust the "
-            f"file, run in Python: {_python_line(os.fspath(name), data, str(reason))}"
+            f"{name} has {reason}, so it cannot be opened safely. If you trust the file, run in "
+            f"Python: drunkard_training.evaluate({_algorithm(data)}.load({os.fspath(name)!r}))"
         ) from None
     except (ValueError, LookupError, TypeError, AttributeError, *_DAMAGE) as error:
         cause = str(error).partition("\n")[0]
@@ -61,66 +74,57 @@ def open_model(name: str | os.PathLike[str], **options: Any) -> Any:
 
 def _policy_from(data: dict[str, Any], tensors: bytes) -> Any:
     described, options = data["policy_class"], data["policy_kwargs"]
+    if not data["action_space"][":type:"].endswith(".Discrete'>"):
+        raise ValueError("it has other spaces than this game, whose actions are Discrete")
     made_by = described["__module__"], described.get("__init__", "").split(" at ")[0]
     known = {(kind.__module__, f"<function {kind.__name__}.__init__"): kind for kind in _POLICIES}
     if made_by not in known or set(options) - _PLAIN_OPTIONS:
         raise _NotPlainError("a policy other than a plain MlpPolicy")
-    flat = len(data["observation_space"].get("_shape") or ()) == 1
-    scaled = (_floats_in(data.get("_last_obs")) < 0).any()  # The env gives no such number.
-    if scaled and data.get("_last_original_obs"):
-        raise _NotPlainError("VecNormalize")
-    if scaled or not flat or not data["action_space"][":type:"].endswith(".Discrete'>"):
-        raise _NotPlainError("wrappers that change its observations or actions")
     arguments: dict[str, Any] = {}
     if "activation_fn" in options:
-        own = re.fullmatch(
-            r"<class 'torch\.nn\.modules\.activation\.(\w+)'>", options["activation_fn"]
-        )
-        if not own:
-            raise _NotPlainError("an activation that is not torch's")
-        arguments["activation_fn"] = getattr(torch.nn, own[1])
+        if not (own := _ACTIVATION.fullmatch(options["activation_fn"])):
+            raise _NotPlainError(f"the activation {printable(options['activation_fn']):.80}")
+        arguments["activation_fn"] = getattr(torch.nn, own[1] or own[2])
     weights = torch.load(io.BytesIO(tensors), map_location="cpu", weights_only=True)
 
     def widths(network: str) -> list[int]:
         layers = [layer for key, layer in weights.items() if key.startswith(network)]
         return [len(layer) for layer in layers if layer.ndim == 2]
 
-    kind = known[made_by]
-    arguments["net_arch"] = {
-        "pi": widths("mlp_extractor.policy"),
-        "vf": widths("mlp_extractor.value"),
-    }
-    last = weights["action_net.bias"] if kind is not DQNPolicy else None
-    if last is None:
+    if (kind := known[made_by]) is DQNPolicy:
         *arguments["net_arch"], ranks = widths("q_net.")
     else:
-        ranks = len(last)
+        actor, critic = widths("mlp_extractor.policy"), widths("mlp_extractor.value")
+        arguments["net_arch"], ranks = {"pi": actor, "vf": critic}, len(weights["action_net.bias"])
     inputs = next(layer for layer in weights.values() if layer.ndim == 2).shape[1]
-    with torch.random.fork_rng():  # Opening a file leaves the caller's random numbers alone.
-        policy = kind(
-            spaces.Box(0, 1, (inputs,)), spaces.Discrete(ranks), lambda _: 0.0, **arguments
-        )
+    space = _space_of(data["observation_space"], inputs)
+    with torch.random.fork_rng(devices=[]):  # Opening a file leaves the caller's numbers alone.
+        policy = kind(space, spaces.Discrete(ranks), lambda _: 0.0, **arguments)
     policy.load_state_dict(weights)
     return policy
 
 
-def _floats_in(entry: dict[str, str] | None) -> Any:
-    """The numbers of a pickled array, read from its opcodes, which are never run."""
-    operands = (
-        [each for _, each, _ in pickletools.genops(base64.b64decode(entry[":serialized:"]))]
-        if entry
-        else []
-    )
-    raw = max(
-        (each for each in operands if isinstance(each, bytes | bytearray)), key=len, default=b""
-    )
-    return np.frombuffer(raw[: len(raw) // 4 * 4], np.float32)
+def _space_of(described: dict[str, Any], inputs: int) -> Any:
+    if described[":type:"].endswith(".Discrete'>"):
+        return spaces.Discrete(inputs)
+    if not described[":type:"].endswith(".Box'>") or math.prod(described["_shape"]) != inputs:
+        raise _NotPlainError("observations that are neither a Box nor Discrete")
+    return spaces.Box(0, 1, tuple(described["_shape"]))
 
 
-def _python_line(name: str, data: dict[str, Any], reason: str) -> str:
-    module = data["policy_class"]["__module__"]
-    usual = "DQN" if "dqn" in module else "PPO" if "clip_range" in data else "A2C"
-    algorithm = next((each for word, each in _OTHER_ALGORITHMS.items() if word in module), usual)
-    env = ", env=VecNormalize.load(statistics, env)" if reason == "VecNormalize" else ""
-    wrappers = ", wrappers=[...]" if "wrappers" in reason else ""
-    return f"drunkard_training.evaluate({algorithm}.load({name!r}{env}){wrappers})"
+def _array_in(entry: dict[str, str] | None, shape: tuple[int, ...]) -> Any:
+    """A pickled array of floats, read from its opcodes, which are never run."""
+    opcodes = pickletools.genops(base64.b64decode(entry[":serialized:"])) if entry else ()
+    operands = [operand for _, operand, _ in opcodes]
+    kind = next((each for each in operands if each in ("f4", "f8")), None)
+    raws = [each for each in operands if isinstance(each, bytes | bytearray)]
+    return np.frombuffer(max(raws, key=len), kind).reshape(-1, *shape) if kind and raws else None
+
+
+def _algorithm(data: dict[str, Any]) -> str:
+    by_options = {"cg_max_steps": "TRPO", "clip_range": "PPO", "normalize_advantage": "A2C"}
+    names = [
+        name for part, name in _ALGORITHMS.items() if part in data["policy_class"]["__module__"]
+    ]
+    names += [name for option, name in by_options.items() if option in data]
+    return names[0] if names else "ALGORITHM"

@@ -7,7 +7,7 @@ from typing import Any
 from drunkard_agents.trained.files import load_policy
 from drunkard_env import Agent
 from drunkard_env.layout import VIEWS
-from drunkard_training.config.agents import label
+from drunkard_env.seating import Player
 from drunkard_training.evaluation.result import Result
 from drunkard_training.learning.folder import RunFolder
 
@@ -48,11 +48,12 @@ class Sweep:
         return "\n".join([f"The runs are in {self.folder}", *settings, *failures])
 
 
-def finished_run(folder: RunFolder, opponents: dict[str, Agent]) -> Run:
+def finished_run(folder: RunFolder, opponents: dict[str, Player]) -> Run:
     result, responses = folder.read_result(), []
     policy = "the policy (cheats)" if VIEWS[result["view"]].cheats else "the policy"
     for opponent, met in result["opponents"].items():
-        name, points = label(opponent, opponents.get(opponent)), 100 * met["exploited_by_at_least"]
+        name = opponent + " (cheats)" * (opponent in opponents and opponents[opponent].cheats)
+        points = 100 * met["exploited_by_at_least"]
         responses += [
             Result.from_json(met).sentence(policy, name),
             f"So {name} can be exploited by at least {points:.1f} points.",

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from drunkard_agents.trained.network import Network
 from drunkard_env import Agent, Decisions, Rules
-from drunkard_env.agent import Policy
-from drunkard_env.layout import View
-from drunkard_env.players import Mix, Player
-from drunkard_env.seating import as_agent
-from drunkard_training.config.agents import load_agent
+from drunkard_env.agent import Mix, Policy
+from drunkard_env.layout import VIEWS, View
+from drunkard_env.players import seat_all
+from drunkard_env.seating import Player, resolve
 from drunkard_training.config.training import MAX_SNAPSHOTS, SELF, TrainingConfig
 
 _COLUMNS = ("observations", "offers", "seeds", "game_seeds", "games", "starts")
@@ -31,7 +30,6 @@ class Snapshots(Agent):
         bound = functools.lru_cache(MAX_SNAPSHOTS)(lambda network: network.bind(rules))
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
-            # The low bits have already drawn the agent, if this is part of a mix.
             slots = (decisions.game_seeds >> np.uint64(32)) % np.uint64(len(self.networks))
             picks = np.empty(len(slots), np.int64)
             for slot in np.unique(slots):
@@ -45,23 +43,22 @@ class Snapshots(Agent):
 
 def load_opponents(
     config: TrainingConfig, beside: Path | None = None, given: Mapping[str, Any] | None = None
-) -> dict[str, Agent]:
+) -> dict[str, Player]:
     """The config's opponents by name, checked against its rules. They travel with a job.
 
-    `given` has those that came as Python objects.
+    `given` has those that came as Python objects. One that names no view gets the learner's.
     """
-    given = given or {}
-    agents = {
-        name: as_agent(given[name]) if name in given else load_agent(name, beside)
+    view = None if VIEWS[config.view].cheats else config.view
+    players = {
+        name: resolve((given or {}).get(name, name), usual_view=view, beside=beside)
         for name in config.opponent
         if name != SELF
     }
-    for agent in agents.values():
-        Player(agent, config.rules)
-    return agents
+    seat_all(list(players.values()), config.rules)
+    return players
 
 
-def opponent_for(config: TrainingConfig, agents: dict[str, Agent]) -> Agent | None:
+def opponent_for(config: TrainingConfig, agents: Mapping[str, Any]) -> Any:
     if set(config.opponent) == {"random"}:
         return None
     chosen = [agents[name] for name in config.opponent]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import torch
 
 from drunkard_agents.trained.files import policy_bytes
-from drunkard_env import Agent
+from drunkard_env.seating import Player
 from drunkard_training.config.training import SELF, TrainingConfig
 from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import last_checkpoint
@@ -24,7 +24,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def learn(
-    config: TrainingConfig, opponents: dict[str, Agent], folder: RunFolder, report: Progress
+    config: TrainingConfig, opponents: dict[str, Player], folder: RunFolder, report: Progress
 ) -> int:
     """Train in a claimed folder, from its last checkpoint if it has one. Returns the steps."""
     with torch_to_ourselves():
@@ -32,10 +32,10 @@ def learn(
 
 
 def _learn(
-    config: TrainingConfig, opponents: dict[str, Agent], folder: RunFolder, report: Progress
+    config: TrainingConfig, opponents: dict[str, Player], folder: RunFolder, report: Progress
 ) -> int:
     state, pool = last_checkpoint(folder.checkpoints), Snapshots(config.view)
-    env = ForLearning(config, opponent_for(config, opponents | {SELF: pool}))
+    env = ForLearning(config, opponent_for(config, {**opponents, SELF: pool}))
     model = build_model(config, env, state.steps)
     if state.steps:
         restore_model(model, state.model)

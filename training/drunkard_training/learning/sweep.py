@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from drunkard_env import Agent
 from drunkard_env.files import write_atomically
+from drunkard_env.seating import Player
 from drunkard_training.config.training import TrainingConfig, sweep_runs
 from drunkard_training.evaluation.statistics import across_seeds
 from drunkard_training.jobs import Progress, run_jobs
@@ -22,7 +22,7 @@ Files = dict[str, bytes]
 
 class Job(NamedTuple):
     config: TrainingConfig
-    opponents: dict[str, Agent]
+    opponents: dict[str, Player]
     folder: RunFolder
 
 
@@ -71,7 +71,7 @@ def finish_jobs(
             for number, files, error in finishing:
                 config, _, folder = group[number]
                 if error:
-                    errors[str(folder.path)] = error
+                    errors[str(folder.path)] = str(error)
                 elif files:
                     with folder.claim(config, resume=True):
                         _write_files(folder, files)
@@ -126,13 +126,13 @@ def summarise(
 
 
 def _finish_here(
-    config: TrainingConfig, opponents: dict[str, Agent], folder: RunFolder, threads: int | None = 1
+    config: TrainingConfig, opponents: dict[str, Player], folder: RunFolder, threads: int | None = 1
 ) -> None:
     with folder.claim(config, resume=True):
         finish_run(config, opponents, folder, threads=threads)
 
 
-def _finish_elsewhere(config: TrainingConfig, opponents: dict[str, Agent], files: Files) -> Files:
+def _finish_elsewhere(config: TrainingConfig, opponents: dict[str, Player], files: Files) -> Files:
     """A worker shares no disk with us, so a run's files travel there and back."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = RunFolder(Path(scratch))

@@ -4,18 +4,22 @@ import contextlib
 import logging
 from typing import Any
 
+from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.files import load_policy
 from drunkard_env import Agent
+from drunkard_env.seating import Player
 from drunkard_training.config.training import TrainingConfig
 from drunkard_training.evaluation.comparison import compare
-from drunkard_training.evaluation.result import Result, evaluate
+from drunkard_training.evaluation.measuring import evaluate
+from drunkard_training.evaluation.result import Result
 from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import checkpoint_files, last_checkpoint
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.storage import versions
 
 _SAMPLE_GAMES = 24
-_BASELINES, _BASELINE_GAMES = ("low", "heuristic", "counter"), 20_000
+_BASELINES = [name for name, bundled in AGENTS.items() if bundled.baseline]
+_BASELINE_GAMES = 20_000
 _STORED = (
     *("loser_rate", "interval", "fair_rate", "games", "unfinished", "mean_tricks", "verdict"),
     "smallest_edge",
@@ -24,7 +28,7 @@ _STORED = (
 
 def finish_run(
     config: TrainingConfig,
-    opponents: dict[str, Agent],
+    opponents: dict[str, Player],
     folder: RunFolder,
     report: Progress = lambda *_: None,
     threads: int | None = None,
@@ -49,7 +53,7 @@ def finish_run(
     # The last policy, never a picked one, plays random play and then each fixed opponent.
     network, games = load_policy(folder.policy), config.evaluation_games
 
-    def against(name: str, opponent: Agent | None) -> Result:
+    def against(name: str, opponent: Player | None) -> Result:
         def progress(played: int) -> None:
             report(f"Evaluating against {name}", played, games)
 
@@ -89,7 +93,7 @@ def _baselines(
 
 
 def check_opponents(
-    config: TrainingConfig, opponents: dict[str, Agent], folders: list[RunFolder]
+    config: TrainingConfig, opponents: dict[str, Player], folders: list[RunFolder]
 ) -> None:
     """Refuse to go on with training that was done against an opponent who now plays otherwise."""
     begun = [each for each in folders if each.is_trained or checkpoint_files(each.checkpoints)]
@@ -103,13 +107,13 @@ def check_opponents(
                 )
 
 
-def _samples(config: TrainingConfig, opponents: dict[str, Agent]) -> dict[str, list[float] | None]:
+def _samples(config: TrainingConfig, opponents: dict[str, Player]) -> dict[str, list[float] | None]:
     """How each opponent fares on a few fixed deals, if that repeats.
 
     Its source would not tell what files it reads. One other pick changes a game's length.
     """
 
-    def sample(opponent: Agent) -> list[float]:
+    def sample(opponent: Player) -> list[float]:
         result = evaluate(opponent, config.rules, _SAMPLE_GAMES, threads=1)
         return [result.loser_rate, result.mean_tricks]
 

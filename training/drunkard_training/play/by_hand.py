@@ -2,18 +2,15 @@
 
 import sys
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from drunkard_env import Agent, Event, Rules
+from drunkard_env import Event, Rules
 from drunkard_env.cards import card_name, parse_card
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
 from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
 from drunkard_env.game import Game, state_of
-from drunkard_env.players import Player
-from drunkard_env.seating.blame import explain
-from drunkard_training.config.agents import label, load_agent
+from drunkard_env.seating import Player, SeatedPlayer, explain, resolve
 from drunkard_training.play.hint import ADVISER, hint
 
 _GOALS = {
@@ -25,11 +22,6 @@ _HELP = """Type a card (a, Ace, 10, 10♥), or:
   orders   let it order your cards while you keep the ties (or: orders AGENT, orders me)
   finish   let it play the rest of the game
   quit     leave the table"""
-
-
-class _Named(NamedTuple):
-    name: str
-    agent: Agent
 
 
 class GameByHand:
@@ -55,17 +47,17 @@ class GameByHand:
     def play(self) -> None:
         """Returns when the game is over. Raises EOFError if the person leaves before that."""
         game, others = self._game, self._opponents.items()
-        seated = ", ".join(f"seat {seat} is {label(*named)}" for seat, named in others)
+        seated = ", ".join(f"seat {seat} is {player.label}" for seat, player in others)
         print(f"You have seat {self._seat}; {seated}.\n{_GOALS[game.rules.mode]}\n{_HELP}\n")
         if self._orders_by:
             self._say_who_orders()
         while game.to_move is not None:
             if game.to_move != self._seat:
-                game.choose(game.ask(self._opponents[game.to_move].agent))
+                game.choose(game.ask(self._opponents[game.to_move]))
             elif self._finishing:
                 game.choose(game.ask(ADVISER))
             elif self._orders_by and game.decision != "tie":
-                game.choose(game.ask(self._orders_by.agent))
+                game.choose(game.ask(self._orders_by))
             else:
                 self._ask_person()
         self._catch_up()
@@ -74,14 +66,14 @@ class GameByHand:
     def flags(self) -> list[str]:
         """What a saved game does not hold: naming an agent there would let a file run code."""
         flags = [] if self._game.to_move == self._seat else ["--seat", str(self._seat)]
-        if any(name != "random" for name, _ in self._opponents.values()):
-            flags += [word for name, _ in self._opponents.values() for word in ("--opponent", name)]
+        names = [player.name for player in self._opponents.values()]
+        if any(name != "random" for name in names):
+            flags += [word for name in names for word in ("--opponent", name)]
         return flags + (["--orders-by", self._orders_by.name] if self._orders_by else [])
 
-    def _load(self, name: str) -> _Named:
-        agent = load_agent(name)
-        Player(agent, self._game.rules)  # One that cannot play these rules fails now.
-        return _Named(name, agent)
+    def _load(self, name: str) -> Player:
+        """One that cannot play these rules fails now."""
+        return SeatedPlayer(resolve(name), self._game.rules).player
 
     def _catch_up(self) -> None:
         beats = self._story.tell()
@@ -137,7 +129,7 @@ class GameByHand:
 
     def _say_who_orders(self) -> None:
         if self._orders_by:
-            print(f"From now on {label(*self._orders_by)} orders your cards. The ties stay yours.")
+            print(f"From now on {self._orders_by.label} orders your cards. The ties stay yours.")
         else:
             print("You order your own cards.")
 

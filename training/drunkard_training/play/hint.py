@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from drunkard_env.cards import rank_name
 from drunkard_env.game import Game, batch_of
-from drunkard_env.players import Player, play
+from drunkard_env.players import play, seat_all
+from drunkard_env.seating import resolve
 from drunkard_training.evaluation.statistics import Sample
 
 ADVISER = "counter"
@@ -36,6 +37,6 @@ def _losses_after_each_pick(game: Game) -> dict[int, NDArray[np.float64]]:
     worlds = batch_of(game).redrawn(rows, rows + seat, False, seeds)
     worlds.pick(worlds.rows, np.repeat(ranks, GAMES))
     names = [ADVISER if each == seat else "random" for each in range(rules.players)]
-    play(worlds, worlds.rows, [Player(name, rules) for name in names])
+    play(worlds, worlds.rows, seat_all([resolve(name) for name in names], rules))
     shares = worlds.loser_shares()[:, seat].reshape(len(ranks), GAMES)
     return dict(zip(ranks, shares, strict=True))

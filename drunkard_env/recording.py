@@ -1,0 +1,97 @@
+"""Noting the agents' picks in a batch, and turning one of its games into a `Game`."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_env.cards import card_name
+from drunkard_env.core import NOBODY, Batch, Rows, nearest_on_offer
+from drunkard_env.core.replay import keep_all_memory, start_of
+from drunkard_env.game import Game, game_of, state_of
+from drunkard_env.layout import Event, View
+from drunkard_env.rules import Rules
+
+MAX_PICKS = 20_000_000
+
+
+class PickLog:
+    """The picks in the first `games` rows of a batch, at three bytes each. It is a `Watcher`."""
+
+    def __init__(self, games: int) -> None:
+        self.games, self.size = games, 0
+        self._owners: list[NDArray[np.uint16]] = [np.empty(0, np.uint16)]
+        """Twice the row, plus 1 for an opponent's pick."""
+        self._ranks: list[NDArray[np.int8]] = [np.empty(0, np.int8)]
+
+    def __call__(self, _batch: Batch | None, rows: Rows, role: int, picks: Rows) -> None:
+        self.size += len(rows)
+        if self.size > MAX_PICKS:  # Games that go round in circles would fill the memory.
+            self.games, self._owners, self._ranks = 0, self._owners[:1], self._ranks[:1]
+        if self.games:
+            self._owners.append((2 * rows + (role > 0)).astype(np.uint16))
+            self._ranks.append(picks.astype(np.int8))
+
+    def closed(self) -> "PickLog":
+        """Join the pieces, and drop what is not to be kept."""
+        owners, ranks = np.concatenate(self._owners), np.concatenate(self._ranks)
+        if not (kept := owners < 2 * self.games).all():
+            owners, ranks = owners[kept], ranks[kept]
+        self._owners, self._ranks, self.size = [owners], [ranks], len(ranks)
+        return self
+
+    def picks(self, row: int) -> tuple[list[int], list[int]]:
+        """A game's picks: the learner's, and those of the agents among its opponents."""
+        (owners,), (ranks,) = self.closed()._owners, self._ranks
+        return ranks[owners == 2 * row].tolist(), ranks[owners == 2 * row + 1].tolist()
+
+
+def replay(
+    rules: Rules,
+    origin: tuple[int, int, int],
+    at_random: Sequence[bool],
+    picks: tuple[Sequence[int], Sequence[int]],
+    hands: Any = None,
+) -> Game:
+    """Play a game again, as far as the picks of its learner and of its opponents go.
+
+    `origin` is its seed, its number and the learner's seat, and `at_random` the roles that the
+    engine played. A `Game` asks those seats too, so a first round finds out what they picked.
+    """
+    seed, number, learner = origin
+    batch, table = Batch(rules, 1), list[View](["table"])
+    batch.seat([[] if random else table for random in at_random])
+    keep_all_memory(batch)
+    batch.keep_history()
+    batch.seed(batch.rows, seed, number, learner)
+    batch.deal(batch.rows, hands)
+    seed, cards = start_of(batch)
+    # A random seat's pick shows once the decision is whole, so a few more picks may be needed.
+    padded = [itertools.chain(each, [0] * rules.cards) for each in picks]
+    while (role := int(batch.run_on(batch.rows)[0])) != NOBODY:
+        if (rank := next(padded[role > 0], None)) is None:
+            break
+        batch.pick(batch.rows, np.array([rank]))
+    orders = [_orders(game_of(batch).events(seat).tolist()) for seat in range(rules.players)]
+
+    game = Game(rules, seed, [[card_name(card, rules) for card in hand] for hand in cards])
+    noted, order = [iter(each) for each in picks], list[int]()
+    while (seat := game.to_move) is not None:
+        if not at_random[role := (seat - learner) % rules.players]:
+            if (rank := next(noted[role > 0], None)) is None:
+                break
+            game.choose(nearest_on_offer(game.offer, rank))
+            continue
+        placed = len(state_of(game).picked)
+        order = order if placed else next(orders[seat])
+        game.choose(order[-1 if game.decision == "tie" else placed])
+    return game
+
+
+def _orders(events: Iterable[list[int]]) -> Iterator[list[int]]:
+    """The ranks that a seat put back, for each decision in which it had a choice."""
+    for kind, group in itertools.groupby(events, key=lambda event: event[0]):
+        if kind == Event.PUT and len(set(ranks := [rank for *_, rank in group])) > 1:
+            yield ranks

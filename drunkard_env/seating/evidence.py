@@ -1,0 +1,100 @@
+"""Signs that a model was trained with a wrapper that it now lacks. A saved model keeps none."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from drunkard_env.layout import LARGE_OFFER, View, observation_layout, observation_size
+from drunkard_env.rules import Rules
+
+_WITH_STATISTICS = "in Python, load it with load(path, env=VecNormalize.load(statistics, env))"
+_WITH_WRAPPERS = "in Python, give them as evaluate(..., wrappers=[...])"
+
+
+def missing_wrapper(
+    model: Any, layers: list[Any], env: Any, rules: Rules, view: View, wrapped: bool
+) -> str | None:
+    """What is missing and how to mend it, as the end of a sentence about the agent.
+
+    `layers` are the `VecEnv` wrappers that will be applied, and `env` lies under them. `wrapped`
+    says that Gymnasium wrappers were given.
+    """
+    if getattr(model.action_space, "n", 0) != rules.ranks:
+        return None  # It is for another game, where anything might be seen.
+    for kind in (
+        (gymnasium.ObservationWrapper, gymnasium.ActionWrapper) if env and not wrapped else ()
+    ):
+        if env.env_is_wrapped(kind, [0])[0]:
+            return f"was trained with wrappers, one an {kind.__name__}: {_WITH_WRAPPERS}"
+    normalisers = [layer for layer in layers if getattr(layer, "norm_obs", False)]
+    for layer in normalisers:
+        counted = getattr(layer.obs_rms, "count", np.inf)
+        if counted < layer.num_envs + 1 < model.num_timesteps:
+            return f"has a VecNormalize with no statistics in it: {_WITH_STATISTICS}"
+    # SB3 keeps the last observations of training, from before and from after any VecNormalize.
+    before, after = (getattr(model, each, None) for each in ("_last_original_obs", "_last_obs"))
+    real_before, real_after = (_could_be_seen(each, rules, view) for each in (before, after))
+    if not wrapped and (real_after if before is None else real_before) is False:
+        return (
+            "was trained with wrappers, for it holds an observation that this env never gives: "
+            + _WITH_WRAPPERS
+        )
+    if normalisers or real_after or (wrapped and not real_before):
+        return None
+    if real_before and real_after is False:
+        return f"was trained with VecNormalize: {_WITH_STATISTICS}"
+    # Loading with an env clears `after`. An off-policy model has `before` with no VecNormalize too.
+    had_normaliser = before is not None and hasattr(model, "rollout_buffer")
+    unchanged = (
+        None if wrapped else _inputs_were_unchanged(getattr(model, "policy", model), rules, view)
+    )
+    if unchanged is False:
+        return (
+            "was trained on changed observations, as its optimiser shows. If VecNormalize changed "
+            f"them: {_WITH_STATISTICS}. If other wrappers did: {_WITH_WRAPPERS}"
+        )
+    if had_normaliser and after is None and not unchanged:
+        return (
+            f"was trained with VecNormalize: {_WITH_STATISTICS}. If that changed only rewards, "
+            "load it with no env"
+        )
+    return None
+
+
+def _could_be_seen(observations: Any, rules: Rules, view: View) -> bool | None:
+    """Whether the env could have given these. None if they are not laid out as this view."""
+    if not isinstance(observations, np.ndarray) or observations.ndim < 2:
+        return None
+    if observations.shape[-1] % (size := observation_size(rules, view)):
+        return None
+    frames, parts = observations.reshape(-1, size), observation_layout(rules, "table")
+    decision, offered = (frames[:, parts[name].slice] for name in ("decision", "offer_size"))
+    counts = np.hstack([decision, offered * LARGE_OFFER])
+    in_range = ((frames >= 0) & (frames <= 1)).all()
+    return bool(in_range and (counts == counts.round()).all() and decision.sum(axis=1).max() <= 1)
+
+
+def _inputs_were_unchanged(policy: Any, rules: Rules, view: View) -> bool | None:
+    """A seat that picks is a contender, so that number of its observation is always 1.
+
+    Its weights then get the same gradients as the biases, and the optimiser keeps their squares.
+    """
+    optimiser = getattr(policy, "optimizer", None)
+    is_plain = type(policy).__module__.startswith(("stable_baselines3.", "sb3_contrib."))
+    if not (optimiser and is_plain) or hasattr(policy, "lstm_actor"):
+        return None
+    first = next(each for each in policy.modules() if hasattr(each, "weight"))
+    fits = getattr(first, "in_features", 0) == observation_size(rules, view)
+    flattens = policy.features_extractor_class.__name__ == "FlattenExtractor"
+    if not (flattens and fits) or optimiser.defaults.get("weight_decay"):
+        return None
+    moments = [optimiser.state.get(each, {}) for each in (first.weight, first.bias)]
+    weights, biases = (each.get("exp_avg_sq", each.get("square_avg")) for each in moments)
+    if biases is None or not biases.sum():
+        return None
+    weights = weights[:, observation_layout(rules)["contenders"].slice.start]
+    if weights.allclose(biases, rtol=0.05, atol=0):
+        return True
+    # A game with no pick has a 0 there, so only a large gap shows a change.
+    return None if 0.02 < weights.sum() / biases.sum() < 4 else False

@@ -1,0 +1,82 @@
+"""Errors that name the agent, and the place in its own code."""
+
+import contextlib
+import inspect
+import sysconfig
+import traceback
+from collections.abc import Iterator
+from typing import Any
+
+from drunkard_env.checks import printable
+
+_OURS = ("drunkard_env", "drunkard_agents", "drunkard_training")
+_STANDARD_LIBRARY = (sysconfig.get_path("stdlib"), "<frozen")
+_LONGEST_CAUSE = 600
+
+
+class AgentError(ValueError):
+    """An agent's own fault. `place` is `FILE, line N`, if that is known."""
+
+    def __init__(self, name: str, cause: str, place: str | None = None) -> None:
+        super().__init__(name, cause, place)
+        self.name, self.place = printable(name), place and printable(place)
+        self.cause = printable(" ".join(cause[:_LONGEST_CAUSE].split()))
+
+    def __str__(self) -> str:
+        return f"the agent {self.name} failed{f' in {self.place}' * bool(self.place)}: {self.cause}"
+
+
+@contextlib.contextmanager
+def blaming(name: str, keeps_type: bool = False) -> Iterator[None]:
+    """An exception inside becomes an `AgentError`. With `keeps_type` it gets one as its cause."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        if failure_in(error):
+            raise
+        cause = " ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())])
+        failure = AgentError(name, cause, _users_place(error))
+        if not keeps_type or isinstance(error, SystemExit):
+            raise failure from error
+        if failure.place:
+            failure.__cause__, error.__cause__ = error.__cause__, failure
+        raise
+
+
+def failure_in(error: BaseException) -> AgentError | None:
+    """The agent's failure that this exception is, or that it stands for."""
+    return next((each for each in (error, error.__cause__) if isinstance(each, AgentError)), None)
+
+
+def explain(error: BaseException) -> str:
+    """An exception in one message: whose it is, if it is an agent's, and what went wrong."""
+    error = failure_in(error) or error
+    text = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+    return "\n".join(map(printable, text.splitlines()))
+
+
+def place_of(function: Any) -> str | None:
+    """Where a user's function is defined."""
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    is_theirs = code and is_users_code(code.co_filename, function.__module__)
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code and is_theirs else None
+
+
+def is_users_code(file: str | None, module: str | None) -> bool:
+    """Whether it is neither a library's nor ours."""
+    if not file or (module or "").partition(".")[0] in _OURS:
+        return False
+    installed = "site-packages" in file or "dist-packages" in file
+    return not (installed or file.startswith(_STANDARD_LIBRARY))
+
+
+def _users_place(error: BaseException) -> str | None:
+    """The deepest line of a user's code that the error passed through."""
+    places = [
+        (frame.f_code.co_filename, line)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if is_users_code(frame.f_code.co_filename, frame.f_globals.get("__name__"))
+    ]
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        places.append((error.filename, error.lineno))
+    return "{}, line {}".format(*places[-1]) if places else None

@@ -1,0 +1,182 @@
+"""The one resolver: whatever people bring to the table, as a `Player`."""
+
+import dataclasses
+import inspect
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from drunkard_env.agent import AgentLike, Mix, Policy
+from drunkard_env.checks import one_of, printable
+from drunkard_env.core import Batch, nearest_on_offer
+from drunkard_env.layout import VIEWS
+from drunkard_env.rules import Rules
+from drunkard_env.seating.failures import blaming
+from drunkard_env.seating.functions import function_player, takes_arguments
+from drunkard_env.seating.models import is_model, model_player
+from drunkard_env.seating.names import Found, look_up
+from drunkard_env.seating.player import AgentView, Player, SeatedPlayer
+from drunkard_env.tabular.states import USUAL_RULES, is_table, states_of
+
+AGENT_VIEWS: tuple[AgentView, ...] = (*VIEWS, "tabular")
+
+
+def resolve(
+    given: Any,
+    view: AgentView | None = None,
+    *,
+    usual_view: AgentView | None = None,
+    wrapped: bool = False,
+    beside: Path | None = None,
+    chdir: bool = False,
+    **options: Any,
+) -> Player:
+    """`view` is what it must get, and `usual_view` what it gets if it names none itself.
+
+    `wrapped` says that wrappers will change its observations. Files are looked for in the working
+    folder and then `beside` a config. With `chdir`, a file of code runs in its own folder.
+    `options` go to a bundled agent or to a factory.
+    """
+    for each in (view, usual_view):
+        one_of("view", "memory" if each is None else each, AGENT_VIEWS)
+    player = given
+    if not isinstance(given, Player):
+        name, found = name_of(given), Found(given, options)
+        if isinstance(given, str | os.PathLike):
+            found = look_up(given, beside, chdir, options)
+        agent = found.agent
+        if _is_factory(agent, found.options):
+            with blaming(name), found.folder:
+                agent = agent(**found.options)
+        elif found.options:
+            raise ValueError(f"{name} has no option {next(iter(found.options))!r}")
+        player = _player_of(agent, name, view or usual_view, wrapped)
+        player = dataclasses.replace(
+            player,
+            given=agent,
+            rules=player.rules or (USUAL_RULES if player.view == "tabular" else None),
+            assumed=(*found.assumed, *player.assumed),
+            folder=found.folder,
+            # A folder's modules are swapped in and out, which no other thread may see.
+            thread_safe=player.thread_safe and not found.is_file,
+        )
+    if view and view != player.view:
+        raise ValueError(
+            f"the agent {player.name} takes the {player.view} view, not the {view} view"
+        )
+    return player  # type: ignore[no-any-return]
+
+
+def name_of(agent: Any) -> str:
+    if isinstance(agent, str | os.PathLike):
+        return printable(os.fspath(agent))
+    if is_table(agent):
+        return "the action table"
+    if isinstance(agent, Mix):
+        return f"a mix of {', '.join(name_of(each) for each in agent.agents)}"
+    names = (getattr(agent, attribute, None) for attribute in ("name", "__name__"))
+    name = next((name for name in names if isinstance(name, str)), type(agent).__name__)
+    return printable(name.strip("<>"))
+
+
+def _player_of(agent: Any, name: str, view: AgentView | None, wrapped: bool) -> Player:
+    own_view = getattr(agent, "view", None)
+    if isinstance(own_view, str):
+        view = one_of(f"the view of {name}", own_view, AGENT_VIEWS)
+        if callable(getattr(agent, "bind", None)):
+            return _batch_player(agent, name, view)
+    if isinstance(agent, Mix):
+        return _mixed_player(agent, name, view)
+    if is_table(agent):
+        return _table_player(agent, name)
+    if is_model(agent):
+        return model_player(agent, name, view, wrapped)
+    if hasattr(agent, "act") or callable(agent):
+        return function_player(agent, name, view)
+    hint = " For one drawn in each game, give Mix([...])." * isinstance(agent, list | tuple)
+    raise TypeError(
+        f"{agent!r:.80} is no agent.{hint} Give a name, a path, a function of the observation, a "
+        "class with act(observation), an SB3 model, a table of actions, or an object with a view "
+        "and a bind(rules) method"
+    )
+
+
+def _batch_player(agent: Any, name: str, view: AgentView) -> Player:
+    """It need not subclass `Agent`, so any of these may be missing, or mean something else."""
+    plans, rules = bool(getattr(agent, "plans", False)), getattr(agent, "rules", None)
+    if plans and view not in ("memory", "open"):
+        raise ValueError(f"an agent that plans needs the view 'memory' or 'open', not {view!r}")
+    return Player(
+        name=name,
+        view=view,
+        bind=agent.bind,
+        rules=rules if isinstance(rules, Rules) else None,
+        plans=plans,
+        history=getattr(agent, "history", False) is True,
+        thread_safe=bool(getattr(agent, "thread_safe", False)),
+        keeps_state=bool(getattr(agent, "keeps_state", False)),
+        pace="slow" if getattr(agent, "slow", plans) else "fast",
+    )
+
+
+def _mixed_player(mix: Mix, name: str, view: AgentView | None) -> Player:
+    members = tuple(resolve(agent, usual_view=view) for agent in mix.agents)
+    paces = {member.pace for member in members}
+    return Player(
+        name=name,
+        view="open" if any(member.cheats for member in members) else "table",
+        bind=lambda rules: lambda decisions: (),
+        history=any(member.history for member in members),
+        thread_safe=all(member.thread_safe for member in members),
+        keeps_state=True,
+        pace="slow" if "slow" in paces else "python" if "python" in paces else "fast",
+        assumed=tuple(sentence for member in members for sentence in member.assumed),
+        members=members,
+    )
+
+
+def _table_player(table: Any, name: str) -> Player:
+    def bind(rules: Rules) -> Policy:
+        actions = states_of(rules).check_table(table)
+        return lambda decisions: actions[decisions.observations.astype(np.int64)]
+
+    has_gaps = isinstance(table, Mapping) and not getattr(table, "default_factory", None)
+    gaps = (f"A state that is not among the table's {len(table):,} got action 0.",) * has_gaps
+    return Player(name=name, view="tabular", bind=bind, thread_safe=True, assumed=gaps)
+
+
+def _is_factory(given: Any, options: dict[str, Any]) -> bool:
+    """A class or a function that makes the agent, rather than one that picks."""
+    if inspect.isclass(given):
+        return not hasattr(given, "act") or hasattr(given, "bind")
+    is_function = callable(given) and not any(hasattr(given, a) for a in ("bind", "act", "predict"))
+    return is_function and (bool(options) or not takes_arguments(given))
+
+
+class Advisers:
+    """The agents that one game has asked. Those that remember, or had to be loaded, stay seated."""
+
+    def __init__(self, usual_view: AgentView | None = None) -> None:
+        self._usual_view = usual_view
+        self._kept: dict[str | int, tuple[AgentLike, SeatedPlayer]] = {}
+
+    def ask(self, given: AgentLike, batch: Batch, row: int) -> int:
+        """The rank on offer that the agent picks for the seat to move."""
+        key = os.fspath(given) if isinstance(given, str | os.PathLike) else id(given)
+        if key in self._kept:
+            seated = self._kept[key][1]
+        else:
+            seated = SeatedPlayer(resolve(given, usual_view=self._usual_view), batch.rules)
+            if isinstance(key, str) or isinstance(given, Player) or seated.player.keeps_state:
+                self._kept[key] = given, seated
+        if seated.player.history:
+            batch.keep_history()
+        wish = int(seated.picks(batch, batch.rows[row : row + 1])[0])
+        return nearest_on_offer([card >> 2 for card in batch.state(row).offer], wish)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Policies are often closures, which cannot be pickled, so a copy seats its agents anew."""
+        return Advisers, (self._usual_view,)
