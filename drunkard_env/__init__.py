@@ -1,6 +1,7 @@
 """Drunkard (P'yanitsa), the 36-card cousin of War. Importing this registers its Gymnasium ids.
 
-The names listed here and `drunkard_env.pettingzoo.env` are the public interface.
+The public interface is the names listed here, `drunkard_env.pettingzoo.env`, and the game that
+`drunkard_env.open_spiel` registers.
 """
 
 import gymnasium
@@ -8,6 +9,7 @@ import gymnasium
 from drunkard_env.agent import Agent, AgentLike, Decisions, Policy
 from drunkard_env.cards import Hands
 from drunkard_env.game import Game
+from drunkard_env.games import Games
 from drunkard_env.layout import Event, Part, View, observation_layout
 from drunkard_env.players import Opponents
 from drunkard_env.rules import Decision, Mode, PutBack, Reorder, Rules, TieBreak, TiePlayers
@@ -15,7 +17,7 @@ from drunkard_env.sampler import Sampler
 from drunkard_env.simulation import Simulation, simulate
 
 __all__ = [  # noqa: RUF022
-    "Agent", "Decisions", "Event", "Game", "Rules", "observation_layout", "simulate",
+    "Agent", "Decisions", "Event", "Game", "Games", "Rules", "observation_layout", "simulate",
     # The types that their signatures name
     "AgentLike", "Decision", "Hands", "Mode", "Opponents", "Part", "Policy", "PutBack", "Reorder",
     "Sampler", "Simulation", "TieBreak", "TiePlayers", "View",
