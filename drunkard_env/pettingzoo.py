@@ -1,20 +1,28 @@
 """Drunkard for PettingZoo: every seat is an agent."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
-from pettingzoo import AECEnv
-from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-from drunkard_env.checks import seed_bits
+from drunkard_env.checks import seed_bits, true_or_false
 from drunkard_env.core import nearest_on_offer, reward_for
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from drunkard_env.envs.episodes import check_action, spaces_for
+from drunkard_env.envs.episodes import check_action, check_history, events_as, spaces_for
 from drunkard_env.game import Game, state_of
-from drunkard_env.layout import View
+from drunkard_env.layout import View, observation_size
 from drunkard_env.rules import Rules
+
+try:
+    from pettingzoo import AECEnv
+    from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+except ModuleNotFoundError as error:
+    error.add_note(
+        "PettingZoo declares no support for Python 3.15 or later, so it is left out there. "
+        "To use it all the same: pip install --ignore-requires-python pettingzoo"
+    )
+    raise
 
 __all__ = ["env"]
 
@@ -23,14 +31,22 @@ def env(
     *,
     rules: Rules | None = None,
     view: View = "memory",
+    mask_in_observation: bool = False,
+    history: bool | Literal["list"] = False,
     render_mode: str | None = None,
     **options: Any,
 ) -> AECEnv:
     """An AEC env with the agents `player_0`, `player_1`, ... Every rule is a keyword.
 
-    Observations, actions and rewards are those of `Drunkard-v0`, and the mask is in the info.
+    Observations, actions and rewards are those of `Drunkard-v0`, and the mask is in the info. With
+    `mask_in_observation`, an observation is a dict of `observation` and `action_mask`, as in
+    PettingZoo's classic games. `history` puts all that an agent saw since its last step in
+    `info["events"]`. The env's `state()` sees all cards, so it is for a critic and not a policy.
     """
-    return OrderEnforcingWrapper(DrunkardAEC(Rules.from_options(options, rules), view, render_mode))
+    rules = Rules.from_options(options, rules)
+    return OrderEnforcingWrapper(
+        DrunkardAEC(rules, view, render_mode, mask_in_observation, history)
+    )
 
 
 class DrunkardAEC(AECEnv):  # type: ignore[misc]
@@ -47,12 +63,23 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         "is_parallelizable": False,
     }
 
-    def __init__(self, rules: Rules, view: View, render_mode: str | None) -> None:
+    def __init__(
+        self,
+        rules: Rules,
+        view: View,
+        render_mode: str | None,
+        mask_in_observation: bool = False,
+        history: bool | Literal["list"] = False,
+    ) -> None:
         super().__init__()
         self.rules, self._view, self.render_mode = rules, view, check_render_mode(render_mode)
+        self._mask_in_observation = true_or_false("mask_in_observation", mask_in_observation)
+        self._history = check_history(history)
         self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
         self.possible_agents = list(self._seats)
-        self._spaces = {agent: spaces_for(rules, view) for agent in self._seats}
+        self._spaces = {agent: self._new_spaces() for agent in self._seats}
+        width = rules.players * observation_size(rules, "open")
+        self.state_space = spaces.Box(0.0, 1.0, (width,), np.float32)
         self._seeds = np.random.default_rng()
 
     def observation_space(self, agent: str) -> Any:
@@ -74,6 +101,8 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self._skip_agent_selection = None
+        self._events_told = dict.fromkeys(self.agents, 0)  # up to each agent's last step
+        self._events_seen = dict.fromkeys(self.agents, 0)  # up to now
         self._hand_over()
 
     def step(self, action: Any) -> None:
@@ -84,6 +113,7 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         if not game.over:
             game.choose(nearest_on_offer(game.offer, rank))
         self._cumulative_rewards[self.agent_selection] = 0.0
+        self._events_told[self.agent_selection] = self._events_seen[self.agent_selection]
         self._hand_over()
         for agent in self.agents:
             seat = self._seats[agent]
@@ -95,8 +125,15 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         self._accumulate_rewards()
         self._deads_step_first()
 
-    def observe(self, agent: str) -> NDArray[np.float32]:
-        return self._game.observe(self._seats[agent], self._view)
+    def observe(self, agent: str) -> Any:
+        observation = self._game.observe(self._seats[agent], self._view)
+        if self._mask_in_observation:
+            return {"observation": observation, "action_mask": self._mask(agent)}
+        return observation
+
+    def state(self) -> NDArray[np.float32]:
+        """Every seat's `open` view, in seat order. It sees all cards: never give it to a policy."""
+        return np.concatenate([self._game.observe(seat, "open") for seat in self._seats.values()])
 
     def render(self) -> Any:
         """The table as the seat to move sees it."""
@@ -105,13 +142,29 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """There is nothing to release."""
 
+    def _new_spaces(self) -> tuple[Any, "spaces.Discrete[np.int64]"]:
+        observations, actions = spaces_for(self.rules, self._view)
+        if self._mask_in_observation:
+            masks = spaces.Box(0, 1, (self.rules.ranks,), np.int8)
+            observations = spaces.Dict({"observation": observations, "action_mask": masks})
+        return observations, actions
+
+    def _mask(self, agent: str) -> NDArray[np.int8]:
+        """With nothing on offer every action does the same, so all are allowed."""
+        game, ranks = self._game, range(self.rules.ranks)
+        offer = game.offer if self._seats[agent] == game.to_move else ranks
+        return np.array([rank in offer for rank in ranks], np.int8)
+
     def _hand_over(self) -> None:
         game = self._game
         self.agent_selection = self.possible_agents[game.to_move or 0]
         self.infos: dict[str, dict[str, Any]] = {}
         for agent in self.agents:
-            offer = game.offer if self._seats[agent] == game.to_move else range(self.rules.ranks)
-            mask = np.isin(np.arange(self.rules.ranks), offer).astype(np.int8)
-            self.infos[agent] = {"action_mask": mask, "tricks": game.tricks}
+            self.infos[agent] = {"action_mask": self._mask(agent), "tricks": game.tricks}
+            if self._history:
+                events = game.events(self._seats[agent])
+                self._events_seen[agent] = len(events)
+                new = events[self._events_told[agent] :].copy()
+                self.infos[agent]["events"] = events_as(self._history, new)
         if self.render_mode == "human":
             self.render()

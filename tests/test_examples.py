@@ -28,7 +28,8 @@ def run(tmp_path, monkeypatch):
 def test_an_example_uses_public_names_only(path):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            assert not [n for n in node.names if n.name.startswith("drunkard") and "." in n.name]
+            inner = {n.name for n in node.names if n.name.startswith("drunkard") and "." in n.name}
+            assert inner <= {"drunkard_env.open_spiel"}
         elif isinstance(node, ast.ImportFrom) and node.module.startswith("drunkard"):
             assert "." not in node.module
             public = importlib.import_module(node.module).__all__
@@ -47,6 +48,14 @@ def test_q_learning_closes_in_on_it(run, tmp_path):
     assert rates[0] > 0.46
     assert rates[-1] < 0.39
     assert (tmp_path / "q_learning.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_cfr_solves_the_tiny_deck_and_evaluate_agrees_with_the_exact_value(run):
+    pytest.importorskip("pyspiel")
+    found = run("cfr.py", 10)
+    assert found["points"]["CFR+"] < 1 < 10 < found["points"]["counter"] < found["points"]["low"]
+    low, high = found["played"].interval
+    assert low < found["exact"] < high < 0.5  # So the fair rate would not have passed.
 
 
 def test_ppo_learns_to_beat_random_play(run):

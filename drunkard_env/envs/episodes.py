@@ -38,6 +38,19 @@ def check_action(action: Any, ranks: int) -> int:
     return rank
 
 
+def check_history(history: Any) -> bool | Literal["list"]:
+    if isinstance(history, bool | np.bool_):
+        return bool(history)
+    if history != "list":
+        raise ValueError(f"history must be True, False or 'list', not {history!r}")
+    return "list"
+
+
+def events_as(history: bool | Literal["list"], events: NDArray[np.int8]) -> Any:
+    """`info["events"]` in the form that `history` asks for."""
+    return list(map(tuple, events.tolist())) if history == "list" else events
+
+
 def hands_option(options: dict[str, Any] | None) -> object:
     unknown = [name for name in options or {} if name != "hands"]
     if unknown:

@@ -1,12 +1,15 @@
+import importlib
 import itertools
 
+import numpy as np
 import pytest
-from pettingzoo.test import api_test, seed_test
 
 from drunkard_env import Game, Rules
-from drunkard_env.pettingzoo import env as aec_env
 from drunkard_env.rules import VARIANTS
-from tests.games import ACE, EIGHT, MODES, SEVEN
+from tests.games import ACE, EIGHT, KING, MODES, NINE, SEVEN, rules_of
+
+pettingzoos = pytest.importorskip("pettingzoo.test")
+aec_env = importlib.import_module("drunkard_env.pettingzoo").env
 
 
 @pytest.mark.filterwarnings("error")
@@ -17,8 +20,8 @@ def test_pettingzoos_own_tests_pass(players, variant, mode):
     def make():
         return aec_env(players=players, variant=variant, mode=mode)
 
-    api_test(make(), num_cycles=200)
-    seed_test(make, num_cycles=50)
+    pettingzoos.api_test(make(), num_cycles=200)
+    pettingzoos.seed_test(make, num_cycles=50)
 
 
 def play(env):
@@ -47,3 +50,62 @@ def test_an_unfinished_game_truncates_those_still_in():
     env = aec_env(players=3, max_tricks=1)
     env.reset(options={"hands": [[ACE, ACE], [SEVEN, SEVEN], [EIGHT]]})
     assert [end[:2] for end in play(env).values()] == [(-0.25, False), (-0.25, False), (0.5, True)]
+
+
+# PettingZoo spares its own classic games these two warnings, by their names.
+@pytest.mark.filterwarnings("ignore:Observation space for each agent probably should be")
+@pytest.mark.filterwarnings("ignore:Observation is not a NumPy array")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("players", [2, 4])
+def test_the_classic_form_passes_them_too(players):
+    def make():
+        return aec_env(players=players, mask_in_observation=True, history="list")
+
+    pettingzoos.api_test(make(), num_cycles=200)
+    pettingzoos.seed_test(make, num_cycles=50)
+
+
+def test_the_classic_form_holds_the_seats_view_and_the_ranks_on_offer():
+    env, game = aec_env(mask_in_observation=True, view="table"), Game(seed=3)
+    env.reset(seed=3)
+    while not game.over:
+        seen = env.last()[0]
+        assert env.observation_space(env.agent_selection).contains(seen)
+        assert np.flatnonzero(seen["action_mask"]).tolist() == sorted(set(game.offer))
+        np.testing.assert_array_equal(seen["observation"], game.observe(game.to_move, "table"))
+        env.step(max(game.offer))
+        game.choose(max(game.offer))
+
+
+@pytest.mark.parametrize("variant", ["house", "deck", "classic"])
+def test_an_agents_infos_tell_each_event_that_it_saw_once(variant):
+    rules = rules_of(variant, players=3)
+    env, game, told = aec_env(rules=rules, history=True), Game(rules, 5), [[], [], []]
+    env.reset(seed=5)
+    for agent in env.agent_iter():
+        *_, terminated, truncated, info = env.last()
+        seat = env.possible_agents.index(agent)
+        told[seat] += info["events"].tolist()
+        assert told[seat] == game.events(seat).tolist()
+        env.step(None if terminated or truncated else 0)
+        if not (terminated or truncated or game.over):
+            game.choose(min(game.offer))
+    assert game.over
+
+
+def test_the_state_sees_the_cards_that_an_observation_hides():
+    states, observations = [], []
+    for hidden in (SEVEN, KING):
+        env = aec_env()
+        env.reset(seed=0, options={"hands": [[ACE, NINE], [EIGHT, hidden]]})
+        assert env.state_space.contains(env.state())
+        states.append(env.state().tolist())
+        observations.append(env.last()[0].tolist())
+    assert states[0] != states[1]
+    assert observations[0] == observations[1]
+
+
+@pytest.mark.parametrize("option", ["history", "mask_in_observation"])
+def test_a_bad_option_is_named(option):
+    with pytest.raises(ValueError, match=f"{option} must be True"):
+        aec_env(**{option: "yes"})
