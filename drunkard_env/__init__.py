@@ -6,7 +6,7 @@ The public interface is the names listed here, `drunkard_env.pettingzoo.env`, an
 
 import gymnasium
 
-from drunkard_env.agent import Agent, AgentLike, Decisions, Policy
+from drunkard_env.agent import Agent, AgentLike, Decisions, Mix, Policy
 from drunkard_env.cards import Hands
 from drunkard_env.game import Game
 from drunkard_env.games import Games
@@ -17,7 +17,8 @@ from drunkard_env.sampler import Sampler
 from drunkard_env.simulation import Simulation, simulate
 
 __all__ = [  # noqa: RUF022
-    "Agent", "Decisions", "Event", "Game", "Games", "Rules", "observation_layout", "simulate",
+    "Agent", "Decisions", "Event", "Game", "Games", "Mix", "Rules", "observation_layout",
+    "simulate",
     # The types that their signatures name
     "AgentLike", "Decision", "Hands", "Mode", "Opponents", "Part", "Policy", "PutBack", "Reorder",
     "Sampler", "Simulation", "TieBreak", "TiePlayers", "View",
