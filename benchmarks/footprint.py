@@ -15,6 +15,18 @@ _START += "env.reset(seed=0); env.step(0)"
 # Unlike `ru_maxrss`, this peak is not inherited from the parent process.
 _STATUS = Path("/proc/self/status")
 _PEAK_KB = f"def peak(): return int(open('{_STATUS}').read().split('VmHWM:')[1].split()[0])\n"
+_JOURNEY = """
+from drunkard_agents import solve
+from drunkard_env import Game, Rules, simulate
+from drunkard_training import evaluate
+game = Game(seed=0); game.observe(0); game.choose(game.offer[0])
+gym.make_vec("Drunkard-v0", 8).reset(seed=0)
+for name in "random low high heuristic counter ppo self_play tracker search".split():
+    evaluate(name, games=2, threads=1)
+simulate(Rules(), 100)
+gym.make("DrunkardTabular-v0").reset(seed=0)
+solve(Rules(ranks=3, suits=2))
+"""
 
 
 def seconds_to_run(code: str = _START, cold: bool = False, **settings: str) -> Trial:
@@ -28,6 +40,16 @@ def seconds_to_run(code: str = _START, cold: bool = False, **settings: str) -> T
             return time.perf_counter() - start
 
     return trial
+
+
+def seconds_to_first_step(cold: bool) -> Trial:
+    """With an empty cache it is plain Python. Otherwise the round to warm up fills the cache."""
+    return seconds_to_run(cold=cold, DRUNKARD_COMPILE_AT_ONCE="0" if cold else "1")
+
+
+def seconds_to_compile_everything() -> Trial:
+    """Each main feature once, from an empty cache, with nothing left to plain Python."""
+    return seconds_to_run(_START + _JOURNEY, cold=True, DRUNKARD_COMPILE_AT_ONCE="1")
 
 
 def seconds_to_stop() -> Trial:

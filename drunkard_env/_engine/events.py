@@ -24,31 +24,34 @@ _MOST_PER_LAY = 2 * MAX_CARDS + 2 * MAX_SEATS + 1
 
 @inlined
 def note(game: Record, kind: int, seat: int, card: int) -> None:
-    game.events[game.event_count & (MAX_EVENTS - 1)] = pack(kind, seat, card)
+    game.events[game.event_count & (MAX_EVENTS - 1)] = pack_event(kind, seat, card)
     game.event_count += 1
 
 
 @inlined
-def pack(kind: int, seat: int, card: int) -> int:
+def pack_event(kind: int, seat: int, card: int) -> int:
     return card << 5 | seat << 3 | kind
 
 
 @inlined
-def unpack(event: int) -> tuple[int, int, int]:
+def unpack_event(event: int) -> tuple[int, int, int]:
     """Its kind, seat and card."""
     return event & 7, (event >> 3) & 3, event >> 5
 
 
 @inlined
-def without_card(event: int) -> int:
+def without_card(event: Any) -> Any:
     return NO_CARD << 5 | event
 
 
 @inlined
-def is_seen_by(event: int, viewer: int) -> bool:
-    """A face-down card is never noted, so only the cards that others lift need hiding."""
-    kind, seat, _ = unpack(event)
-    return seat == viewer or (kind != LOOK and kind != PUT)
+def is_seen_by(event: Any, viewer: int) -> Any:
+    """A face-down card is never noted, so only the cards that others lift need hiding.
+
+    Like `without_card`, it takes an array of events too.
+    """
+    kind, seat, _ = unpack_event(event)
+    return (seat == viewer) | ((kind != LOOK) & (kind != PUT))
 
 
 @compiled
@@ -85,7 +88,7 @@ def unpack_seen(
             game.events[number % MAX_EVENTS] if number >= in_ring else archive[number - in_archive]
         )
         if is_seen_by(int(event), viewer):
-            kind, seat, card = unpack(int(event))
+            kind, seat, card = unpack_event(int(event))
             out[seen, 0], out[seen, 1] = kind, role_of(game, seat, viewer)
             out[seen, 2] = rank_of(card) if ranks else card
             seen += 1

@@ -23,6 +23,7 @@ from drunkard_env._engine.machine.tally import (
 from drunkard_env._engine.record import (
     MAX_CARDS,
     MAX_PILES,
+    MAX_SEATS,
     Record,
     card_at,
     rank_of,
@@ -177,7 +178,7 @@ def see_pot_taken(game: Record, viewer: int) -> None:
     memory.held[game.winner] += tally
     memory.free_piles |= memory.spent_piles & _ALL_PILES
     memory.spent_piles = 0
-    for seat in range(game.rules.players):
+    for seat in range(MAX_SEATS):
         memory.sure_rank[seat] = UNSEEN
     if not _knows_order(game, viewer, tally):
         pile = _new_pile(memory)

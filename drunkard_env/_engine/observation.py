@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_env._engine.events import PUT, is_seen_by, pack, unpack
+from drunkard_env._engine.events import PUT, is_seen_by, pack_event, unpack_event
 from drunkard_env._engine.machine.bits import each_bit, either, has
 from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
@@ -22,16 +22,20 @@ from drunkard_env._engine.machine.tally import (
 from drunkard_env._engine.memory import FIRST_PILE, NO_PILE
 from drunkard_env._engine.record import (
     MAX_EVENTS,
+    MAX_SEATS,
     TIE_CHOICE,
     TRICK_ORDER,
     Record,
     card_at,
     rank_of,
     role_of,
+    seat_count,
 )
 from drunkard_env.layout import AHEAD, BEHIND, LARGE_OFFER, VIEWS, Event
+from drunkard_env.rules import DECISIONS
 
 _MEMORY, _OPEN, _EVENTS = (VIEWS[name].number for name in ("memory", "open", "events"))
+_DECISION_KINDS = len(DECISIONS)
 _LAST_KIND = max(Event).value
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
@@ -54,10 +58,8 @@ def observe(game: Record, viewer: int, view: int, out: Any) -> None:
     _write_table(game, viewer, out)
     if view == _EVENTS:
         _write_events(game, viewer, out)
-    elif view == _MEMORY:
-        _write_knowledge(game, viewer, False, out)
-    elif view == _OPEN:
-        _write_knowledge(game, viewer, True, out)
+    elif view in (_MEMORY, _OPEN):
+        _write_knowledge(game, viewer, view == _OPEN, out)
 
 
 @inlined
@@ -80,14 +82,14 @@ def _write_table(game: Record, viewer: int, out: Any) -> None:
     offer, ranks, at = offer_of(game, viewer), game.rules.ranks, game.part_at
     per_card = _ONE / np.float32(ranks * game.rules.suits)
     per_suit, per_rank = _ONE / np.float32(game.rules.suits), _ONE / np.float32(ranks)
-    for decision in range(3):
+    for decision in range(_DECISION_KINDS):
         out[at.decision + decision] = (offer != 0) & (game.decision == decision)
     out[at.offer_size] = min(total(offer), LARGE_OFFER) / np.float32(LARGE_OFFER)
     out[at.picked] = np.float32(game.picked[viewer] if offer else 0) * per_card
     out[at.offer_range] = np.float32(lowest(offer) + 1 if offer else 0) * per_rank
     out[at.offer_range + 1] = np.float32(highest(offer) + 1 if offer else 0) * per_rank
     out[at.pot_size] = np.float32(game.pot_size) * per_card
-    for role in range(game.rules.players):
+    for role in range(seat_count(game)):
         seat = _seat_of(game, viewer, role)
         out[at.deck_sizes + role] = np.float32(game.size[seat]) * per_card
         out[at.contenders + role] = has(game.contenders, seat)
@@ -107,9 +109,9 @@ def _write_events(game: Record, viewer: int, out: Any) -> None:
         number -= 1
         event = int(game.events[number & (MAX_EVENTS - 1)])
         if number >= game.event_count:
-            event = pack(PUT, viewer, game.offer[viewer][number - game.event_count])
+            event = pack_event(PUT, viewer, game.offer[viewer][number - game.event_count])
         if is_seen_by(event, viewer):
-            kind, seat, card = unpack(event)
+            kind, seat, card = unpack_event(event)
             out[at] = np.float32(kind + 1) * per_kind
             out[at + 1] = np.float32(role_of(game, seat, viewer)) * per_role
             out[at + 2] = np.float32(rank_of(card) + 1) * per_rank
@@ -124,7 +126,7 @@ def _write_knowledge(game: Record, viewer: int, cheat: bool, out: Any) -> None:
     ranks, at = game.rules.ranks, game.part_at
     unaccounted = spread(0) if cheat else _unaccounted_chances(game, viewer)
     store(out, at.unseen, clip(unaccounted, 1), ranks)
-    for role in range(game.rules.players):
+    for role in range(seat_count(game)):
         seat = _seat_of(game, viewer, role)
         if cheat:
             expected = spread(_true_deck(game, seat))
@@ -147,7 +149,7 @@ def _write_cards_ahead(
 ) -> None:
     """The cards that the next picks will meet, and which of them share a pile."""
     depth, ranks, memory = _depth_of_pick(game, viewer), game.rules.ranks, game.memory[viewer]
-    for role in range(1, game.rules.players):
+    for role in range(1, seat_count(game)):
         at = game.part_at.meets + (role - 1) * AHEAD * ranks
         piles_at = game.part_at.same_pile + (role - 1) * AHEAD
         seat, last_pile = _seat_of(game, viewer, role), 0
@@ -187,7 +189,7 @@ def _write_cards_before(
         if rank < UNSEEN:
             row = game.part_at.before + 3 * (BEHIND - back)
             out[row] = np.float32(rank + 1) * per_rank
-            for role in range(1, game.rules.players):
+            for role in range(1, seat_count(game)):
                 seat = _seat_of(game, viewer, role)
                 if depth - back < game.size[seat]:
                     pile = _pile_of(memory, cheat, card_at(game, seat, depth - back))
@@ -216,7 +218,7 @@ def _clear(out: Any, start: int, stop: int) -> None:
 @inlined
 def _seat_of(game: Record, viewer: int, role: int) -> int:
     seat = viewer + role
-    return either(seat >= game.rules.players, seat - game.rules.players, seat)
+    return either(seat >= game.rules.players, seat - game.rules.players, seat) & (MAX_SEATS - 1)
 
 
 @inlined
@@ -280,7 +282,7 @@ def _unaccounted_chances(game: Record, viewer: int) -> Lanes:
     for place in each_bit(game.pot_face_down):
         in_pot += one(only_rank(memory.tally[memory.pile[game.pot[place]]]))
     left = spread(one_of_each_below(game.rules.ranks) * game.rules.suits) - spread(in_pot)
-    for seat in range(game.rules.players):
+    for seat in range(seat_count(game)):
         left -= _deck_as_remembered(memory, seat)[0]
     left = clip(left, game.rules.suits)
     return left * (_ONE / max(add_up(left), np.float32(1e-6)))

@@ -39,6 +39,7 @@ from drunkard_env._engine.record import (
     add_to_bottom,
     card_at,
     rank_of,
+    seat_count,
 )
 
 
@@ -109,7 +110,7 @@ def lay_cards(game: Record) -> None:
     """Rules 3 to 5: each contender lays their top card."""
     first_place = place = game.pot_size
     turned = holders = 0  # Per rank: a count of the cards, and a mask of the seats that lay them.
-    for seat in range(MAX_SEATS):
+    for seat in range(seat_count(game)):
         if has(game.contenders, seat):
             card = card_at(game, seat, 0)
             game.laid[seat] += 1
@@ -133,8 +134,9 @@ def lay_cards(game: Record) -> None:
     game.tricks += game.lay == OPENING_LAY
     game.pot_shown += turned
     for viewer in each_bit(game.remembering_seats):
-        for seat in each_bit(game.contenders):
-            see_face_up(game.memory[viewer], seat, game.turned[seat])
+        for seat in range(seat_count(game)):
+            if has(game.contenders, seat):
+                see_face_up(game.memory[viewer], seat, game.turned[seat])
         if game.lay != OPENING_LAY and game.rules.tie_choice:
             deduce_face_down(game, viewer)
     _compare(game, turned, holders)
@@ -201,9 +203,9 @@ def _compare(game: Record, turned: int, holders: int) -> None:
 @inlined
 def _without_cards(game: Record) -> int:
     empty = 0
-    for seat in each_bit(game.playing):
+    for seat in range(MAX_SEATS):
         empty |= int(game.size[seat] == 0) << seat
-    return empty
+    return int(empty & game.playing)
 
 
 @part_of_caller
@@ -258,7 +260,6 @@ def _sort_pot(game: Record) -> None:
 def _sort_key(game: Record, place: int) -> int:
     if game.rules.put_back.high_first:
         return -rank_of(game.pot[place])
-    first_seat = (
-        0 if game.rules.put_back.seat_order else game.winner + game.rules.put_back.winner_last
-    )
+    after_winner = 1 if game.rules.put_back.winner_last else 0
+    first_seat = 0 if game.rules.put_back.seat_order else game.winner + after_winner
     return int((game.pot_seat[place] - first_seat) % game.rules.players)

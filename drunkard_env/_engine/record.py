@@ -18,7 +18,7 @@ Record: TypeAlias = Any
 Records: TypeAlias = NDArray[Any]
 Rows: TypeAlias = NDArray[np.int64]
 
-MAX_SEATS = RANGES["players"][1]
+MIN_SEATS, MAX_SEATS = RANGES["players"]
 MAX_CARDS = 52
 MAX_PILES = 44
 MAX_EVENTS = 256
@@ -59,12 +59,13 @@ _MEMORY = [
 ]
 
 # Counts are signed: Numba makes floats of variables that mix signed and unsigned 64-bit values.
+# Some indices are not, which spares the check for a negative one. Never add two of those.
 GAME = np.dtype(
     [
         ("rules", [(rule.name, _rule_type(rule)) for rule in dataclasses.fields(Rules)]),
-        ("part_at", [(name, np.int16) for name in _part_starts(Rules())]),  # in an observation
+        ("part_at", [(name, np.uint16) for name in _part_starts(Rules())]),  # in an observation
         # Who plays. A role is a seat counted from the learner's; all sets are bit masks.
-        ("learner", np.int8),
+        ("learner", np.uint8),
         ("fixed_seat", np.int8),  # the learner's seat in every deal, or ANY_SEAT
         ("random_roles", np.int8),
         ("remembering_roles", np.int8),
@@ -78,10 +79,10 @@ GAME = np.dtype(
         ("lay", np.int8),  # OPENING_LAY, or 1, 2, ... within a round of a tie
         ("playing", np.int8),
         ("contenders", np.int8),  # those who lay cards in this trick
-        ("winner", np.int8),
+        ("winner", np.uint8),
         ("sharers", np.int8),  # those who share the loss, once the game is over
         ("unfinished", np.bool_),
-        ("pot_size", np.int8),
+        ("pot_size", np.uint8),
         ("tricks", np.int32),
         ("pot_shown", np.int64),  # a tally of the face-up cards
         ("pot_face_down", np.int64),  # a mask of places in the pot
@@ -92,7 +93,7 @@ GAME = np.dtype(
         ("lifting", np.int8),  # those who hold cards for it
         ("undecided", np.int8),
         ("offer_size", np.int8, MAX_SEATS),
-        ("picked", np.int8, MAX_SEATS),  # so many cards at the front of the offer
+        ("picked", np.uint8, MAX_SEATS),  # so many cards at the front of the offer
         ("on_offer", np.int64, MAX_SEATS),  # a tally of the rest
         ("laid", np.int64, MAX_SEATS),  # cards laid so far, and so the top of each ring
         ("streams", np.uint64, MAX_SEATS + 1),  # one for each seat's picks, then the game's
@@ -112,7 +113,8 @@ GAME = np.dtype(
     ],
     align=True,
 )
-_CARDS_AT = cast(Any, GAME.fields)["offer"][1]
+_OFFERS_AT, _DECKS_AT = (cast(Any, GAME.fields)[name][1] for name in ("offer", "deck"))
+_MEMORY_BYTES = GAME["memory"].base.itemsize
 
 
 def new_records(rules: Rules, count: int) -> Records:
@@ -127,6 +129,12 @@ def new_records(rules: Rules, count: int) -> Records:
             game["rules"][name] = value
     game["part_at"], game["fixed_seat"] = tuple(_part_starts(rules).values()), ANY_SEAT
     return np.repeat(game.view(f"V{GAME.itemsize}"), count).view(GAME)
+
+
+@inlined
+def seat_count(game: Record) -> int:
+    """For hot loops. Knowing its bounds, the compiler writes out each round of the loop."""
+    return min(max(int(game.rules.players), MIN_SEATS), MAX_SEATS)
 
 
 @inlined
@@ -158,11 +166,16 @@ def role_of(game: Record, seat: int, viewer: int) -> int:
 
 
 @inlined
+def game_at(games: Records, rows: Rows, index: int) -> Record:
+    return games[np.uint64(rows[np.uint64(index)])]
+
+
+@inlined
 def prefetch_after(games: Records, rows: Rows, index: int) -> None:
-    """Start loading what the next rows will need, a little at a time: play, cards, and memory."""
-    last = len(rows) - 1
-    prefetch(games[rows[min(index + 4, last)]], 0, _CARDS_AT)
-    prefetch(games[rows[min(index + 3, last)]], _CARDS_AT, _CARDS_AT + 384)
-    sooner = games[rows[min(index + 2, last)]]
+    """Start loading what the next rows will need: first play and cards, and then memory."""
+    later = game_at(games, rows, min(index + 4, len(rows) - 1))
+    prefetch(later, 0, _OFFERS_AT + MIN_SEATS * MAX_CARDS)
+    prefetch(later, _DECKS_AT, _DECKS_AT + (MIN_SEATS + 1) * RING)
+    sooner = game_at(games, rows, min(index + 2, len(rows) - 1))
     if sooner.remembering_seats:
-        prefetch(sooner.memory[sooner.learner], 0, 448)
+        prefetch(sooner.memory[sooner.learner], 0, _MEMORY_BYTES)

@@ -7,7 +7,7 @@ from drunkard_env._engine.decisions import fill_offer, pick_at_random
 from drunkard_env._engine.events import is_seen_by, without_card
 from drunkard_env._engine.machine.bits import each_bit, has, lowest_bit
 from drunkard_env._engine.machine.chance import random_below
-from drunkard_env._engine.machine.jit import compiled, inlined
+from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.machine.tally import UNSEEN, count, one, one_of_each_below, rank_at, total
 from drunkard_env._engine.memory import (
     FIRST_PILE,
@@ -34,7 +34,7 @@ from drunkard_env._engine.record import (
 _MOST_TRIES = 100_000
 
 
-@compiled
+@part_of_caller
 def redraw(game: Record, world: Record, viewer: int, cheat: bool, seed: Any) -> None:
     """Turn `world`, a copy of `game`, into one that the viewer cannot tell from it.
 
@@ -61,7 +61,7 @@ def redraw_cards(game: Record, world: Record, viewer: int, cheat: bool, seed: An
     _reopen_decisions(world, viewer)
 
 
-@inlined
+@part_of_caller
 def _wipe(world: Record, viewer: int) -> None:
     """Clear all that hidden cards could be read from, down to slots no longer in use."""
     world.seed = world.next_game = world.games_begun = 0
@@ -81,11 +81,11 @@ def _wipe(world: Record, viewer: int) -> None:
     for place in range(MAX_EVENTS):
         if place >= world.event_count:
             world.events[place] = 0
-        elif not is_seen_by(world.events[place], viewer):
+        elif not is_seen_by(int(world.events[place]), viewer):
             world.events[place] = without_card(world.events[place])
 
 
-@compiled
+@part_of_caller
 def _draw_seen_ranks(game: Record, world: Record, viewer: int) -> None:
     """Fill each place of `world` with a rank from its pile, which may be UNSEEN."""
     for _ in range(_MOST_TRIES):
@@ -119,7 +119,7 @@ def _try_seen_ranks(game: Record, world: Record, viewer: int) -> bool:
     return True
 
 
-@compiled
+@part_of_caller
 def _draw_cards(game: Record, world: Record, viewer: int) -> None:
     """Give the unseen places the ranks that are left, and turn all ranks into cards."""
     left = one_of_each_below(game.rules.ranks) * game.rules.suits
@@ -145,7 +145,7 @@ def _draw_cards(game: Record, world: Record, viewer: int) -> None:
             piles[card] = game.memory[viewer].pile[true_card]
 
 
-@inlined
+@part_of_caller
 def _cards_in_sight(game: Record, viewer: int) -> int:
     cards = 0
     for place in range(game.pot_size):
@@ -155,7 +155,7 @@ def _cards_in_sight(game: Record, viewer: int) -> int:
     return cards
 
 
-@compiled
+@part_of_caller
 def _start_memory_afresh(world: Record, seat: int) -> None:
     """The true memory of this seat is its secret, so it knows only what is in sight."""
     forget_everything(world, seat)
@@ -169,7 +169,7 @@ def _start_memory_afresh(world: Record, seat: int) -> None:
             look_at_top(world, seat, world.offer_size[seat])
 
 
-@compiled
+@part_of_caller
 def _reopen_decisions(world: Record, viewer: int) -> None:
     """Others lift their new cards. Those who are asked before the viewer pick at random."""
     if world.lifting == 0:

@@ -9,7 +9,15 @@ from drunkard_env._engine.machine.jit import kernel, lazy_kernel, part_of_caller
 from drunkard_env._engine.machine.lanes import spread, store
 from drunkard_env._engine.observation import observe, offer_of
 from drunkard_env._engine.play import goes_on, lays_per_call, loser_share, play_lay, run_on
-from drunkard_env._engine.record import OVER, WAITING, Record, Records, prefetch_after, role_of
+from drunkard_env._engine.record import (
+    OVER,
+    WAITING,
+    Record,
+    Records,
+    game_at,
+    prefetch_after,
+    role_of,
+)
 from drunkard_env._engine.redraw import redraw
 
 COMPILES = "the rules of the game"
@@ -31,7 +39,7 @@ def run_rows(games: Records, rows: Any, for_learner: bool, history: bool, roles:
     lays = lays_per_call()
     for index in range(len(rows)):
         prefetch_after(games, rows, index)
-        game = games[rows[index]]
+        game = game_at(games, rows, index)
         needed = 1 << game.learner if for_learner else 0
         lays = run_on(game, needed, lays, history)
         if goes_on(game, needed):

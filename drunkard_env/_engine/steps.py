@@ -15,6 +15,7 @@ from drunkard_env._engine.record import (
     WAITING,
     Record,
     Records,
+    game_at,
     prefetch_after,
 )
 
@@ -42,9 +43,9 @@ def step_rows(
 ) -> int:
     """Whole steps of the games `rows[start:stop]`. Returns `stop`, or the index that paused."""
     lays = lays_per_call()
-    for index in range(start, stop):
+    for index in range(max(start, 0), stop):
         prefetch_after(games, rows, index)
-        game = games[rows[index]]
+        game = game_at(games, rows, index)
         _act(game, actions[index])
         lays = run_on(game, 1 << game.learner, lays, history)
         if goes_on(game, 1 << game.learner):

@@ -1,7 +1,7 @@
 """Many games under one set of rules."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,25 @@ from drunkard_env._engine import rows as kernels
 from drunkard_env._engine.machine import tally
 from drunkard_env._engine.machine.bits import each_bit, has
 from drunkard_env._engine.play import loser_share
-from drunkard_env._engine.record import ANY_SEAT, GAME, GAME_STREAM, OVER, WAITING, new_records
+from drunkard_env._engine.record import (
+    ANY_SEAT,
+    GAME,
+    GAME_STREAM,
+    MAX_SEATS,
+    OVER,
+    WAITING,
+    new_records,
+)
+from drunkard_env._engine.record import Rows as Rows
 from drunkard_env.cards import check_hands
 from drunkard_env.core.history import History
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.rules import DECISIONS, Decision, Rules
 
-Rows: TypeAlias = NDArray[np.int64]
-
 NOBODY = kernels.NOBODY
-_SHARES = np.array([[loser_share(sharers, seat) for seat in range(4)] for sharers in range(16)])
+_SHARES = np.array(
+    [[loser_share(sharers, seat) for seat in range(MAX_SEATS)] for sharers in range(1 << MAX_SEATS)]
+)
 
 
 class Pending(NamedTuple):
@@ -142,15 +151,17 @@ class Batch:
         kernels.observe_rows(self.records, rows, seats, VIEWS[view].number, observations)
         return observations
 
-    def events(self, row: int, seat: int, since_pick: bool = True) -> NDArray[np.int8]:
-        """What a seat saw since its last pick, or since the deal, as (kind, role, card)."""
-        return self._history.seen(self.records, row, seat, since_pick)
+    def events(
+        self, row: int, seat: int, since_pick: bool = True, ranks: bool = False
+    ) -> NDArray[np.int8]:
+        """What a seat saw since its last pick, or since the deal, as (kind, role, card or rank)."""
+        return self._history.seen(self.records, row, seat, since_pick, ranks)
 
     def redrawn(self, rows: Rows, seats: Rows, cheat: bool, seeds: NDArray[np.uint64]) -> "Batch":
         """Copies with all that these seats cannot know drawn anew. A cheat knows the cards."""
         worlds = np.empty(len(rows), GAME)
         kernels.redraw_rows(self.records, rows, seats, cheat, seeds, worlds)
-        return Batch(self.rules, worlds)
+        return self._copies(worlds, rows, seats)
 
     def samples(self, row: int, seat: int, cheat: bool, count: int) -> "list[Batch]":
         """Such copies of one game, each in a batch of its own in which every seat is asked."""
@@ -160,7 +171,8 @@ class Batch:
         chance = np.random.default_rng(int(base.records["streams"][0, GAME_STREAM]))
         seeds = chance.integers(2**64, size=count, dtype=np.uint64)
         worlds = base.redrawn(np.zeros(count, np.int64), np.full(count, seat), cheat, seeds)
-        return [Batch(self.rules, world.copy()) for world in worlds.records.reshape(-1, 1)]
+        rows, seats = np.array([row]), np.array([seat])
+        return [self._copies(world.copy(), rows, seats) for world in worlds.records.reshape(-1, 1)]
 
     def outcomes(self) -> Outcomes:
         games = self.records
@@ -201,6 +213,13 @@ class Batch:
             losers=[] if unfinished else list(each_bit(int(game["sharers"]))),
             loser_share=_SHARES[game["sharers"], :players].tolist(),
         )
+
+    def _copies(self, worlds: NDArray[Any], rows: Rows, seats: Rows) -> "Batch":
+        """A batch of games that were redrawn from these rows, with the past that the seats saw."""
+        batch = Batch(self.rules, worlds)
+        batch.keeps_history = self.keeps_history
+        batch._history = self._history.as_seen(self.records, rows, seats, self.keeps_history)
+        return batch
 
     def _archive(self, row: int) -> None:
         """Make room for more events in a game that has paused."""

@@ -6,7 +6,7 @@ from drunkard_env._engine.decisions import pick, to_move
 from drunkard_env._engine.machine import tally
 from drunkard_env._engine.machine.bits import each_bit
 from drunkard_env._engine.machine.chance import branch, scale_down
-from drunkard_env._engine.machine.jit import inlined, kernel, lazy_kernel
+from drunkard_env._engine.machine.jit import inlined, kernel, lazy_kernel, part_of_caller
 from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
 from drunkard_env._engine.observation import cards_kept, write_remembered_deck
 from drunkard_env._engine.play import goes_on, is_in, loser_share, play_lay
@@ -14,7 +14,7 @@ from drunkard_env._engine.record import TIE_CHOICE, Record, Records, card_at, ra
 from drunkard_env._engine.redraw import redraw_cards
 
 __all__ = [  # noqa: RUF022
-    "inlined", "kernel", "lazy_kernel", "each_bit", "branch", "scale_down",
+    "inlined", "kernel", "lazy_kernel", "part_of_caller", "each_bit", "branch", "scale_down",
     "Lanes", "WIDTH", "add_up", "clip", "filled", "lane", "load", "store",
     "Record", "Records", "to_move", "in_tie", "ranks_on_offer", "rank_meant", "rank_before_pick",
     "cards_laid", "lays_through_offer", "deck_value", "is_in", "share_of_loss",
@@ -80,7 +80,7 @@ def share_of_loss(game: Record, seat: int) -> float:
     return loser_share(game.sharers, seat)
 
 
-@inlined
+@part_of_caller
 def draw_world(game: Record, world: Record, seat: int, cheat: bool, seed: Any) -> None:
     """Turn `world`, a copy of `game`, into one for rollouts, where all others pick at random.
 
@@ -90,7 +90,7 @@ def draw_world(game: Record, world: Record, seat: int, cheat: bool, seed: Any) -
     redraw_cards(game, world, seat, cheat, seed)
 
 
-@inlined
+@part_of_caller
 def play_until(game: Record, seat: int, laid: int) -> bool:
     """Play on to the seat's next pick, if there is one before it is out or the game is over.
 

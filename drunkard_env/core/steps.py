@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from drunkard_env._engine import steps as kernels
 from drunkard_env._engine.record import EPISODE_ENDED
 from drunkard_env.core.batch import Batch, Rows
+from drunkard_env.core.history import History
 from drunkard_env.core.threads import in_slices
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.rules import Rules
 
 # Below this, waking a thread costs more than it saves.
 GAMES_PER_THREAD = 1024
-_COLUMN_TYPES: tuple[Any, ...] = (np.float64, np.float64, np.bool_, np.bool_, np.int64, np.int64)
 
 
 class Steps(NamedTuple):
@@ -35,6 +35,7 @@ class LearnerBatch(Batch):
 
     def __init__(self, rules: Rules, games: int, view: View) -> None:
         super().__init__(rules, games)
+        self._history = History(needed=True)  # Every step is told, so none may lose events.
         self.records["learner_view"] = VIEWS[view].number
         self._width, self._ranks = observation_size(rules, view), rules.ranks
         # With no order to choose, a step may last a whole game, and Ctrl-C reaches only one thread.
@@ -62,8 +63,10 @@ class LearnerBatch(Batch):
             while (start := kernels.step_rows(*arguments, start, stop)) < stop:
                 self._archive(int(rows[start]))
 
-        threads = 1 if self._endless else max(1, min(threads, len(rows) // GAMES_PER_THREAD))
-        in_slices(work, len(rows), threads)
+        if threads == 1 or len(rows) < 2 * GAMES_PER_THREAD or self._endless:
+            work(0, len(rows))
+        else:
+            in_slices(work, len(rows), min(threads, len(rows) // GAMES_PER_THREAD))
         return steps
 
     def act(self, rows: Rows, actions: Rows) -> None:
@@ -93,5 +96,10 @@ class LearnerBatch(Batch):
         return Steps(
             np.empty((count, self._width), np.float32),
             np.empty((count, self._ranks), np.int8),
-            *[np.empty(count, kind) for kind in _COLUMN_TYPES],
+            np.empty(count),
+            np.empty(count),
+            np.empty(count, np.bool_),
+            np.empty(count, np.bool_),
+            np.empty(count, np.int64),
+            np.empty(count, np.int64),
         )

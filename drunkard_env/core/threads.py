@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_env._engine.machine.waiting import give_up_on
 from drunkard_env.checks import MAX_THREADS
 
 Job = TypeVar("Job")
@@ -25,7 +26,7 @@ def in_order(
     """
     stop = np.zeros(1, np.bool_)
     running: collections.deque[Future[Result]] = collections.deque()
-    pool = ThreadPoolExecutor(threads)
+    pool = ThreadPoolExecutor(threads, initializer=give_up_on, initargs=(stop,))
     try:
         for job in jobs:
             running.append(pool.submit(work, job, stop))

@@ -19,9 +19,10 @@ from drunkard_env.tabular.positions import (
     MOST_CARDS,
     THEIR_PICK,
     Graph,
-    deal_all,
-    expand,
+    deal_orders,
     find_rows,
+    make_moves,
+    note_moves,
 )
 
 __all__ = [  # noqa: RUF022
@@ -30,7 +31,7 @@ __all__ = [  # noqa: RUF022
 ]  # fmt: skip
 
 MAX_STATES = 5_000_000
-_POSITIONS_PER_CALL = 100_000
+_MOVES_PER_CALL = 2048
 
 
 class Position(NamedTuple):
@@ -45,7 +46,7 @@ class Position(NamedTuple):
 
 def build_graph(rules: Rules, report: Callable[[int, int], None] = lambda *_: None) -> Graph:
     # A shuffle is a run of random picks, so the engine is told to ask for every order.
-    games = Batch(dataclasses.replace(rules, reorder="trick"), 2).records
+    batch = Batch(dataclasses.replace(rules, reorder="trick"), _MOVES_PER_CALL)
     # There are four kinds of pick, each with two cards or more in the pot. Room that is never
     # written to takes no memory.
     room = ENDINGS + 4 * sum(
@@ -61,10 +62,20 @@ def build_graph(rules: Rules, report: Callable[[int, int], None] = lambda *_: No
         *(np.zeros(moves, np.int8) for _ in ("rank", "cards", "tricks")),
     )
     graph.first_move[: ENDINGS + 1] = deals
-    done, found = ENDINGS, deal_all(games, graph, np.repeat(np.arange(rules.ranks), rules.suits))
+    done = found = ENDINGS
+    ranks = np.repeat(np.arange(rules.ranks), rules.suits)
+
+    def follow(first: int, count: int) -> int:
+        batch.run_on(batch.rows[:count])
+        return note_moves(batch.records[:count], graph, first, found)
+
+    for first in range(0, deals, _MOVES_PER_CALL):
+        deal_orders(batch.records, ranks)
+        found = follow(first, min(deals - first, _MOVES_PER_CALL))
     while done < found:
-        stop = min(done + _POSITIONS_PER_CALL, found)
-        done, found = stop, expand(games, graph, done, stop, found)
+        stop = min(done + _MOVES_PER_CALL // rules.ranks, found)
+        count = make_moves(batch.records, graph, done, stop)
+        done, found = stop, follow(int(graph.first_move[done]), count)
         report(done, found)
     return graph._replace(keys=graph.keys[:found], first_move=graph.first_move[: found + 1])
 

@@ -9,17 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env._engine.decisions import pick, to_move
+from drunkard_env._engine.decisions import lift_pot, pick, to_move
 from drunkard_env._engine.machine.bits import has
 from drunkard_env._engine.machine.chance import branch, scale_down
-from drunkard_env._engine.machine.jit import compiled, inlined, kernel
-from drunkard_env._engine.machine.tally import count, one, one_of_each_below
-from drunkard_env._engine.play import goes_on, loser_share, play_lay
+from drunkard_env._engine.machine.jit import inlined, kernel, part_of_caller
+from drunkard_env._engine.machine.tally import UNSEEN, count, lowest, one, one_of_each_below
+from drunkard_env._engine.play import check_players, loser_share
 from drunkard_env._engine.record import (
     CHECKING,
     OPENING_LAY,
     OVER,
-    TAKING,
     TIE_CHOICE,
     TRICK_ORDER,
     Record,
@@ -34,6 +33,7 @@ MOST_CARDS = 12
 """A key has four bits for each card and each deck size, and two for the kind of pick."""
 THEIR_PICK, ARRANGING = 1, 2
 EMPTY = 0
+_EVERY_CARD = one(UNSEEN) - 1
 _HASH_SEED = np.uint64(0)
 
 
@@ -65,7 +65,7 @@ def clear_table(game: Record) -> None:
     game.pot_size = game.pot_shown = game.pot_face_down = 0
 
 
-@inlined
+@part_of_caller
 def set_up(game: Record, key: int) -> None:
     """Bring the game to a position, with the solver in seat 0. Suits are left out."""
     clear_table(game)
@@ -80,10 +80,11 @@ def set_up(game: Record, key: int) -> None:
             game.pot[game.pot_size] = 4 * rank
             game.pot_size += 1
     if key & ARRANGING:
-        game.stage, game.winner = TAKING, key & THEIR_PICK
+        game.winner = key & THEIR_PICK
+        lift_pot(game)
     else:
         game.lay = 1
-    _play_on(game)
+        check_players(game)
     if to_move(game) != key & THEIR_PICK:
         # The solver's tie pick is in place already, so it picks the same card again.
         pick(game, rank_of(game.offer[0][game.offer_size[0] - 1]))
@@ -123,31 +124,52 @@ class Graph(NamedTuple):
 
 
 @kernel
-def deal_all(games: Records, graph: Graph, ranks: Any) -> int:
-    game, found, hand = games[0], ENDINGS, len(ranks) // 2
-    for deal in range(graph.first_move[ENDINGS]):
+def deal_orders(games: Records, ranks: Any) -> None:
+    """Deal `ranks` to each game, and step it to its next order each time."""
+    hand = len(ranks) // 2
+    for row in range(len(games)):
+        game = games[row]
         clear_table(game)
         game.size[0] = game.size[1] = hand
         for place in range(len(ranks)):
             set_card(game, place // hand, place % hand, 4 * ranks[place])
-        found = _follow(game, graph, deal, found)
         _next_order(ranks)
-    return found
 
 
 @kernel
-def expand(games: Records, graph: Graph, start: int, stop: int, found: int) -> int:
-    game = games[0]
+def make_moves(games: Records, graph: Graph, start: int, stop: int) -> int:
+    """Make each pick of these positions, in a game of its own. Returns the number of moves."""
+    row = 0
     for position in range(start, stop):
-        set_up(game, int(graph.keys[position]))
-        offer, move = game.on_offer[to_move(game)], graph.first_move[position]
-        for rank in range(game.rules.ranks):
-            if count(offer, rank):
-                games[1] = game
-                pick(games[1], rank)
-                graph.rank[move], graph.cards[move] = rank, count(offer, rank)
-                found, move = _follow(games[1], graph, move, found), move + 1
+        move, offer = graph.first_move[position], _EVERY_CARD
+        while offer:
+            game = games[row]
+            set_up(game, int(graph.keys[position]))  # It costs less than copying a record.
+            offer &= game.on_offer[to_move(game)]
+            rank = lowest(offer)
+            graph.rank[move], graph.cards[move] = rank, count(offer, rank)
+            offer -= count(offer, rank) * one(rank)
+            pick(game, rank)
+            row, move = row + 1, move + 1
         graph.first_move[position + 1] = move
+    return row
+
+
+@kernel
+def note_moves(games: Records, graph: Graph, first: int, found: int) -> int:
+    """Note where the moves from `first` on have led. Returns the positions found so far."""
+    for row in range(len(games)):
+        game, move = games[row], first + row
+        graph.tricks[move] = game.tricks
+        if game.stage == OVER:
+            graph.to[move] = 2 * loser_share(game.sharers, 0)
+            continue
+        key = key_of(game, 0)
+        slot = slot_of(graph.slots, graph.keys, key)
+        if graph.slots[slot] == EMPTY:
+            graph.slots[slot], graph.keys[found] = found, key
+            found += 1
+        graph.to[move] = graph.slots[slot]
     return found
 
 
@@ -159,30 +181,7 @@ def find_rows(games: Records, graph: Graph, positions: Any) -> None:
         positions[row] = graph.slots[slot_of(graph.slots, graph.keys, key)]
 
 
-@compiled
-def _follow(game: Record, graph: Graph, move: int, found: int) -> int:
-    """Play on and note where the move leads. Returns the number of positions found so far."""
-    _play_on(game)
-    graph.tricks[move] = game.tricks
-    if game.stage == OVER:
-        graph.to[move] = 2 * loser_share(game.sharers, 0)
-        return found
-    key = key_of(game, 0)
-    slot = slot_of(graph.slots, graph.keys, key)
-    if graph.slots[slot] == EMPTY:
-        graph.slots[slot], graph.keys[found] = found, key
-        found += 1
-    graph.to[move] = graph.slots[slot]
-    return found
-
-
-@compiled
-def _play_on(game: Record) -> None:
-    while goes_on(game, 0):
-        play_lay(game)
-
-
-@compiled
+@part_of_caller
 def _next_order(ranks: Any) -> None:
     """Step to the next order in dictionary order, if there is one."""
     last = rise = len(ranks) - 1

@@ -1,17 +1,22 @@
 """Forks, threads and signals."""
 
+import contextlib
 import functools
 import os
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import get_all_start_methods
 
 import gymnasium as gym
 import numpy as np
 import pytest
+from numba.core import event
 
 from drunkard_env import Rules, simulate
+from drunkard_env._engine.machine.jit import kernel
+from drunkard_env._engine.machine.waiting import give_up_on
 
 
 def python(code, **arguments):
@@ -33,7 +38,9 @@ def last_step(envs):
     return [envs.step(np.full(envs.num_envs, action)) for action in range(9)][-1][0]
 
 
-@pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.parametrize(
+    "start", [way for way in ("fork", "spawn") if way in get_all_start_methods()]
+)
 def test_async_vector_env(start):
     expected = last_step(gym.make_vec("Drunkard-v0", 4096, threads=2))[:2]
     make = functools.partial(gym.make, "drunkard_env:Drunkard-v0")
@@ -94,3 +101,35 @@ for put_back in ("random", "seat_order"):
             assert "KeyboardInterrupt" in run.communicate(timeout=60)[1]
         finally:
             run.kill()
+
+
+@pytest.mark.parametrize("thread", ["main", "worker"])
+def test_ctrl_c_ends_a_compile_and_the_next_try_works(thread, tmp_path, monkeypatch):
+    """In the main thread it comes inside code that swallows exceptions, as LLVM's callbacks do."""
+    stop = [False]
+
+    class Interrupt(event.Listener):
+        def on_start(self, _):
+            if thread == "main":
+                with contextlib.suppress(KeyboardInterrupt):
+                    signal.raise_signal(signal.SIGINT)
+            stop[0] = True
+
+        def on_end(self, _):
+            pass
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    twice = kernel(double)
+    with (
+        ThreadPoolExecutor(1, initializer=give_up_on, initargs=(stop,)) as pool,
+        event.install_listener("numba:compile", Interrupt()),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        twice(2) if thread == "main" else pool.submit(twice, 2).result()
+    assert not list(tmp_path.rglob("*.nbc"))
+    assert twice(2) == 4
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def double(number):
+    return 2 * number

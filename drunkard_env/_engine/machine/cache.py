@@ -11,7 +11,6 @@ import gc
 import hashlib
 import os
 import shutil
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -20,6 +19,8 @@ from typing import Any
 import filelock
 import numba
 from numba.core import event
+
+from drunkard_env._engine.machine.waiting import waiting_for
 
 _PACKAGE = Path(__file__).parents[2]
 _CALLABLE_SOURCE = ("_engine/**/*.py", "core/native.py", "rules.py", "layout.py")
@@ -32,9 +33,13 @@ def load_or_compile(
     options: dict[str, Any],
     sources: frozenset[Path],
 ) -> Any:
-    """Machine code for these argument types alone. Trouble with the cache only costs a compile."""
+    """Machine code for these argument types alone. Trouble with the cache only costs a compile.
+
+    `COMPILES`, in the function's file, says in a few plain words what a user then waits for.
+    """
     dispatcher = numba.njit(function, **options)
-    with event.install_listener("numba:compile", _Notice(function)), _without_collecting():
+    subject = function.__globals__.get("COMPILES", function.__module__)
+    with event.trigger_event("drunkard:compile"), _without_collecting():
         with contextlib.suppress(OSError, RuntimeError):  # RuntimeError: no home, or a full one
             folder = _folder_for(function, sources)
             folder.mkdir(parents=True, exist_ok=True)
@@ -45,10 +50,12 @@ def load_or_compile(
                     shutil.rmtree(code, ignore_errors=True)
                 code.mkdir(exist_ok=True)
                 dispatcher = _cached_in(code, function, options)
-                dispatcher.compile(signature)
+                with waiting_for(subject):
+                    dispatcher.compile(signature)
                 if dispatcher.stats.cache_misses:
                     checksum.write_bytes(_hash(code.rglob("*.nb?")))
-        dispatcher.compile(signature)  # At once, unless the cache failed before the compile.
+        with waiting_for(subject):  # At once, unless the cache failed before the compile.
+            dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
 
@@ -101,24 +108,3 @@ def _source_hash(folders: frozenset[Path]) -> bytes:
 def _hash(files: Iterable[Path]) -> bytes:
     digests = sorted(hashlib.sha256(path.read_bytes()).digest() for path in files)
     return hashlib.sha256(b"".join(digests)).hexdigest().encode()
-
-
-class _Notice(event.Listener):  # type: ignore[misc]
-    """Says why a run pauses, in the words of `COMPILES` in the kernel's file."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._subject = function.__globals__.get("COMPILES", function.__module__)
-        self._thread = threading.get_ident()
-
-    def on_start(self, _event: Any) -> None:
-        """Numba reports, to every thread, what it does not find in its cache."""
-        if threading.get_ident() == self._thread:
-            _announce(self._subject)
-
-    def on_end(self, _event: Any) -> None:
-        pass
-
-
-@functools.cache
-def _announce(subject: str) -> None:
-    print(f"drunkard-env: compiling {subject}, to run fast from now on.", file=sys.stderr)
