@@ -95,12 +95,11 @@ def ppo(native: bool, measure: str) -> Trial:
 
     from drunkard_training.config.reading import find_config
     from drunkard_training.config.training import load_training_config
-    from drunkard_training.learning.models import build_model
-    from drunkard_training.learning.rewards import ForLearning
-    from drunkard_training.learning.run import torch_to_ourselves
+    from drunkard_training.learning.models import build_model, torch_on_one_thread
+    from drunkard_training.learning.rewards import TrainingEnv
 
     config = load_training_config(find_config("ppo.yaml"))
-    env: Any = ForLearning(config)
+    env: Any = TrainingEnv(config)
     if not native:
         env.venv = DummyVecEnv([lambda: gym.make("Drunkard-v0")] * config.envs)
     model, step, in_env = build_model(config, env), env.step, [0.0]
@@ -115,7 +114,7 @@ def ppo(native: bool, measure: str) -> Trial:
 
     def trial() -> float:
         steps, in_env[0], start = 3 * config.envs * config.n_steps, 0.0, time.perf_counter()
-        with torch_to_ourselves():
+        with torch_on_one_thread():
             model.learn(steps, reset_num_timesteps=False, log_interval=None)
         seconds = time.perf_counter() - start
         return steps / seconds if measure == "rate" else 100 * in_env[0] / seconds

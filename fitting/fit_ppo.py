@@ -27,10 +27,9 @@ from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.config.benchmark import BenchmarkConfig
 from drunkard_training.config.training import TrainingConfig
 from drunkard_training.evaluation.seeds import stream
-from drunkard_training.learning.models import layers_of
+from drunkard_training.learning.models import layers_of, torch_on_one_thread
 from drunkard_training.learning.rank_policy import NOT_OFFERED, RankPolicy
-from drunkard_training.learning.rewards import ForLearning
-from drunkard_training.learning.run import torch_to_ourselves
+from drunkard_training.learning.rewards import TrainingEnv
 
 GAMES_EACH = 170
 IMITATION_STEPS, IMITATION_RATE = 5000, 8e-3
@@ -43,7 +42,7 @@ class SideBySide(VecEnvWrapper):
     """Games under several rules side by side. An observation ends in its rule set, one-hot."""
 
     def __init__(self, rule_sets: list[Rules]) -> None:
-        self._envs = [ForLearning(TrainingConfig(rules=r, envs=GAMES_EACH)) for r in rule_sets]
+        self._envs = [TrainingEnv(TrainingConfig(rules=r, envs=GAMES_EACH)) for r in rule_sets]
         for number, env in enumerate(self._envs):
             env.seed(stream(0, "fitting", number))
         self._marks = np.eye(len(rule_sets), dtype=np.float32).repeat(GAMES_EACH, axis=0)
@@ -132,7 +131,7 @@ def fit(players: int) -> Network:
 
 if __name__ == "__main__":
     for players in map(int, sys.argv[1:] or "234"):
-        with torch_to_ourselves():
+        with torch_on_one_thread():
             torch.manual_seed(players)
             np.random.seed(players)  # SB3 shuffles its batches with it.
             (WEIGHTS / f"ppo-{players}.npz").write_bytes(policy_bytes(fit(players)))

@@ -1,7 +1,9 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from drunkard_env import Rules
 from drunkard_training.config.benchmark import BenchmarkConfig
 from drunkard_training.config.reading import BUNDLED, find_config
 from drunkard_training.config.training import load_training_config, sweep_runs
@@ -73,6 +75,43 @@ def test_set_overrides_the_file(load):
         ["high"],
     )
     assert not config.rules.six_beats_ace
+
+
+@pytest.mark.parametrize(
+    ("keywords", "text"),
+    [
+        ({"steps": 2e3, "layers": (8,), "algorithm": "PPO"}, "steps: 2000\nlayers: 8"),
+        ({"steps": np.float32(9), "layers": np.array([8, 4])}, "steps: 9\nlayers: [8, 4]"),
+        ({"gamma": np.float64(0.5), "anneal": np.False_}, "gamma: 0.5\nanneal: no"),
+        ({"seeds": range(2), "seed": 2**64 - 1}, f"seeds: [0, 1]\nseed: {2**64 - 1}"),
+        ({"opponent": Path("High"), "steps": "1e3"}, "opponent: high\nsteps: 1000"),
+        ({"rules": Rules(players=3)}, "rules: {players: 3}"),
+        ({"rules": {"reorder": False, "Players": 3.0}}, "rules: {reorder: off, players: 3}"),
+        ({"grid": {"gamma": np.array([0.5, 1])}}, "grid: {gamma: [.5, 1]}"),
+        ({"grid": {"rules.reorder": [False]}}, "grid: {rules.reorder: off}"),
+    ],
+)
+def test_keywords_mean_what_the_file_would(load, tmp_path, keywords, text):
+    (tmp_path / "empty.yaml").write_text("{}")
+    config = load_training_config(tmp_path / "empty.yaml", keywords=keywords)
+    assert config.first_difference(load(text)) is None
+    assert config.first_difference(load(config.to_yaml())) is None
+    assert config.first_difference(load("{}"))
+
+
+def test_a_grids_values_keep_their_type_and_tell_configs_apart():
+    one, other = (
+        load_training_config(find_config("ppo"), keywords={"grid": {"gamma": [gamma]}})
+        for gamma in (0.5, 0.6)
+    )
+    assert one.grid == {"gamma": [0.5]}
+    assert one.first_difference(other) == "grid"
+
+
+@pytest.mark.parametrize("keywords", [{"steps": True}, {"gamma": True}, {"steps": 1.5}])
+def test_a_keyword_of_the_wrong_type_is_refused(keywords):
+    with pytest.raises(ValueError, match=f"with keywords: {next(iter(keywords))}: should be a"):
+        load_training_config(find_config("ppo"), keywords=keywords)
 
 
 def test_merge_keys_yield_to_the_files_own_and_to_earlier_ones(load):

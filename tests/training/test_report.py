@@ -128,7 +128,7 @@ def test_results_of_format_1_are_drawn_and_never_overwritten(drunkard):
     with Path("results.csv").open(encoding="utf-8") as table:
         better = [row for row in csv.DictReader(table) if row["verdict"] == "better"]
     assert max(float(row["difference"]) for row in better) < 0
-    assert "another --out" in drunkard("benchmark", "--out", ".", *SMALL, fails=True)
+    assert "in the way" in drunkard("benchmark", "--out", ".", *SMALL, fails=True)
     Path("results.json").write_text('{"format_version": 1}')
     assert "not the results of a benchmark" in drunkard("benchmark", "--redraw", ".", fails=True)
     assert "other results" in drunkard("benchmark", "--redraw", STORED, "--out", ".", fails=True)

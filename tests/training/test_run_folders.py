@@ -1,4 +1,5 @@
 import io
+import json
 import shutil
 import zipfile
 from pathlib import Path
@@ -6,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from drunkard_agents.trained.files import parse_policy
+from drunkard_training import train
+from drunkard_training.config.wording import shell_word
 from drunkard_training.learning.checkpoints import last_checkpoint
-from drunkard_training.storage import hold
+from drunkard_training.storage import GuardedFolder
 from tests.training.runs import ROOT, read, tiny
 
 STORED = ROOT / "tests" / "stored"
@@ -40,7 +43,7 @@ def test_a_run_is_replaced_only_on_request(drunkard):
     assert "--overwrite" in refusal(*tiny(seed=1))
     assert "another seed: 0, not 1" in refusal("--resume", *tiny(seed=1))
     assert "typo" in refusal("--overwrite", *tiny(opponent="typo"))
-    with hold(Path("run")):
+    with GuardedFolder(Path("run")).claim():
         assert "in use" in refusal("--overwrite", *tiny())
     config = Path("run/config.yaml")
     config.write_text(config.read_text().replace("steps: 2048", "steps: 4096"))
@@ -48,6 +51,42 @@ def test_a_run_is_replaced_only_on_request(drunkard):
     assert "config.yaml is in the way" in refusal("--overwrite", *tiny(seed=1))
     assert read("run/result.json")["seed"] == 0
     assert "no run to resume" in drunkard("train", "--out", "nowhere", "--resume", fails=True)
+
+
+def test_a_python_caller_is_told_keywords_and_never_flags(drunkard):
+    def refusal(*overrides, **options):
+        with pytest.raises(ValueError, match=r"^(?!.*--)") as refused:
+            train("ppo", *tiny()[1::2], *overrides, **{"out": "run"} | options)
+        return str(refused.value)
+
+    drunkard("train", "--out", "run", *tiny())
+    assert "with resume=True, replace it with overwrite=True" in refusal()
+    assert "Give resume=True" in refusal(resume=True, seed=1)
+    assert "resume=True and overwrite=True" in refusal(resume=True, overwrite=True)
+    assert "with overrides: unknown option" in refusal("sede=1")
+    assert "the override seed" in refusal("seed=[")
+    plant("mine", ["model.zip"])
+    assert "in the way" in refusal(out="mine")
+
+
+def test_a_stopped_run_says_how_to_go_on(drunkard, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("drunkard_training.learning.run.last_checkpoint", interrupt)
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        train(out="my run")
+    assert stopped.value.__notes__[0].endswith("resume=True, out='my run'")
+    printed = drunkard("train", "--out", "my run", "--resume", fails=True)
+    assert f"--resume --out {shell_word('my run')}" in printed
+
+
+@pytest.mark.parametrize(
+    ("word", "for_cmd", "for_sh"),
+    [("my run", '"my run"', "'my run'"), ("a&b", '"a&b"', "'a&b'"), (r"a\b", r"a\b", r"'a\b'")],
+)
+def test_words_are_quoted_for_the_users_shell(word, for_cmd, for_sh):
+    assert (shell_word(word, windows=True), shell_word(word, windows=False)) == (for_cmd, for_sh)
 
 
 def test_a_users_own_folder_keeps_its_files(drunkard):
@@ -76,7 +115,14 @@ def test_released_folders_resume_and_can_be_replaced(drunkard, kind):
     shutil.copytree(STORED / kind, "resumed")
     shutil.copytree(STORED / kind, "replaced")
     drunkard("train", "--out", "resumed", "--resume", "--workers", 1)
-    assert read("resumed/result.json").items() >= read(STORED / kind / "result.json").items()
+    # The last digit of an interval depends on the platform's maths library.
+    resumed, stored = (
+        json.loads(
+            Path(each, "result.json").read_bytes(), parse_float=lambda x: round(float(x), 10)
+        )
+        for each in ("resumed", STORED / kind)
+    )
+    assert resumed.items() >= stored.items()
 
     foreign = FOREIGN + (["jobs/setting-1-seed-0/notes.txt"] if kind == "sweep" else [])
     for folder in ("resumed", "replaced"):

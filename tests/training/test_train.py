@@ -8,6 +8,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 
@@ -17,8 +18,9 @@ from drunkard_training import RankPolicy, compare, evaluate, train
 from drunkard_training.config.training import TrainingConfig
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning import checkpoints
-from drunkard_training.learning.models import build_model
-from drunkard_training.learning.rewards import ForLearning
+from drunkard_training.learning.models import build_model, layers_of, torch_on_one_thread
+from drunkard_training.learning.rank_policy import RankQPolicy
+from drunkard_training.learning.rewards import TrainingEnv
 from drunkard_training.learning.vec_env import DrunkardVecEnv
 from tests.training.runs import ROOT, TRAIN, read, settings, tiny
 
@@ -91,7 +93,7 @@ def test_the_default_config_takes_other_games_and_learners(tmp_path, options):
 
 def test_a_learner_sees_its_own_view_and_gets_the_same_shaping_in_any():
     plain = DrunkardVecEnv(8, view="events")
-    envs = [plain, *(ForLearning(TrainingConfig(envs=8, view=v)) for v in ("events", "memory"))]
+    envs = [plain, *(TrainingEnv(TrainingConfig(envs=8, view=v)) for v in ("events", "memory"))]
     for env in envs:
         env.seed(0)
         env.reset()
@@ -109,6 +111,30 @@ def test_the_rank_policy_in_ones_own_code():
     assert all(info["action_mask"][model.predict(observation)[0]] for _ in range(20))
     with pytest.raises(ValueError, match="takes the memory view, with 111 numbers"):
         PPO(RankPolicy, env, policy_kwargs={"rules": Rules()}).predict(observation)
+
+
+@pytest.mark.parametrize(("given", "layers"), [("pi", (2, 0)), ("vf", (1, 1))])
+def test_the_rank_policy_takes_the_layers_of_only_one_side(given, layers):
+    options = {"rules": Rules(), "net_arch": {given: [8]}}
+    model = PPO(RankPolicy, gym.make("Drunkard-v0"), n_steps=64, policy_kwargs=options).learn(64)
+    sides = model.policy.mlp_extractor.policy_net, model.policy.mlp_extractor.value_net
+    assert tuple(len(layers_of(side)) for side in sides) == layers
+
+
+def test_the_rank_q_policy_stays_on_its_device():
+    env = gym.make("Drunkard-v0")
+    network = DQN(RankQPolicy, env, buffer_size=1, policy_kwargs={"rules": Rules()}).q_net
+    observations = torch.as_tensor(env.reset(seed=0)[0][None], device=network.device)
+    with torch.device("meta"):  # A tensor that names no device now lands on another.
+        values = network(observations)
+    assert torch.equal(values, network(observations))
+
+
+def test_torchs_checks_are_put_back_as_they_were(monkeypatch):
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", False)
+    with torch_on_one_thread():
+        pass
+    assert torch.distributions.Bernoulli(probs=2.0).mean == 2
 
 
 def test_the_same_seed_gives_the_same_run_in_a_new_folder(drunkard):

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from drunkard_training.evaluation.result import Result
     from drunkard_training.evaluation.statistics import Verdict
     from drunkard_training.evaluation.through_envs import Wrappers
-    from drunkard_training.learning.finished import Run, Sweep
     from drunkard_training.learning.rank_policy import RankPolicy
+    from drunkard_training.learning.run import Run
+    from drunkard_training.learning.sweep import Sweep
     from drunkard_training.learning.training import train
     from drunkard_training.learning.vec_env import DrunkardVecEnv
 
@@ -33,7 +34,8 @@ _MODULES = {
     **dict.fromkeys(["Comparison", "Pair", "Standing"], "evaluation.ranking"),
     **dict.fromkeys(["Outcomes", "Result", "Verdict"], "evaluation.result"),
     **dict.fromkeys(["AgentView", "Wrappers", "evaluate"], "evaluation.measuring"),
-    **dict.fromkeys(["Run", "Sweep"], "learning.finished"),
+    "Run": "learning.run",
+    "Sweep": "learning.sweep",
     "RankPolicy": "learning.rank_policy",
     "train": "learning.training",
     "DrunkardVecEnv": "learning.vec_env",

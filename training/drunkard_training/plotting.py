@@ -8,8 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-Point = tuple[int, int, float]
-"""Steps, games and loser rate."""
+from drunkard_env.checks import printable
+
+Curve = Sequence[tuple[int, int, float]]
+"""The steps, games and loser rate of each point."""
 
 # Okabe and Ito's colours for the colour-blind. A marker repeats what each colour says.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -47,7 +49,7 @@ def percent_axis(panel: Axes, label: str) -> None:
     panel.grid(axis="y", color="0.9")
 
 
-def draw_curves(panel: Axes, curves: Mapping[str, Sequence[Point]], fair_rate: float) -> None:
+def draw_curves(panel: Axes, curves: Mapping[str, Curve], fair_rate: float) -> None:
     for number, (name, curve) in enumerate(curves.items()):
         steps, rates = [point[0] / 1e6 for point in curve], [point[2] for point in curve]
         panel.plot(steps, rates, label=literal(name), markevery=8, markersize=4, **series(number))
@@ -58,7 +60,7 @@ def draw_curves(panel: Axes, curves: Mapping[str, Sequence[Point]], fair_rate: f
     panel.legend(frameon=False, fontsize="small", ncols=2, loc="best")
 
 
-def curve_figure(curves: Mapping[str, Sequence[Point]], fair_rate: float) -> Figure:
+def curve_figure(curves: Mapping[str, Curve], fair_rate: float) -> Figure:
     figure, (panel,) = new_figure(3.4)
     draw_curves(panel, curves, fair_rate)
     return figure
@@ -68,8 +70,3 @@ def picture_bytes(figure: Figure) -> bytes:
     content = io.BytesIO()
     figure.savefig(content, format="png", dpi=170, metadata={"Software": None})
     return content.getvalue()
-
-
-def printable(text: str) -> str:
-    """Users' text with each control character spelled out, so that it can only be read."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

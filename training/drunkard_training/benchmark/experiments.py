@@ -16,13 +16,13 @@ from drunkard_training.benchmark.plan import (
     seed_for,
 )
 from drunkard_training.benchmark.store import Job, Store
-from drunkard_training.config.benchmark import CLASS, BenchmarkConfig
+from drunkard_training.config.benchmark import MOST_AGENTS_IN_FULL, BenchmarkConfig
 
 
 class Experiments:
     def __init__(self, config: BenchmarkConfig, contestants: list[Contestant]) -> None:
         self._config, self._contestants = config, contestants
-        self._is_a_class = sum(who.source != "random" for who in contestants) > CLASS
+        self._is_a_class = sum(who.source != "random" for who in contestants) > MOST_AGENTS_IN_FULL
         rule_sets, exact = rule_sets_of(config), [config.exact] if config.exact else []
         self._main = main_rule_sets(rule_sets, listed=bool(config.rules))
         self._in_detail = list(dict.fromkeys(self._main + exact))

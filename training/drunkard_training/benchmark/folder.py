@@ -1,13 +1,12 @@
 """A report's folder: which of its files are ours to replace."""
 
 import base64
-import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from drunkard_env.files import read_json
-from drunkard_training.storage import OwnFiles, hold
+from drunkard_training.storage import GuardedFolder
 
 FORMAT_VERSION = 1
 RESULTS_FILE = "results.json"
@@ -29,33 +28,30 @@ def picture_path(out: Path, name: str) -> Path:
     return out / "pictures" / f"{name}.png"
 
 
-@contextlib.contextmanager
-def claim(out: Path, redraw: Path | None = None) -> Iterator[OwnFiles]:
-    """Hold the folder, if nothing that a report would replace is someone else's."""
-    with hold(out):
-        own, results = OwnFiles(out, _unrecorded(out)), out / RESULTS_FILE
-        own.check([out / name for name in _FIRST_RELEASE_MARKS])
-        own.check([picture_path(out, name) for name in PICTURES])
+class ReportFolder(GuardedFolder):
+    def check(self, redraw: Path | None = None) -> None:
+        """Refuse if anything that a report would replace is someone else's."""
+        results = self.path / RESULTS_FILE
+        self.check_free([self.path / name for name in _FIRST_RELEASE_MARKS])
+        self.check_free([picture_path(self.path, name) for name in PICTURES])
         if not redraw:
-            own.check([results])
+            self.check_free([results])
         elif results.exists() and results.read_bytes() != redraw.read_bytes():
-            raise ValueError(f"{out} holds other results than {redraw}; choose another --out")
-        yield own
+            raise ValueError(f"{self.path} holds other results than {redraw}; choose another --out")
 
+    def _first_release_files(self) -> Iterator[Path]:
+        out = self.path
 
-def _unrecorded(out: Path) -> Iterator[Path]:
-    """The first release kept no record, so its files are known by their content."""
+        def content(path: Path) -> bytes:
+            return path.read_bytes() if path.is_file() else b""
 
-    def content(path: Path) -> bytes:
-        return path.read_bytes() if path.is_file() else b""
-
-    for name, mark in _FIRST_RELEASE_MARKS.items():
-        if mark in content(out / name)[:500]:
-            yield out / name
-    page = content(out / "report.html")
-    for path in (picture_path(out, name) for name in PICTURES):
-        if content(path) and base64.b64encode(content(path)) in page:
-            yield path
-    # Without their cells, results are a copy that could not be made again.
-    if (out / CELLS_FOLDER).is_dir() and b'"drunkard-env"' in content(out / RESULTS_FILE)[:500]:
-        yield out / RESULTS_FILE
+        for name, mark in _FIRST_RELEASE_MARKS.items():
+            if mark in content(out / name)[:500]:
+                yield out / name
+        page = content(out / "report.html")
+        for path in (picture_path(out, name) for name in PICTURES):
+            if content(path) and base64.b64encode(content(path)) in page:
+                yield path
+        # Without their cells, results are a copy that could not be made again.
+        if (out / CELLS_FOLDER).is_dir() and b'"drunkard-env"' in content(out / RESULTS_FILE)[:500]:
+            yield out / RESULTS_FILE

@@ -18,7 +18,7 @@ from drunkard_env.seating.names import locate
 from drunkard_training.config.benchmark import BenchmarkConfig, Entry, check_entries
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.jobs import Progress, needs_own_process, run_apart
-from drunkard_training.learning.curve import CURVE_FILE, read_curve
+from drunkard_training.learning.folder import CURVE_FILE, read_curve
 
 FAILED = "it failed: "
 _MAIN_RULE_SETS = 4

@@ -14,8 +14,10 @@ from drunkard_training.cli.terminal import (
     WorkersFlag,
     progress_bar,
 )
+from drunkard_training.config.wording import naming_flags
 
 
+@naming_flags()
 def benchmark(
     config: Annotated[
         str, typer.Option(help="A YAML file, or the name of a bundled one.")
@@ -35,7 +37,7 @@ def benchmark(
 ) -> None:
     """Play all agents under all rule sets, and write the report."""
     from drunkard_env.files import json_text
-    from drunkard_training.benchmark.folder import RESULTS_FILE, claim, read_results
+    from drunkard_training.benchmark.folder import RESULTS_FILE, ReportFolder, read_results
     from drunkard_training.benchmark.report.writing import write_report
     from drunkard_training.benchmark.run import Benchmark
     from drunkard_training.config.benchmark import BenchmarkConfig
@@ -44,25 +46,25 @@ def benchmark(
     errors: list[str] = []
     if redraw:
         results = redraw / RESULTS_FILE if redraw.is_dir() else redraw
-        document, out = read_results(results), out or results.parent
-        with claim(out, results) as own:
-            print(write_report(document, results, out, own))
+        document, folder = read_results(results), ReportFolder(out or results.parent)
+        with folder.claim(lambda: folder.check(redraw=results)):
+            print(write_report(document, results, folder))
     else:
         source = find_config(config)
         given = {"timeout": timeout, "chdir": chdir or None}
         flags = {name: value for name, value in given.items() if value is not None}
         planned = Benchmark(BenchmarkConfig.load(source, overrides or (), flags), source.parent)
-        out = out or Path("reports", source.stem)
-        results = out / RESULTS_FILE
-        with claim(out) as own:
+        folder = ReportFolder(out or Path("reports", source.stem))
+        results = folder.path / RESULTS_FILE
+        with folder.claim(folder.check):
             try:
                 with progress_bar() as report:
-                    document, errors = planned.run(out, workers, scheduler, report)
+                    document, errors = planned.run(folder.path, workers, scheduler, report)
             except KeyboardInterrupt:
                 print("Stopped. The same command goes on from the finished cells.", file=sys.stderr)
                 raise
-            own.write(results, json_text(document))
-            print(write_report(document, results, out, own))
-    print(f"The report is in {out / 'report.html'}")
+            folder.write(results, json_text(document))
+            print(write_report(document, results, folder))
+    print(f"The report is in {folder.path / 'report.html'}")
     if errors:
         raise ValueError(f"not everything was played, and the report says so. First, {errors[0]}")

@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from drunkard_training.cli.terminal import SchedulerFlag, SetFlags, WorkersFlag, progress_bar
+from drunkard_training.config.wording import naming_flags
 
 
+@naming_flags()
 def train(
     config: Annotated[
         str | None,
@@ -29,7 +31,7 @@ def train(
 ) -> None:
     """Train a policy, and say whether it beats random play."""
     from drunkard_training.learning import training
-    from drunkard_training.learning.finished import Sweep
+    from drunkard_training.learning.sweep import Sweep
 
     try:
         with progress_bar() as report:

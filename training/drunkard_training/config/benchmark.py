@@ -15,6 +15,7 @@ from drunkard_env.rules import Mode, TieBreak
 from drunkard_env.tabular.graph import check_solvable
 from drunkard_training.config.types import (
     FormatVersion,
+    Number,
     OneOrMore,
     Options,
     RulesOption,
@@ -28,7 +29,7 @@ Variant = Literal["classic", "tie", "reorder", "deck", "house"]
 Games = Annotated[Whole, Field(ge=1, le=10**7)]
 
 MAX_AGENTS = 250
-CLASS = 30
+MOST_AGENTS_IN_FULL = 30
 """With more agents than this, the user's own play fewer games."""
 MAX_RULES = 100
 _SMALL_GAME = Rules(ranks=4, suits=3)
@@ -44,9 +45,9 @@ class Entry(Options):
     games: Games | None = None
     """In place of the benchmark's `games` or `planner_games`."""
     budget: Annotated[Whole, Field(ge=1, le=MAX_BUDGET)] | None = None
-    """For `search` and `clairvoyant`."""
+    """How much `search` or `clairvoyant` may think about a pick."""
     everywhere: bool | None = None
-    """Whether it plays all rule sets, or only the main ones, as planners and a class do."""
+    """Whether it plays all rule sets, or only the main ones."""
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -94,22 +95,22 @@ class BenchmarkConfig(Options):
     players: OneOrMore[Annotated[Whole, Field(ge=2, le=4)]] = [2, 3, 4]
     """Numbers of players."""
     variants: OneOrMore[Word[Variant]] = ["classic", "tie", "reorder", "deck", "house"]
-    """Variants."""
+    """The variants, which say what players decide."""
     modes: OneOrMore[Word[Mode]] = ["last_with_cards", "first_out"]
-    """Modes."""
+    """The modes, which say who loses."""
     tie_breaks: OneOrMore[Word[TieBreak]] = ["face_down", "face_up"]
     """`face_up` has no tie choice, so it is played in `classic`, `reorder` and `deck` only."""
     round_robin: RulesOption | None = Rules()
     """The rules of the round robin, for two players; `null` leaves it out."""
-    round_robin_share: Annotated[float, Field(gt=0, le=1)] = 0.25
+    round_robin_share: Annotated[Number, Field(gt=0, le=1)] = 0.25
     """A pair plays this share of the smaller of its two agents' game counts."""
     exact: RulesOption | None = _SMALL_GAME
-    """The small game in which the ladder meets the exact optimum; `null` leaves it out."""
+    """A small game in which agents are compared with perfect play; `null` leaves it out."""
     exact_factor: Annotated[Whole, Field(ge=1, le=100)] = 10
     """Its games are short, so each agent plays so many times more of them."""
     deal_games: Games = 100_000
-    """Games behind each figure on what the deal decides."""
-    timeout: Annotated[float, Field(gt=0)] | None = None
+    """Games for each row of the report's “What the deal alone decides”."""
+    timeout: Annotated[Number, Field(gt=0)] | None = None
     """Seconds that a file of code may take for its import and its games against random play."""
     chdir: bool = False
     """Whether a file of code runs in its own folder, so that it finds its data files."""

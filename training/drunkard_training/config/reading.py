@@ -1,19 +1,23 @@
 """Reading a config file and its `--set` flags.
 
-Every scalar stays text until its option's type is known. That is why `3e-4`, `1e6` and
+Every scalar in them stays text until its option's type is known. That is why `3e-4`, `1e6` and
 `reorder: off` mean what they say, which they do not in plain YAML 1.1.
 """
 
+import numbers
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsFloat
 
+import numpy as np
 import yaml
 
 from drunkard_env import Rules
 from drunkard_env.checks import did_you_mean
 from drunkard_env.files import read_text
 from drunkard_training.config.retired import retired_options
+from drunkard_training.config.wording import worded
 
 MAX_BYTES = 2**20
 MAX_VALUES = 20_000
@@ -46,21 +50,27 @@ def read_config(
     if not isinstance(options, dict):
         raise ValueError(f"{path} must hold lines of the form 'option: value'")
     for key, text in map(split_assignment, overrides):
-        assign(options, key, _parse(text, f"--set {key}"))
-    for key, value in _as_written(keywords or {}).items():
+        assign(options, key, _parse(text, f"{worded('--set', 'the override')} {key}"))
+    for key, value in _in_basic_types(keywords or {}).items():
         assign(options, key, value)
     return options
 
 
-def _as_written(value: object) -> Any:
-    """A Python value as it would have been read from a file."""
+def _in_basic_types(value: object) -> Any:
+    """A keyword's value in the types that YAML and JSON can store. Numbers stay numbers."""
     if isinstance(value, Rules):
         value = vars(value)
     if isinstance(value, Mapping):
-        return {option_name(str(key)): _as_written(inner) for key, inner in value.items()}
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return [_as_written(inner) for inner in value]
-    return None if value is None else str(value)
+        return {option_name(str(key)): _in_basic_types(inner) for key, inner in value.items()}
+    if isinstance(value, str | os.PathLike):
+        return str(os.fspath(value))
+    if isinstance(value, Iterable):
+        return [_in_basic_types(inner) for inner in value]
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    return float(value) if isinstance(value, SupportsFloat) else value
 
 
 def split_assignment(flag: str) -> tuple[str, str]:

@@ -20,6 +20,7 @@ from drunkard_env.seating.names import locate
 from drunkard_training.config.reading import assign
 from drunkard_training.config.types import (
     FormatVersion,
+    Number,
     OneOrMore,
     Options,
     RulesOption,
@@ -29,7 +30,7 @@ from drunkard_training.config.types import (
 )
 
 Algorithm = Literal["ppo", "maskable_ppo", "recurrent_ppo", "a2c", "dqn"]
-Fraction = Annotated[float, Field(ge=0, le=1)]
+Fraction = Annotated[Number, Field(ge=0, le=1)]
 
 SELF = "self"
 MAX_JOBS = 1000
@@ -58,27 +59,27 @@ class TrainingConfig(Options):
     algorithm: Word[Algorithm] = "ppo"
     """`ppo`, `maskable_ppo`, `recurrent_ppo`, `a2c` or `dqn`."""
     rules: RulesOption = Rules()
-    """Any of the rules' options, and `variant`."""
+    """The game: any option of [the rules](rules.md), or a `variant`."""
     view: Word[View] = "memory"
-    """`memory`, `table`, `events`, or `open`, which is cheating."""
+    """What the learner sees: `memory`, `table`, `events`, or `open`, which is cheating."""
     opponent: Annotated[OneOrMore[str], Field(max_length=64)] = ["random"]
-    """An agent, or `self`. From a list, each game draws one; repeat a name to weight it."""
+    """An agent, `self`, or a list from which each game draws. Repeat a name to weight it."""
     seed: Seed = 0
     """Fixes the whole run."""
     steps: Annotated[Whole, Field(ge=1, le=10**11)] = 7_000_000
-    """Picks to learn from, rounded up to a whole update."""
+    """How long to train. A step is one pick. It is rounded up to a whole update."""
     envs: Annotated[Whole, Field(ge=1, le=65_536)] = 1024
     """Games played side by side."""
     evaluation_games: Annotated[Whole, Field(ge=1, le=10**8)] = 50_000
-    """Fresh games for the final verdict."""
-    checkpoint_seconds: Annotated[float, Field(ge=0, le=25)] = 15
+    """Games that measure the trained policy. Training never sees their deals."""
+    checkpoint_seconds: Annotated[Number, Field(ge=0, le=25)] = 15
     """The time between checkpoints."""
     network: Word[Kind] = "plain"
-    """`plain`, `ranks` or `forecast`: see [training](training.md). `recurrent_ppo` is `plain`."""
+    """A [network](training.md#networks): `plain`, `ranks` or `forecast`. An LSTM's is `plain`."""
     lstm_size: Annotated[Whole, Field(ge=1, le=1024)] = 64
     """For `recurrent_ppo`, the width of the LSTM before the layers."""
     sample: bool = False
-    """Whether the policy draws its picks as an opponent and in evaluation too. DQN never does."""
+    """Whether the trained policy draws its picks, or takes the likeliest. DQN never draws."""
     layers: Annotated[OneOrMore[Annotated[Whole, Field(ge=1, le=4096)]], Field(max_length=8)] = [
         64,
         64,
@@ -86,29 +87,29 @@ class TrainingConfig(Options):
     """The widths of the hidden layers."""
     activation: Word[Activation] = "relu"
     """`relu` or `tanh`."""
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = 3e-3
+    learning_rate: Annotated[Number, Field(gt=0, le=1)] = 3e-3
     """The optimiser's step size at the start."""
     anneal: bool = True
     """Lower the learning rate in a straight line, to reach 0 after the last update."""
     gamma: Fraction = 0.96
     """The discount per pick."""
-    reward_scale: Annotated[float, Field(gt=0, le=1000)] = 1.0
+    reward_scale: Annotated[Number, Field(gt=0, le=1000)] = 1.0
     """Multiplies the reward, in training only."""
-    shaping: Annotated[float, Field(ge=0, le=1000)] = 20.0
-    """In training, reward each step by so many times the share of card value it gains or sheds."""
+    shaping: Annotated[Number, Field(ge=0, le=1000)] = 20.0
+    """The weight of the [shaped reward](training.md#the-reward). 0 turns it off."""
     n_steps: Annotated[Whole, Field(ge=1, le=65_536)] = 32
     """Steps of each game per update. For DQN, the length of its multi-step returns."""
     batch_size: Annotated[Whole, Field(ge=2, le=2**20)] = 2048
     """Samples per gradient step."""
     n_epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
     """Passes over each rollout."""
-    clip_range: Annotated[float, Field(gt=0, le=1)] = 0.2
+    clip_range: Annotated[Number, Field(gt=0, le=1)] = 0.2
     """How far one update may move the policy."""
     gae_lambda: Fraction = 0.9
-    """The weight of later steps in an advantage."""
+    """The weight of later steps when a pick's advantage is estimated."""
     ent_coef: Fraction = 0.01
     """The bonus for keeping the policy random."""
-    vf_coef: Annotated[float, Field(ge=0, le=100)] = 0.5
+    vf_coef: Annotated[Number, Field(ge=0, le=100)] = 0.5
     """The weight of the value loss."""
     buffer_size: Annotated[Whole, Field(ge=1)] = 500_000
     """Steps in the replay buffer."""
@@ -118,7 +119,7 @@ class TrainingConfig(Options):
     """Gradient steps after each step of all games."""
     target_update_interval: Annotated[Whole, Field(ge=1, le=10**11)] = 20_000
     """Steps between copies to the target network."""
-    exploration_fraction: Annotated[float, Field(gt=0, le=1)] = 0.3
+    exploration_fraction: Annotated[Number, Field(gt=0, le=1)] = 0.3
     """The part of the run over which exploration falls."""
     exploration_final_eps: Fraction = 0.05
     """The share of random actions after that."""
@@ -194,6 +195,19 @@ class TrainingConfig(Options):
 
     def resolved(self) -> dict[str, Any]:
         return self.model_dump(exclude=self.unused())
+
+    def first_difference(self, other: "TrainingConfig") -> str | None:
+        """The first option that matters to this config, and that the other has otherwise."""
+
+        def meaning(config: TrainingConfig, name: str) -> object:
+            if (
+                name == "grid" and config.grid
+            ):  # Its values may be text in one, numbers in the other.
+                return [runs[0].model_dump() for _, runs in sweep_runs(config, Path())]
+            return getattr(config, name)
+
+        names = [*(name for name in self.resolved() if name != "grid"), "seeds", "grid"]
+        return next((name for name in names if meaning(self, name) != meaning(other, name)), None)
 
     def to_yaml(self) -> str:
         return as_yaml(self.resolved())

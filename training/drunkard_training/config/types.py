@@ -18,6 +18,7 @@ from drunkard_training.config.reading import (
     read_config,
     split_assignment,
 )
+from drunkard_training.config.wording import worded
 
 Value = TypeVar("Value")
 
@@ -27,13 +28,19 @@ _MOST_ERRORS = 5
 
 
 def read_whole(value: object) -> object:
-    """`1e6`, `1_000_000` and `1,000,000` as a number. Anything else is left to be refused."""
+    """`1e6`, `1_000_000` and `1,000,000` as an int. Anything else is left to be refused."""
     if isinstance(value, str):
         grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value)
         with contextlib.suppress(decimal.DecimalException):
             number = decimal.Decimal(value.replace(",", "") if grouped else value)
             if number.is_finite() and number.adjusted() < _MOST_DIGITS and number == int(number):
                 return int(number)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _refuse_truth(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"should be a number, not {value}")
     return value
 
 
@@ -61,7 +68,8 @@ def _typed_rules(options: Mapping[str, object]) -> dict[str, object]:
         if isinstance(value, str) and types.get(name) is bool:
             value = _TRUTHS.get(value, value)
         # A tool that rewrites YAML turns `off` into `false`.
-        typed[name] = "off" if name == "reorder" and value in ("false", "no") else value
+        is_off = name == "reorder" and (value is False or value in ("false", "no"))
+        typed[name] = "off" if is_off else value
     return typed
 
 
@@ -75,6 +83,7 @@ def rules_from_flags(flags: Sequence[str] | None) -> Rules:
 
 
 Whole = Annotated[int, pydantic.Strict(), BeforeValidator(read_whole)]
+Number = Annotated[float, BeforeValidator(_refuse_truth)]
 Seed = Annotated[Whole, pydantic.Field(ge=0, lt=2**64)]
 Word = Annotated[Value, BeforeValidator(_word)]
 OneOrMore = Annotated[list[Value], BeforeValidator(_listed), pydantic.Field(min_length=1)]
@@ -112,7 +121,9 @@ class Options(pydantic.BaseModel):
     def load(
         cls, path: Path, overrides: Sequence[str] = (), keywords: Mapping[str, object] | None = None
     ) -> Self:
-        source = f"{path}{' with --set' if overrides else ''}{' with keywords' if keywords else ''}"
+        source = str(path)
+        source += worded(" with --set", " with overrides") if overrides else ""
+        source += worded(" with flags", " with keywords") if keywords else ""
         return cls.checked(read_config(path, overrides, keywords), source)
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import io
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,17 +12,25 @@ from numpy.typing import NDArray
 from drunkard_agents.trained.files import parse_policy, policy_bytes, read_arrays
 from drunkard_agents.trained.network import Network
 from drunkard_env.files import check_format_version, write_atomically
-from drunkard_training.learning.curve import Point
 
 FORMAT_VERSION = 1
 KEPT = 2
+
+
+class CurvePoint(NamedTuple):
+    """The learning curve is the loser rate of the training games, exploration included."""
+
+    steps: int
+    games: int
+    """Those that ended since the point before."""
+    loser_rate: float
 
 
 @dataclasses.dataclass
 class Checkpoint:
     steps: int = 0
     seconds: float = 0.0
-    curve: list[Point] = dataclasses.field(default_factory=list)
+    curve: list[CurvePoint] = dataclasses.field(default_factory=list)
     snapshots: list[Network] = dataclasses.field(default_factory=list)
     model: dict[str, NDArray[Any]] = dataclasses.field(default_factory=dict)
 
@@ -56,7 +64,7 @@ def last_checkpoint(folder: Path) -> Checkpoint:
         except (ValueError, KeyError, TypeError, OSError) as error:
             problems.append(f"{path}: {error}")
     if problems:
-        raise ValueError(f"no checkpoint can be read ({problems[0]}); start again with --overwrite")
+        raise ValueError(f"no checkpoint can be read ({problems[0]}); delete them to start again")
     return Checkpoint()
 
 
@@ -72,7 +80,7 @@ def _load(path: Path) -> Checkpoint:
     return Checkpoint(
         steps=header["steps"],
         seconds=header["seconds"],
-        curve=[Point(*point) for point in header["curve"]],
+        curve=[CurvePoint(*point) for point in header["curve"]],
         snapshots=[
             parse_policy(arrays[f"snapshot/{slot}"].tobytes(), str(path))
             for slot in range(header["snapshots"])

@@ -1,6 +1,7 @@
-"""A run's folder, and the guards that keep a run from harming another, or anyone's files."""
+"""A run's folder, and what keeps a run from harming another."""
 
 import contextlib
+import csv
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,24 +10,25 @@ from typing import Any
 import yaml
 
 from drunkard_agents.trained.files import POLICY_FILE
-from drunkard_env.files import UNFINISHED_FILES, json_text, read_json
+from drunkard_env.files import UNFINISHED_FILES, json_text, read_json, read_text
 from drunkard_training.config.training import TrainingConfig, as_yaml, load_training_config
-from drunkard_training.learning.checkpoints import checkpoint_files
-from drunkard_training.learning.curve import CURVE_FILE, Point
-from drunkard_training.storage import LOCK, RECORD, OwnFiles, csv_text, hold
+from drunkard_training.config.wording import switch, worded
+from drunkard_training.learning.checkpoints import CurvePoint, checkpoint_files
+from drunkard_training.storage import LOCK, RECORD, GuardedFolder, csv_text
 
 FORMAT_VERSION = 1
 RUNS = Path("runs")
+CURVE_FILE = "curve.csv"
 EVENTS_SUFFIX = ".drunkard"
 """Marks our TensorBoard files, which TensorBoard itself writes."""
 _MAX_BYTES = 16 * 2**20
 
 
-class RunFolder:
+class RunFolder(GuardedFolder):
     """The files of one run, or of a sweep, whose runs are in `jobs`."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        super().__init__(path)
         self.config = path / "config.yaml"
         self.about = path / "run.json"
         self.curve = path / CURVE_FILE
@@ -63,55 +65,46 @@ class RunFolder:
     def is_trained(self) -> bool:
         return self.result.exists() and self.policy.exists()
 
-    @contextlib.contextmanager
-    def claim(
-        self, config: TrainingConfig, resume: bool, overwrite: bool = False
-    ) -> Iterator[None]:
-        """Hold the folder for a run with this config."""
-        self.check(config, resume, overwrite)
-        with hold(self.path):
-            self.check(config, resume, overwrite)  # Another run may have come and gone.
-            if overwrite:
-                self._clear()
-            self._remove(self._leftovers())
-            if overwrite or not self.read_about():
-                self.write_json(self.about, {"config": config.resolved()})
-            if not self.config.exists():
-                self.write(self.config, config.to_yaml())
-            yield
-
-    def check(self, config: TrainingConfig, resume: bool, overwrite: bool = False) -> None:
-        own, is_run = self._own(), self.is_run
+    def check(self, config: TrainingConfig, resume: bool = True, overwrite: bool = False) -> None:
+        """Refuse if a run with this config would replace what it must not."""
+        is_run = self.is_run
         if is_run and not resume and not overwrite:
             raise ValueError(
-                f"{self.path} already holds a run. Go on with it with --resume, "
-                "replace it with --overwrite, or choose another --out"
+                f"{self.path} already holds a run. Go on with it with {switch('resume')}, replace "
+                f"it with {switch('overwrite')}, or choose another {worded('--out', '`out`')}"
             )
         if is_run and not overwrite:
             self._check_same(config)
             return
-        own.check(self._outputs(config.is_sweep))
-        own.check([] if is_run else checkpoint_files(self.checkpoints))
+        self.check_free(self._outputs(config.is_sweep))
+        self.check_free([] if is_run else checkpoint_files(self.checkpoints))
         if not self.holds(config):  # Someone's own file may stay, if it says the same.
-            own.check([self.config])
+            self.check_free([self.config])
+
+    def prepare(self, config: TrainingConfig, overwrite: bool = False) -> None:
+        """Make a claimed folder ready for a run with this config."""
+        if overwrite:
+            self._clear()
+        self._remove(self._leftovers())
+        if overwrite or not self.read_about():
+            self.write_json(self.about, {"config": config.resolved()})
+        if not self.config.exists():
+            self.write(self.config, config.to_yaml())
 
     def holds(self, config: TrainingConfig) -> bool:
         try:
-            return load_training_config(self.config).resolved() == config.resolved()
+            return not config.first_difference(load_training_config(self.config))
         except (OSError, ValueError):
             return False
-
-    def write(self, path: Path, content: bytes | str) -> None:
-        self._own().write(path, content)
 
     def write_json(self, path: Path, fields: dict[str, Any]) -> None:
         self.write(path, json_text({"format_version": FORMAT_VERSION} | fields))
 
     def write_csv(self, path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-        self._own().write_spreadsheet(path, csv_text(header, rows))
+        self.write_spreadsheet(path, csv_text(header, rows))
 
-    def write_curve(self, curve: Sequence[Point]) -> None:
-        self.write_csv(self.curve, Point._fields, curve)
+    def write_curve(self, curve: Sequence[CurvePoint]) -> None:
+        self.write_csv(self.curve, CurvePoint._fields, curve)
 
     def read_result(self) -> dict[str, Any]:
         return read_json(self.result, _MAX_BYTES, FORMAT_VERSION)
@@ -128,19 +121,20 @@ class RunFolder:
         """Against `run.json` if it has the config, since `config.yaml` may have been edited."""
         about = self.read_about()
         if "config" in about:
-            stored = TrainingConfig.checked(about["config"], str(self.about)).model_dump()
+            stored = TrainingConfig.checked(about["config"], str(self.about))
         else:
-            stored = load_training_config(self.config).model_dump()
             known = about | (self.read_result() if self.is_trained else {})
-            stored |= {name: known[name] for name in ("seed", "rules", "view") if name in known}
-        wanted = config.model_dump()
-        for name in [*config.resolved(), "seeds", "grid"]:
-            if stored[name] != wanted[name]:
-                raise ValueError(
-                    f"the run in {self.path} has another {name}: {stored[name]}, not "
-                    f"{wanted[name]}. Give --resume and --out alone to go on with its own "
-                    "config, or replace it with --overwrite"
-                )
+            trained: dict[str, Any] = {
+                name: known[name] for name in ("seed", "rules", "view") if name in known
+            }
+            stored = load_training_config(self.config, keywords=trained)
+        if name := config.first_difference(stored):
+            raise ValueError(
+                f"the run in {self.path} has another {name}: {stored.model_dump()[name]}, not "
+                f"{config.model_dump()[name]}. Give {switch('resume')} and "
+                f"{worded('--out', '`out`')} alone to go on with its own config, or replace it "
+                f"with {switch('overwrite')}"
+            )
 
     def _outputs(self, is_sweep: bool = False) -> list[Path]:
         made = [self.summary] if is_sweep else [self.model, self.policy, self.plot, self.curve]
@@ -150,10 +144,7 @@ class RunFolder:
         folders = map(RunFolder, sorted(self.jobs.glob("setting-*-seed-*")))
         return [job for job in folders if job.read_about() and not job.path.is_symlink()]
 
-    def _own(self) -> OwnFiles:
-        return OwnFiles(self.path, self._unrecorded())
-
-    def _unrecorded(self) -> Iterator[Path]:
+    def _first_release_files(self) -> Iterator[Path]:
         if self.is_run:
             yield from self._outputs(is_sweep=bool(self._jobs()))
             yield from self.tensorboard.glob("events.out.tfevents.*")
@@ -168,10 +159,10 @@ class RunFolder:
 
     def _clear(self) -> None:
         """The result goes first and `run.json` stays, so what a crash leaves is still a run."""
-        own, jobs = list(self._own()), self._jobs()
+        own, jobs = self.own_files(), self._jobs()
         for job in jobs:
-            with hold(job.path):  # Refuses while anything still trains there.
-                job._own().check(job._outputs())
+            with job.claim():  # Refuses while anything still trains there.
+                job.check_free(job._outputs())
         self._remove([self.result] if self.result in own else [])
         for job in jobs:
             job._clear()
@@ -187,3 +178,14 @@ class RunFolder:
             with contextlib.suppress(OSError):
                 for folder in path.relative_to(self.path).parents[:-1]:
                     (self.path / folder).rmdir()
+
+
+def read_curve(path: Path) -> list[CurvePoint]:
+    try:
+        rows = csv.DictReader(read_text(path, _MAX_BYTES).splitlines())
+        return [
+            CurvePoint(int(row["steps"]), int(row["games"]), float(row["loser_rate"]))
+            for row in rows
+        ]
+    except (KeyError, TypeError, ValueError, csv.Error):
+        raise ValueError(f"{path} must have the columns {', '.join(CurvePoint._fields)}") from None

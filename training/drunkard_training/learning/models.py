@@ -1,6 +1,8 @@
 """SB3 models: building one from a config, and turning one into plain arrays and back."""
 
-from collections.abc import Iterable
+import contextlib
+import threading
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -44,6 +46,24 @@ _FIXED: dict[str, dict[str, Any]] = {
     "a2c": {"normalize_advantage": True, "use_rms_prop": False},
     "dqn": {"train_freq": 1},
 }
+# SB3 draws from the global random generators, so one process trains one model at a time.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+@contextlib.contextmanager
+def torch_on_one_thread() -> Iterator[None]:
+    """These networks are too small to gain from threads, and one thread repeats exactly."""
+    distributions = torch.distributions.Distribution
+    with _ONE_AT_A_TIME:
+        # torch has a public way to set the second, and none to read it.
+        threads, validates = torch.get_num_threads(), distributions._validate_args
+        torch.set_num_threads(1)
+        distributions.set_default_validate_args(False)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+            distributions.set_default_validate_args(validates)
 
 
 def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Model:

@@ -15,7 +15,9 @@ from drunkard_env.layout import VIEWS, View
 from drunkard_env.players import seat_all
 from drunkard_env.seating import Player, resolve
 from drunkard_training.config.training import MAX_SNAPSHOTS, SELF, TrainingConfig
+from drunkard_training.evaluation.measuring import evaluate
 
+_SAMPLE_GAMES = 24
 _COLUMNS = ("observations", "offers", "seeds", "game_seeds", "games", "starts")
 
 
@@ -63,3 +65,22 @@ def opponent_for(config: TrainingConfig, agents: Mapping[str, Any]) -> Any:
         return None
     chosen = [agents[name] for name in config.opponent]
     return chosen[0] if len(chosen) == 1 else Mix(chosen)
+
+
+def sample_play(
+    config: TrainingConfig, opponents: dict[str, Player]
+) -> dict[str, list[float] | None]:
+    """How each opponent fares on a few fixed deals, if that repeats.
+
+    Its source would not tell what files it reads. One other pick changes a game's length.
+    """
+
+    def sample(opponent: Player) -> list[float]:
+        result = evaluate(opponent, config.rules, _SAMPLE_GAMES, threads=1)
+        return [result.loser_rate, result.mean_tricks]
+
+    return {
+        name: first if (first := sample(opponent)) == sample(opponent) else None
+        for name, opponent in opponents.items()
+        if name != "random"
+    }

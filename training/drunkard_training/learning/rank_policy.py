@@ -21,7 +21,8 @@ class RankScores(nn.Module):
 
     def __init__(self, inputs: Any, size: int, widths: Any, activation: type[nn.Module]) -> None:
         super().__init__()
-        actor, critic = (widths["pi"], widths["vf"]) if isinstance(widths, dict) else (widths,) * 2
+        widths = widths if isinstance(widths, dict) else {"pi": widths, "vf": widths}
+        actor, critic = widths.get("pi", []), widths.get("vf", [])
         self.inputs = inputs
         self.policy_net = nn.Sequential(*create_mlp(inputs.width, 1, actor, activation))
         self.value_net = nn.Sequential(*create_mlp(size, -1, critic, activation))
@@ -99,7 +100,7 @@ class _RankValues(RankScores):
 
     def forward(self, observations: Tensor) -> Any:
         scores = self.forward_actor(observations)
-        offered, ranks = scores > NOT_OFFERED, torch.arange(scores.shape[1])
+        offered, ranks = scores > NOT_OFFERED, torch.arange(scores.shape[1], device=scores.device)
         scores = scores * offered
         scores = scores - scores.sum(1, keepdim=True) / offered.sum(1, keepdim=True).clamp(min=1)
         # DQN also explores ranks that are not on offer. Each is worth the one that it stands for.

@@ -12,11 +12,12 @@ from drunkard_env import Agent, observation_layout
 from drunkard_env.envs.episodes import spaces_for
 from drunkard_env.layout import View
 from drunkard_env.players import seat
+from drunkard_env.rules import DECISIONS
 from drunkard_training.config.training import TrainingConfig
 from drunkard_training.learning.vec_env import DrunkardVecEnv
 
 
-class _Games(DrunkardVecEnv):
+class _TwoViewEnv(DrunkardVecEnv):
     """Shaping reads the decks. For a learner whose view has none, the games are seen in two."""
 
     def __init__(self, config: TrainingConfig, opponent: Agent | None) -> None:
@@ -33,14 +34,16 @@ class _Games(DrunkardVecEnv):
         return batch.observe(batch.rows, batch.learners(batch.rows), self._shown)
 
 
-class ForLearning(VecEnvWrapper):
+class TrainingEnv(VecEnvWrapper):
     """Scales and shapes the reward, makes an unfinished game a real end, and notes the results."""
 
     def __init__(self, config: TrainingConfig, opponent: Agent | None = None) -> None:
-        self._games = _Games(config, opponent)
+        self._games = _TwoViewEnv(config, opponent)
         super().__init__(self._games, spaces_for(config.rules, config.view)[0])
         self._config, rules = config, config.rules
-        self._decks = observation_layout(rules)["decks"].slice
+        layout = observation_layout(rules)
+        self._decks = layout["decks"].slice
+        self._ordering_trick = layout["decision"].slice.start + DECISIONS.index("trick")
         self._values = card_values(rules) / rules.ranks
         self._shaping = config.shaping * (1 if rules.mode == "first_out" else -1)
         self._shares = np.zeros(config.envs, np.float32)
@@ -76,7 +79,7 @@ class ForLearning(VecEnvWrapper):
         rules = self._config.rules
         decks = observations[:, self._decks].reshape(-1, rules.players, rules.ranks)
         held = np.einsum("gsr,r->sg", decks, self._values)
-        pot_is_won = observations[:, 1]
+        pot_is_won = observations[:, self._ordering_trick]
         claim = pot_is_won + (1 - pot_is_won) / rules.players
         share: NDArray[np.float32] = held[0] + claim * (1 - held.sum(axis=0))
         return share

@@ -1,18 +1,26 @@
 """`train`: from a config and its options to a finished run or sweep."""
 
+import contextlib
 import dataclasses
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from drunkard_training.config.reading import find_config
 from drunkard_training.config.training import load_training_config
+from drunkard_training.config.wording import shell_word, switch, worded
 from drunkard_training.jobs import Progress, worker_count
-from drunkard_training.learning import sweep
-from drunkard_training.learning.finished import Run, Sweep, finished_run
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.learning.opponents import load_opponents
-from drunkard_training.learning.verdict import finish_run
+from drunkard_training.learning.run import Run, read_run
+from drunkard_training.learning.sweep import (
+    Sweep,
+    check_begun,
+    failures_in,
+    finish_runs,
+    plan_runs,
+    summarise,
+)
 
 
 def train(
@@ -34,8 +42,8 @@ def train(
     the result is a `Sweep`. `progress` gets what is being done, how much is done, and the total.
     """
     if resume and overwrite:
-        raise ValueError("--resume and --overwrite rule each other out")
-    workers, report = worker_count(workers), progress or (lambda *_: None)
+        raise ValueError(f"{switch('resume')} and {switch('overwrite')} rule each other out")
+    workers, report = worker_count(workers), progress or _unheard
     chosen = RunFolder(Path(out).expanduser()) if out else None
     if resume and chosen and not config and chosen.config.exists():
         config = chosen.config
@@ -47,29 +55,38 @@ def train(
     if resume and not (folder.is_run or folder.config.exists()):
         raise ValueError(f"there is no run to resume in {folder.path}")
 
-    if wanted.is_sweep:
-        settings = sweep.plan_sweep(wanted, source, folder, given)
-    else:
-        only = sweep.Job(wanted, load_opponents(wanted, source.parent, given), folder)
-        settings = [sweep.Setting({}, [only])]
-    jobs = [job for setting in settings for job in setting.jobs]
-    with folder.claim(wanted, resume or wanted.is_sweep, overwrite):
-        sweep.check_jobs(settings)
-        try:
+    settings = plan_runs(wanted, source, folder, given)
+    plans = [plan for setting in settings for plan in setting]
+    with folder.claim(lambda: folder.check(wanted, resume or wanted.is_sweep, overwrite)):
+        folder.prepare(wanted, overwrite)
+        for setting in settings:
+            check_begun(setting)
+        # A sweep reports how many runs are done, and a single run how far it has come.
+        ending = finish_runs(plans, workers, scheduler, _unheard if wanted.is_sweep else report)
+        with _saying_how_to_go_on(folder.path), contextlib.closing(ending):
             if wanted.is_sweep:
-                errors = sweep.finish_jobs(jobs, workers, scheduler, report)
-                rows = sweep.summarise(settings, errors, folder)
-                finished = [job for job in jobs if str(job.folder.path) not in errors]
-                runs = [finished_run(job.folder, job.opponents) for job in finished]
-                return Sweep(folder.path, runs, rows, errors)
-            if scheduler and not folder.is_trained:
-                sweep.finish_on_cluster(only, scheduler)
-                return finished_run(folder, only.opponents)
-            result = finish_run(*only, report, workers)
-            return dataclasses.replace(finished_run(folder, only.opponents), result=result)
-        except (KeyboardInterrupt, OSError) as stop:
-            stop.add_note(f"Stopped. To go on, repeat it with: --resume --out {folder.path}")
-            raise
+                return summarise(settings, failures_in(ending, len(plans), report), folder)
+            ((plan, end),) = ending
+            if isinstance(end, Exception):
+                raise end
+            run = read_run(plan)
+            return dataclasses.replace(run, result=end or run.result)
+
+
+def _unheard(_what: str, _done: int, _total: int) -> None:
+    pass
+
+
+@contextlib.contextmanager
+def _saying_how_to_go_on(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, OSError) as stop:
+        again = worded(
+            f"--resume --out {shell_word(str(folder))}", f"resume=True, out={str(folder)!r}"
+        )
+        stop.add_note(f"Stopped. To go on, repeat it with: {again}")
+        raise
 
 
 def _name_opponents(options: dict[str, Any]) -> dict[str, Any]:

@@ -14,13 +14,13 @@ from markupsafe import Markup
 
 from drunkard_env import Rules
 from drunkard_env.cards import rank_name
+from drunkard_env.checks import printable
 from drunkard_training.benchmark.comparisons import ALL_PAIRS_UP_TO
-from drunkard_training.benchmark.folder import PICTURES, picture_path
+from drunkard_training.benchmark.folder import PICTURES, ReportFolder, picture_path
 from drunkard_training.benchmark.report import figures, words
 from drunkard_training.benchmark.report.findings import Findings, order_habit, tie_habit
-from drunkard_training.config.benchmark import CLASS
-from drunkard_training.plotting import printable
-from drunkard_training.storage import OwnFiles, csv_text
+from drunkard_training.config.benchmark import MOST_AGENTS_IN_FULL
+from drunkard_training.storage import csv_text
 
 _HERE = Path(__file__).parent
 _PARSER = MarkdownIt("commonmark").enable("table")
@@ -40,7 +40,7 @@ _FIGURES = (
 )
 
 
-def write_report(document: dict[str, Any], source: Path, out: Path, own: OwnFiles) -> str:
+def write_report(document: dict[str, Any], source: Path, folder: ReportFolder) -> str:
     """Write report.html, report.md with its pictures, and results.csv. Returns the answer."""
     try:
         findings = Findings(document)
@@ -49,13 +49,14 @@ def write_report(document: dict[str, Any], source: Path, out: Path, own: OwnFile
     except (LookupError, TypeError, AttributeError, jinja2.UndefinedError) as error:
         raise ValueError(f"{source} is not the results of a benchmark: {error!r}") from None
     for name in PICTURES:
+        path = picture_path(folder.path, name)
         if name in pictures:
-            own.write(picture_path(out, name), pictures[name])
-        elif picture_path(out, name) in own:  # It shows earlier results.
-            picture_path(out, name).unlink()
-    own.write(out / "report.html", _html(text, pictures))
-    own.write(out / "report.md", text)
-    own.write_spreadsheet(out / "results.csv", table)
+            folder.write(path, pictures[name])
+        elif folder.owns(path):  # It shows earlier results.
+            path.unlink()
+    folder.write(folder.path / "report.html", _html(text, pictures))
+    folder.write(folder.path / "report.md", text)
+    folder.write_spreadsheet(folder.path / "results.csv", table)
     return _answer(text)
 
 
@@ -76,7 +77,7 @@ def markdown(findings: Findings) -> str:
         thousands="{:,}".format,
         REORDER=Rules.from_options({"variant": "reorder"}),
         ALL_PAIRS_UP_TO=ALL_PAIRS_UP_TO,
-        MOST_AGENTS_IN_FULL=CLASS,
+        MOST_AGENTS_IN_FULL=MOST_AGENTS_IN_FULL,
         MOST_PANELS=figures.MOST_PANELS,
     )
     return re.sub(r"\n{3,}", "\n\n", text) + "\n"
@@ -128,6 +129,5 @@ def _csv(findings: Findings) -> str:
         figures |= {name: getattr(cell["rules"], name) for name in (*_RULES, *_OTHER_RULES)}
         who = cell["agent"], cell.get("against", "random play")
         figures["assumed"] = findings.assumed[cell["agent"]]
-        row = [*who, *(figures.get(name, "") for name in columns)]
-        rows.append([printable(value) if isinstance(value, str) else value for value in row])
+        rows.append([*who, *(figures.get(name, "") for name in columns)])
     return csv_text(["agent", "opponent", *columns], rows)

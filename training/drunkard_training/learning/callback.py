@@ -1,4 +1,4 @@
-"""What happens between updates: the learning curve, self-play snapshots and checkpoints."""
+"""What a run notes after each update: the learning curve, self-play snapshots and checkpoints."""
 
 import importlib.util
 import time
@@ -8,23 +8,22 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from drunkard_training.config.training import SELF, TrainingConfig
 from drunkard_training.jobs import Progress
-from drunkard_training.learning.checkpoints import Checkpoint, save_checkpoint
-from drunkard_training.learning.curve import Point
+from drunkard_training.learning.checkpoints import Checkpoint, CurvePoint, save_checkpoint
 from drunkard_training.learning.folder import EVENTS_SUFFIX, RunFolder
 from drunkard_training.learning.models import model_state, network_of
-from drunkard_training.learning.rewards import ForLearning
+from drunkard_training.learning.rewards import TrainingEnv
 
 CURVE_POINTS = 50
 
 
-class BetweenUpdates(BaseCallback):
+class RunCallback(BaseCallback):
     """Keeps `state` up to date. Only the checkpoints go by the clock, and they change nothing."""
 
     def __init__(
         self,
         config: TrainingConfig,
         folder: RunFolder,
-        env: ForLearning,
+        env: TrainingEnv,
         state: Checkpoint,
         report: Progress,
     ) -> None:
@@ -78,7 +77,7 @@ class BetweenUpdates(BaseCallback):
 
     def _add_point(self) -> None:
         shares = self._env.loser_shares
-        point = Point(self._state.steps, len(shares), round(sum(shares) / len(shares), 5))
+        point = CurvePoint(self._state.steps, len(shares), round(sum(shares) / len(shares), 5))
         self._state.curve.append(point)
         shares.clear()
         if self._board:
