@@ -1,6 +1,6 @@
 """Drunkard for PettingZoo: every seat is an agent."""
 
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from drunkard_env.checks import seed_bits, true_or_false
 from drunkard_env.core import nearest_on_offer, reward_for
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from drunkard_env.envs.episodes import check_action, check_history, events_as, spaces_for
+from drunkard_env.envs.episodes import check_action, spaces_for
 from drunkard_env.game import Game, state_of
 from drunkard_env.layout import View, observation_size
-from drunkard_env.rules import Rules
+from drunkard_env.rules import Rules, rules_from_keywords
+from drunkard_env.seating.info import HistoryOption, check_history, events_as
 
 try:
     from pettingzoo import AECEnv
@@ -32,7 +33,7 @@ def env(
     rules: Rules | None = None,
     view: View = "memory",
     mask_in_observation: bool = False,
-    history: bool | Literal["list"] = False,
+    history: HistoryOption = False,
     render_mode: str | None = None,
     **options: Any,
 ) -> AECEnv:
@@ -43,7 +44,7 @@ def env(
     PettingZoo's classic games. `history` puts all that an agent saw since its last step in
     `info["events"]`. The env's `state()` sees all cards, so it is for a critic and not a policy.
     """
-    rules = Rules.from_options(options, rules)
+    rules = rules_from_keywords(options, rules)
     return OrderEnforcingWrapper(
         DrunkardAEC(rules, view, render_mode, mask_in_observation, history)
     )
@@ -69,7 +70,7 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         view: View,
         render_mode: str | None,
         mask_in_observation: bool = False,
-        history: bool | Literal["list"] = False,
+        history: HistoryOption = False,
     ) -> None:
         super().__init__()
         self.rules, self._view, self.render_mode = rules, view, check_render_mode(render_mode)

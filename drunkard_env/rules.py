@@ -69,11 +69,9 @@ class Rules:
         cls, options: Mapping[str, Any], base: "Rules | Mapping[str, Any] | None" = None
     ) -> "Rules":
         """`base`, or the defaults, with some options changed. `variant` sets both decisions."""
-        names = [field.name for field in dataclasses.fields(cls)] + ["variant"]
         for name in options:
-            if name not in names:
-                hint = did_you_mean(name, names)
-                raise ValueError(f"unknown rule {name!r}.{hint} The rules are {', '.join(names)}")
+            if name not in _OPTIONS:
+                raise ValueError(f"unknown rule {name!r}.{_name_the_rules(name)}")
         if isinstance(base, Mapping):  # As an env's spec gives it back from JSON.
             base = cls.from_options(base)
         fields = dict(options)
@@ -107,6 +105,28 @@ class Rules:
         unused |= {"put_back"} if self.reorder == "trick" else set()
         unused |= {"tie_players"} if self.players == 2 else set()
         return {name: value for name, value in vars(self).items() if name not in unused}
+
+
+_OPTIONS = [*(field.name for field in dataclasses.fields(Rules)), "variant"]
+
+
+class UnknownKeywordError(TypeError, ValueError):
+    """TorchRL tries keywords on an env, and drops those that get Python's own error and words."""
+
+
+def rules_from_keywords(keywords: Mapping[str, Any], base: Rules | None) -> Rules:
+    """For an env, which takes all keywords that it does not know for rules."""
+    for name in keywords:
+        if name not in _OPTIONS:
+            raise UnknownKeywordError(
+                f"unknown rule {name!r} (unexpected keyword argument {name!r})."
+                + _name_the_rules(name)
+            )
+    return Rules.from_options(keywords, base)
+
+
+def _name_the_rules(unknown: str) -> str:
+    return f"{did_you_mean(unknown, _OPTIONS)} The rules are {', '.join(_OPTIONS)}"
 
 
 def has_tie_choice(rules: Rules) -> bool:

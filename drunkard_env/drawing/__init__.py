@@ -5,7 +5,7 @@ from typing import Any
 from drunkard_env.checks import one_of
 from drunkard_env.core import State
 from drunkard_env.drawing.scene import scene_of
-from drunkard_env.drawing.text import draw_text
+from drunkard_env.drawing.text import draw_text, print_text
 from drunkard_env.rules import Rules
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -27,6 +27,6 @@ def render(mode: str | None, rules: Rules, state: State, viewer: int | None) -> 
 
         return draw_frame(scene)
     if mode == "human":
-        print(draw_text(scene), end="\n\n")
+        print_text(draw_text(scene))
         return None
     return draw_text(scene)

@@ -2,11 +2,10 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
 from drunkard_env.checks import one_of, thread_count, whole_number
 from drunkard_env.core import LearnerBatch, Rows, Steps
@@ -16,9 +15,9 @@ from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.players import Opponents, play, resolve_opponents, seat_all
 from drunkard_env.players import seat as seat_players
 from drunkard_env.recording import PickLog
-from drunkard_env.rules import Rules
+from drunkard_env.rules import Rules, rules_from_keywords
 from drunkard_env.seating import SeatedPlayer
-from drunkard_env.seating.info import seen_events
+from drunkard_env.seating.info import HistoryOption, check_history, events_as, new_events
 
 MAX_ENVS = 1 << 20
 
@@ -36,19 +35,6 @@ def check_action(action: Any, ranks: int) -> int:
     if not 0 <= rank < ranks:
         raise ValueError(f"action must be a rank from 0 to {ranks - 1}, not {action!r}")
     return rank
-
-
-def check_history(history: Any) -> bool | Literal["list"]:
-    if isinstance(history, bool | np.bool_):
-        return bool(history)
-    if history != "list":
-        raise ValueError(f"history must be True, False or 'list', not {history!r}")
-    return "list"
-
-
-def events_as(history: bool | Literal["list"], events: NDArray[np.int8]) -> Any:
-    """`info["events"]` in the form that `history` asks for."""
-    return list(map(tuple, events.tolist())) if history == "list" else events
 
 
 def hands_option(options: dict[str, Any] | None) -> object:
@@ -71,18 +57,16 @@ class Episodes:
         view: View = "memory",
         opponent: Opponents = None,
         seat: int | None = None,
-        history: bool | Literal["list"] = False,
+        history: HistoryOption = False,
         render_mode: str | None = None,
         threads: int | None = None,
         **options: Any,
     ) -> None:
         count = whole_number("num_envs", count, 1, MAX_ENVS)
-        self.rules, self.advised = Rules.from_options(options, rules), advised
+        self.rules, self.advised = rules_from_keywords(options, rules), advised
         self.view: View = one_of("view", view, VIEWS)
         self.spaces = spaces_for(self.rules, self.view)
-        if not isinstance(history, bool | np.bool_) and history != "list":
-            raise ValueError(f"history must be True, False or 'list', not {history!r}")
-        self.history, self.render_mode = history, check_render_mode(render_mode)
+        self.history, self.render_mode = check_history(history), check_render_mode(render_mode)
         self.seat = None if seat is None else whole_number("seat", seat, 0, self.rules.players - 1)
         # Counting the cores takes an import, which a few games need not wait for.
         self._threads = 1 if threads is None and count < GAMES_PER_THREAD else thread_count(threads)
@@ -97,14 +81,8 @@ class Episodes:
     def seat_opponents(self, opponents: Sequence[SeatedPlayer | None]) -> None:
         self.players = [None, *opponents]
         seat_players(self.batch, self.players, list(VIEWS) if self.advised else [self.view])
-        # With no order to choose, a step may last a whole game, and Ctrl-C reaches only Python.
-        endless = self.rules.reorder == "off" and self.rules.max_tricks > Rules.max_tricks
-        self._needs_python = endless or any(self.players)
-
-    @property
-    def engine_only(self) -> bool:
+        self.engine_only = not any(opponents)
         """Whether one compiled call can make a whole step."""
-        return not (self._needs_python or self.batch.keeps_history)
 
     def seed(self, rows: Rows, seeds: Any) -> None:
         self.batch.seed(rows, seeds, seats=self.seat)
@@ -124,10 +102,9 @@ class Episodes:
         play(self.batch, rows, self.players, for_learner=True, watchers=watchers)
         return self.batch.report(rows)
 
-    def events(self, row: int, seat: int) -> NDArray[np.int8] | list[tuple[int, ...]]:
+    def events(self, row: int, seat: int) -> Any:
         """What the learner saw since its last step, in the form that `history` asks for."""
-        events = seen_events(self.batch, row, seat)
-        return list(map(tuple, events.tolist())) if self.history == "list" else events
+        return events_as(self.history, new_events(self.batch, row, seat))
 
     def _seated_opponents(self) -> list[SeatedPlayer | None]:
         return seat_all(resolve_opponents(self._opponent, self.rules, self.view), self.rules)

@@ -70,6 +70,9 @@ class ManyEpisodes(Episodes):
         ended = steps.terminated | steps.truncated
         return ended & ~self._cut_short if self._limit else ended
 
+    def events_of(self, rows: Rows, steps: Steps) -> list[Any]:
+        return list(map(self.events, rows.tolist(), steps.seats.tolist()))
+
     def check_actions(self, actions: Any) -> Rows:
         if not self._dealt:
             raise ResetNeeded("not every game is dealt yet: call reset() first")

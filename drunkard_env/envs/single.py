@@ -16,6 +16,7 @@ from drunkard_env.envs.episodes import Episodes, check_action, hands_option
 from drunkard_env.game import Game
 from drunkard_env.recording import PickLog, replay
 from drunkard_env.seating import Advisers
+from drunkard_env.seating.info import make_info
 
 Observation = NDArray[np.float32]
 
@@ -89,7 +90,10 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
             self._episodes.seed(self._rows, seed_bits(seed))
             super().reset(seed=int(seed))
         elif self.np_random is not self._seeder:
-            self._episodes.seed(self._rows, seed_from(self))
+            # A generator that a user has put there has no known seed.
+            known = self.np_random_seed >= 0
+            seed = self.np_random_seed if known else int(self.np_random.integers(2**63))
+            self._episodes.seed(self._rows, seed_bits(seed))
         self._seeder = self.np_random
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -109,11 +113,8 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
         if columns is None:
             raise ResetNeeded("the episode has ended or not begun: call reset() before step()")
         reward, share, terminated, truncated, seat, tricks = columns
-        info = {"action_mask": mask, "seat": seat, "tricks": tricks}
-        if terminated or truncated:
-            info["loser_share"] = share
-        if episodes.history:
-            info["events"] = episodes.events(self._row, seat)
+        events = episodes.events(self._row, seat) if episodes.history else None
+        info = make_info(mask, seat, tricks, events, share if terminated or truncated else None)
         if self.render_mode == "human":
             self.render()
         return observation, reward, terminated, truncated, info
@@ -166,9 +167,3 @@ class SubEnv(DrunkardEnv):
     def follow_generator(self) -> None:
         """Have its deals follow its `np_random`, if that is new."""
         self._reseed(None)
-
-
-def seed_from(env: Any) -> int:
-    """The seed of an env's generator, or a draw from a generator that a user has put there."""
-    known = env.np_random_seed >= 0
-    return seed_bits(env.np_random_seed) if known else int(env.np_random.integers(2**63))

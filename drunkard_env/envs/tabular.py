@@ -1,5 +1,6 @@
 """`DrunkardTabular-v0`: a small deck as a Markov decision process with all its numbers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -7,11 +8,11 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from drunkard_env.cards import rank_name
-from drunkard_env.checks import one_of, whole_number
-from drunkard_env.drawing import RENDER_FPS
+from drunkard_env.checks import whole_number
+from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode
 from drunkard_env.drawing.scene import PROMPTS
 from drunkard_env.envs.episodes import check_action
-from drunkard_env.rules import Rules
+from drunkard_env.rules import Rules, rules_from_keywords
 from drunkard_env.tabular.graph import ENDINGS
 from drunkard_env.tabular.states import FIRST_PICK, USUAL_RULES
 from drunkard_env.tabular.transitions import model_of
@@ -42,20 +43,19 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
 
     ## Arguments
     - Every field of `Rules`, `variant`, or `rules`. The deck is 4 ranks × 2 suits by default.
-    - `render_mode`: `"ansi"` or `"human"`.
+    - `render_mode`: `"ansi"`, `"human"` or `"rgb_array"`.
 
     ## Version History
     - v0: the first version.
     """
 
-    metadata = {"render_modes": ["ansi", "human"], "render_fps": RENDER_FPS}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 
     def __init__(
         self, render_mode: str | None = None, rules: Rules | None = None, **options: Any
     ) -> None:
-        modes = self.metadata["render_modes"]
-        self.render_mode = render_mode and one_of("render_mode", render_mode, modes)
-        self.rules = Rules.from_options(options, USUAL_RULES if rules is None else rules)
+        self.render_mode = check_render_mode(render_mode)
+        self.rules = rules_from_keywords(options, USUAL_RULES if rules is None else rules)
         self._states, first_states, transitions = model_of(self.rules)
         self.initial_state_distrib = first_states.copy()
         self.P = {
@@ -86,20 +86,31 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
 
     def describe(self, state: int) -> str:
         """A state as cards. Decks are written top first, and suits never matter."""
-        if (state := whole_number("state", state, 0, len(self.P) - 1)) < FIRST_PICK:
-            when = "The game is over" if state < ENDINGS else "You get no pick in this game"
-            return f"{when}: {_ENDS[state % ENDINGS]}"
-        decision, *cards = self._states.position(state)
-        names = ("Your deck", "Other deck", "Pot", PROMPTS[decision])
+        rows = self._rows_of(whole_number("state", state, 0, len(self.P) - 1))
         return "\n".join(
-            f"{name + ':':<11} {' '.join(rank_name(rank, self.rules) for rank in ranks) or '-'}"
-            for name, ranks in zip(names, cards, strict=True)
+            f"{label + ':':<11} {' '.join(rank_name(rank, self.rules) for rank in ranks) or '-'}"
+            if ranks is not None
+            else label
+            for label, ranks in rows.items()
         )
 
     def render(self) -> Any:
+        if self.render_mode == "rgb_array":
+            # Pillow is imported only by those who draw pictures.
+            from drunkard_env.drawing.open_cards import draw_open_cards
+
+            return draw_open_cards(self._rows_of(self._state()), self.rules)
         if self.render_mode == "human":
             print(self.describe(self._state()), end="\n\n")
         return self.describe(self._state()) if self.render_mode == "ansi" else None
+
+    def _rows_of(self, state: int) -> dict[str, Sequence[int] | None]:
+        """Each row's label and ranks. A state with no pick is a label alone."""
+        if state < FIRST_PICK:
+            when = "The game is over" if state < ENDINGS else "You get no pick in this game"
+            return {f"{when}: {_ENDS[state % ENDINGS]}": None}
+        decision, *cards = self._states.position(state)
+        return dict(zip(("Your deck", "Other deck", "Pot", PROMPTS[decision]), cards, strict=True))
 
     def _state(self) -> int:
         if self.s == -1:

@@ -9,11 +9,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from drunkard_env.checks import seed_bits
 from drunkard_env.core import Rows, Steps
 from drunkard_env.envs.episodes import hands_option
 from drunkard_env.envs.many import ManyEpisodes, Seeds
-from drunkard_env.envs.single import DrunkardEnv, seed_from
+from drunkard_env.envs.single import DrunkardEnv
+from drunkard_env.seating.info import make_info
 
 
 class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArray[Any]]):
@@ -47,7 +47,21 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
         self.observation_space = _many_boxes(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._rows, self._everywhere = self._episodes.rows, np.ones(self.num_envs, np.bool_)
-        self._seeder: np.random.Generator | None = None
+        self._given_generator: np.random.Generator | None = None
+
+    @property
+    def np_random_seed(self) -> Any:
+        """One for each env, as `reset` takes them."""
+        return self.get_attr("np_random_seed")
+
+    @property
+    def np_random(self) -> Any:
+        """One for each env. If you set one for all, the next `reset` draws its seed from that."""
+        return self.get_attr("np_random")
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self._given_generator = value
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
@@ -58,12 +72,9 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, at least one True")
         if not episodes.batch.dealt(self._rows[~mask]).all():
             raise ResetNeeded("the first reset must deal every game: give it no reset_mask")
-        if isinstance(seed, int | np.integer):
-            seed_bits(seed)
-            super().reset(seed=int(seed))
-        elif seed is None and self.np_random is not self._seeder:
-            seed = seed_from(self)
-        self._seeder, rows = self.np_random, self._rows[mask]
+        if seed is None and self._given_generator is not None:
+            seed = int(self._given_generator.integers(2**63))
+        self._given_generator, rows = None, self._rows[mask]
         steps = episodes.reset(rows, seed, hands_option(options))
         observations, batch = steps.observations, episodes.batch
         if not mask.all():
@@ -104,18 +115,14 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
             setattr(self._episodes.env(row), name, value)
 
     def _info(self, steps: Steps, rows: Rows) -> dict[str, Any]:
-        info: dict[str, Any] = {
-            "action_mask": steps.masks,
-            "seat": steps.seats,
-            "tricks": steps.tricks,
-        }
-        if self._episodes.history:
-            events = map(self._episodes.events, rows.tolist(), steps.seats.tolist())
-            info["events"] = np.fromiter(events, object, len(rows))
+        episodes, events = self._episodes, None
+        if episodes.history:
+            events = np.fromiter(episodes.events_of(rows, steps), object, len(rows))
+        info = make_info(steps.masks, steps.seats, steps.tricks, events)
         if len(rows) < self.num_envs:
             return self._only(info, rows)
         info |= {f"_{name}": self._everywhere.copy() for name in info}
-        if np.count_nonzero(over := self._episodes.with_result(steps)):
+        if np.count_nonzero(over := episodes.with_result(steps)):
             info["loser_share"], info["_loser_share"] = steps.loser_shares, over
         return info
 

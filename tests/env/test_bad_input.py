@@ -128,3 +128,11 @@ def test_an_agent_that_answers_nonsense(answer):
 
     with pytest.raises(ValueError, match="an agent's picks must be"):
         Game(seed=0).ask(Broken())
+
+
+@pytest.mark.parametrize("make", [gym.make, gym.make_vec])
+@pytest.mark.parametrize("name", ["Drunkard-v0", "DrunkardClassic-v0", "DrunkardTabular-v0"])
+def test_an_unknown_keyword_gets_the_error_that_torchrl_looks_for(make, name):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'") as caught:
+        make(name, frameskip=1)
+    assert isinstance(caught.value, ValueError)

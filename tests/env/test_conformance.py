@@ -3,6 +3,7 @@
 import copy
 import functools
 import inspect
+import multiprocessing
 
 import gymnasium as gym
 import numpy as np
@@ -95,7 +96,8 @@ def test_the_native_vector_env_answers_as_sync_vector_env(arguments, mode):
     assert ends > COUNT
     both.reset(seed=[1, None, 4])
     both.reset(seed=20, options={"reset_mask": np.array([False, True, True])})
-    assert both.get_attr("np_random_seed") == (1, 21, 22)
+    assert both.get_attr("np_random_seed") == both.np_random_seed == (1, 21, 22)
+    assert_same(*([each.random() for each in env.np_random] for env in both.envs))
     both.set_attr("np_random", [np.random.default_rng(seed) for seed in range(COUNT)])
     both.reset()
     both.reset()
@@ -106,8 +108,7 @@ def test_the_native_vector_env_answers_as_sync_vector_env(arguments, mode):
     both.render() if "render_mode" in arguments else both.called.add("render")
     both.step(actions(0, ranks))
     both.close(), both.close_extras()
-    # As with CartPole's native vector env, the generator and its seed are the whole env's.
-    assert both.uncalled() == {"np_random", "np_random_seed", "spec", "unwrapped"}
+    assert both.uncalled() == {"np_random", "spec", "unwrapped"}
 
 
 @pytest.mark.filterwarnings("ignore:.*render")
@@ -140,6 +141,8 @@ def test_drunkard_vec_env_answers_as_dummy_vec_env(arguments):
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
 def test_and_as_subproc_vec_env(start):
+    if start not in multiprocessing.get_all_start_methods():
+        pytest.skip(f"this system has no {start}")
     make = functools.partial(gym.make, "drunkard_env:Drunkard-v0", max_tricks=9)
     ours, theirs = DrunkardVecEnv(1, max_tricks=9), SubprocVecEnv([make], start)
     try:
@@ -152,6 +155,7 @@ def test_and_as_subproc_vec_env(start):
 
 
 def test_each_game_has_an_info_of_its_own_and_can_be_filmed(tmp_path):
+    pytest.importorskip("moviepy")
     envs = DrunkardVecEnv(COUNT, render_mode="rgb_array")
     envs = VecVideoRecorder(envs, str(tmp_path), lambda step: step == 0, video_length=2)
     envs.reset()
@@ -176,3 +180,10 @@ def test_an_env_follows_its_generator_and_its_spec(make):
         runs.append(np.stack(first_steps(other)))
     assert (runs[0] == runs[1]).all()
     assert (runs[0] != runs[2]).any()
+
+
+def test_seeds_that_are_read_before_the_first_reset_are_the_ones_it_uses():
+    envs, again = gym.make_vec("Drunkard-v0", COUNT), gym.make_vec("Drunkard-v0", COUNT)
+    seeds = envs.np_random_seed
+    assert_same(first_steps(envs), first_steps(again, seed=seeds))
+    assert envs.np_random_seed == seeds

@@ -1,9 +1,19 @@
+import contextlib
+import functools
+import importlib
+import io
+
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
-from drunkard_env.pettingzoo import env as aec_env
+import drunkard_env  # noqa: F401 (registers the envs)
+
+
+def aec_env(**arguments):
+    pytest.importorskip("pettingzoo")
+    return importlib.import_module("drunkard_env.pettingzoo").env(**arguments)
 
 
 def test_the_text_shows_the_pot_the_decks_and_the_decision():
@@ -65,7 +75,36 @@ def test_the_other_envs_draw_too():
     assert table.render().dtype == np.uint8
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii", "utf-8"])
+@pytest.mark.parametrize(
+    "make",
+    [
+        functools.partial(gym.make, "Drunkard-v0"),
+        functools.partial(gym.make_vec, "Drunkard-v0"),
+        aec_env,
+    ],
+)
+def test_human_mode_has_stand_ins_where_the_output_lacks_the_suits(make, encoding):
+    output = io.TextIOWrapper(io.BytesIO(), encoding)
+    with contextlib.redirect_stdout(output):
+        make(render_mode="human").reset(options={"hands": [["K♠", "6♥"], ["7♦", "8♣"]]})
+    output.seek(0)
+    assert ("│ K♠││ 7♦│" if encoding == "utf-8" else "| KS|| 7D|") in output.read()
+
+
+def test_the_tabular_env_has_a_picture_of_one_size_for_each_state():
+    env = gym.make("DrunkardTabular-v0", ranks=3, render_mode="rgb_array")
+    env.reset(seed=0)
+    pictures = set()
+    for env.unwrapped.s in range(20):
+        picture = env.render()
+        assert (picture.shape, picture.dtype) == ((512, 592, 3), np.uint8)
+        pictures.add(picture.tobytes())
+    assert len(pictures) == 20
+
+
 def test_record_video(tmp_path):
+    pytest.importorskip("moviepy")
     env = gym.wrappers.RecordVideo(
         gym.make("Drunkard-v0", render_mode="rgb_array"), str(tmp_path / "videos")
     )

@@ -12,6 +12,7 @@ from drunkard_env.core import Rows, Steps
 from drunkard_env.envs.episodes import hands_option
 from drunkard_env.envs.many import ManyEpisodes
 from drunkard_env.envs.single import DrunkardEnv
+from drunkard_env.seating.info import make_info
 
 
 class DrunkardVecEnv(VecEnv):
@@ -100,13 +101,9 @@ class DrunkardVecEnv(VecEnv):
         return [self._episodes.env(row) for row in self._get_indices(indices)]
 
     def _infos(self, steps: Steps, rows: Rows) -> list[dict[str, Any]]:
-        columns = zip(steps.masks, steps.seats.tolist(), steps.tricks.tolist(), strict=True)
-        infos = [
-            {"action_mask": mask, "seat": at, "tricks": tricks} for mask, at, tricks in columns
-        ]
-        for info, row in zip(infos, rows.tolist(), strict=True) if self._episodes.history else ():
-            info["events"] = self._episodes.events(row, info["seat"])
-        return infos
+        events = [self._episodes.events_of(rows, steps)] if self._episodes.history else []
+        seats, tricks = steps.seats.tolist(), steps.tricks.tolist()
+        return list(map(make_info, steps.masks, seats, tricks, *events))
 
     def _note_resets(self, steps: Steps, rows: Rows) -> None:
         for row, info in zip(rows.tolist(), self._infos(steps, rows), strict=True):
