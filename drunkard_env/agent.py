@@ -120,7 +120,7 @@ class Mix:
         if len(set(self.weights)) == 1:
             return game_seeds % np.uint64(len(self.agents))
         totals = np.cumsum(self.weights)
-        return np.digitize(_uniform(game_seeds) * totals[-1], totals)
+        return np.asarray(totals.searchsorted(_uniform(game_seeds) * totals[-1], "right"))
 
 
 class ByGame:

@@ -198,5 +198,5 @@ class FunctionPolicy:
             return int(alone)
         cause = f"its pick must be a whole number from 0 to {self._ranks - 1}, not {pick!r:.80}"
         if shape[-1:] == (self._ranks,):
-            cause += ". For scores, return int(np.argmax(scores))"
+            cause += ". For scores, return int(scores.argmax()), or np.argmax(scores) for a list"
         raise AgentError(self._name, cause, self._place)

@@ -1,12 +1,17 @@
-import csv
+import dataclasses
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from drunkard_agents import make_agent
+from drunkard_agents.trained.files import policy_bytes
+from drunkard_env import Rules
 from drunkard_training import compare, evaluate
 from drunkard_training.evaluation.statistics import Sample
+
+POLICY = Path(__file__).parents[1] / "stored" / "policies" / "plain-1.npz"
 
 
 def test_two_agents_are_compared_game_by_game():
@@ -33,34 +38,28 @@ def test_among_many_equal_agents_none_is_called_better():
     assert {pair.verdict for pair in compared.pairs} == {"inconclusive"}
 
 
-def test_a_class_of_submissions_is_ranked_whatever_some_of_them_do(drunkard):
-    submissions = {
-        "=high.py": "print('hello')\npolicy = lambda observation: 8",
-        "low.py": "class policy:\n    def act(self, observation, info):\n        return 0",
-        "raises.py": "def policy(observation):\n    return observation[999]",
-        "typo.py": "def policy(observation) return 0",
-    }
-    for name, code in submissions.items():
-        Path(name).write_text(code)
-    flags = "--games", 300, "--rule", "mode=first_out"
-    printed = json.loads(drunkard("compare", "low.py", "=high.py", "random", *flags, "--json"))
-    assert [(row["agent"], row["verdict"], row["against_next"]) for row in printed["agents"]] == [
-        ("=high.py", "better", "better"),
-        ("random", "inconclusive", "better"),
-        ("low.py", "worse", None),
-    ]
-    table = drunkard("compare", "low.py", "=high.py", *flags, "--csv").splitlines()
-    assert [row["agent"] for row in csv.DictReader(table)] == ["'=high.py", "low.py"]
+def test_the_first_two_have_no_verdict_if_one_failed():
+    for agents in (["missing.zip", "high", "low"], ["high", "missing.zip"], ["low"]):
+        compared = compare(*agents, games=20, keep_going=True)
+        with pytest.raises(ValueError, match="no verdict"):
+            compared.verdict  # noqa: B018
 
-    rows = compare(*submissions, "missing.py", games=30, keep_going=True).rows
-    assert [row.agent for row in rows if row.result] == ["low.py", "=high.py"]
-    errors = {row.agent: row.error for row in rows}
-    assert "raises.py, line 2: IndexError" in errors["raises.py"]
-    assert "typo.py, line 1: SyntaxError" in errors["typo.py"]
-    assert "no file missing.py" in errors["missing.py"]
-    assert "2 of 4 agents failed" in drunkard("compare", *submissions, *flags, fails=True)
-    with pytest.raises(ValueError, match="IndexError"):
-        compare("low", "raises.py")
+
+def test_equal_agents_differ_by_nothing_and_the_rules_cannot_be_edited():
+    compared = compare("low", lambda observation: 0, games=20)
+    assert "0.00 inconclusive" in repr(compared)
+    assert "-0.0" not in repr(compared) + compared.to_csv()
+    compared.to_dict()["rules"]["players"] = 4
+    assert compared.rules.players == 2
+
+
+def test_a_policy_plays_its_own_rules_at_both_doors_and_other_rules_are_said(drunkard):
+    network = dataclasses.replace(make_agent(POLICY), rules=Rules(mode="first_out"))
+    Path("mine.npz").write_bytes(policy_bytes(network))
+    printed = json.loads(drunkard("compare", "mine.npz", "high", "--games", 200, "--json"))
+    assert printed["rules"]["mode"] == "first_out"
+    assert printed["pairs"][0]["difference"] == compare(network, "high", games=200).difference
+    assert "made for other rules: mode=first_out" in repr(compare("high", network, games=9))
 
 
 @pytest.mark.parametrize(

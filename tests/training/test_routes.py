@@ -1,28 +1,26 @@
 """Whatever form a policy comes in, it gets the same deals and the same verdict."""
 
+import collections
 import dataclasses
 import json
 import re
-import zipfile
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
-import torch
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.wrappers import (
     FrameStackObservation,
     TimeLimit,
     TransformAction,
-    TransformObservation,
 )
-from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
-from stable_baselines3 import A2C, DQN, PPO
-from stable_baselines3.common.vec_env import VecExtractDictObs, VecFrameStack, VecNormalize
 
+from drunkard_agents import solve
 from drunkard_env import Agent, Event, Game, Rules, observation_layout
-from drunkard_training import DrunkardVecEnv, evaluate
+from drunkard_env.seating import failure_in
+from drunkard_training import compare, evaluate
+from drunkard_training.evaluation import measuring
 
 RULES = Rules(ranks=5)
 POT = observation_layout(RULES)["pot_size"].slice.start
@@ -141,96 +139,12 @@ def test_ask_gives_an_agent_its_own_view_and_takes_a_name():
     assert game.ask("low") == min(game.offer)
 
 
-def by_hand(model, env):
-    """A class that plays the model one game at a time, as SB3's own loop would."""
-
-    class OneGame:
-        def __init__(self):
-            self.state, self.frames = None, np.zeros(env.observation_space.shape, np.float32)
-
-        def act(self, observation, info):
-            self.frames = np.concatenate([self.frames[len(observation) :], observation])
-            seen = env.normalize_obs(self.frames) if isinstance(env, VecNormalize) else self.frames
-            masks = {"action_masks": info["action_mask"]} if isinstance(model, MaskablePPO) else {}
-            action, self.state = model.predict(seen, self.state, deterministic=True, **masks)
-            return action
-
-    return OneGame
-
-
-def trained(algorithm, env=None, policy="MlpPolicy", **options):
-    options |= {"learning_starts": 99} if "DQN" in algorithm.__name__ else {"n_steps": 16}
-    return algorithm(policy, env or DrunkardVecEnv(4, rules=RULES), seed=0, **options).learn(64)
-
-
-@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN, MaskablePPO])
-def test_a_model_and_its_zip_pick_as_predict_does(algorithm, tmp_path, monkeypatch):
-    options = {"net_arch": [16, 8], "activation_fn": torch.nn.ELU} if algorithm is A2C else {}
-    model = trained(algorithm, DrunkardVecEnv(4, rules=RULES, view="table"), policy_kwargs=options)
-    model.save(tmp_path / "model.zip")
-    expected = outcomes(by_hand(model, model.env), 20, view="table")
-    assert outcomes(model, 20) == outcomes(algorithm.load(tmp_path / "model.zip"), 20) == expected
-    for loader in ("pickle.loads", "cloudpickle.loads"):
-        monkeypatch.setattr(loader, lambda *_: pytest.fail("the file was unpickled"))
-    assert outcomes(tmp_path / "model.zip", 20) == expected
-    assert evaluate(model, games=20) == evaluate(model, RULES, 20)
-
-
-def test_a_recurrent_model_keeps_each_games_state():
-    model = trained(RecurrentPPO, None, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": 8})
-    with torch.no_grad():
-        model.policy.lstm_actor.weight_hh_l0 *= 20
-    assert outcomes(model, 20) == outcomes(by_hand(model, model.env), 20)
-    assert outcomes(model, 20) != outcomes(
-        lambda seen: model.predict(seen, deterministic=True)[0], 20
-    )
-
-
-@pytest.mark.parametrize("algorithm", [PPO, DQN])
-def test_vec_env_wrappers_are_applied_or_refused(algorithm, tmp_path, drunkard):
-    env = VecNormalize(VecFrameStack(DrunkardVecEnv(4, rules=RULES), 2))
-    model = trained(algorithm, env)
-    assert outcomes(model, 20) == outcomes(by_hand(model, env), 20)
-    model.save("model.zip")
-    with pytest.raises(ValueError, match="trained with VecNormalize"):
-        evaluate(algorithm.load("model.zip"), RULES)
-    line = "load(path, env=VecNormalize.load("
-    assert line in drunkard("evaluate", "model.zip", "--rule", "ranks=5", fails=True)
-
-
-def test_models_that_do_not_fit(drunkard):
-    trained(QRDQN).save("other.zip")
-    assert f"evaluate(QRDQN.load({str(Path('other.zip').resolve())!r}))" in drunkard(
-        "evaluate", "other.zip", fails=True
-    )
-    trained(A2C, VecFrameStack(DrunkardVecEnv(4), 2)).save("stacked.zip")
-    assert "shape (222,)" in drunkard("evaluate", "stacked.zip", fails=True)
-    trained(A2C, gym.wrappers.NormalizeObservation(gym.make("Drunkard-v0"))).save("scaled.zip")
-    assert "wrappers=[...]" in drunkard("evaluate", "scaled.zip", fails=True)
-    with pytest.raises(ValueError, match="trained with wrappers"):
-        evaluate(A2C.load("scaled.zip"))
-    with zipfile.ZipFile("junk.zip", "w") as archive:
-        archive.writestr("data", "[]")
-    assert "junk.zip is not a usable" in drunkard("evaluate", "junk.zip", fails=True)
-
-    def in_dict(env):
-        space = gym.spaces.Dict(seen=env.observation_space)
-        return TransformObservation(env, lambda seen: {"seen": seen}, space)
-
-    model = trained(A2C, in_dict(gym.make("Drunkard-v0", rules=RULES)), "MultiInputPolicy")
-    with pytest.raises(ValueError, match=r"wrappers=\[...\]"):
-        evaluate(model)
-    assert outcomes(model, 9, wrappers=[in_dict]) == outcomes(
-        lambda seen: model.predict({"seen": seen}, deterministic=True)[0], 9
-    )
-    with pytest.raises(ValueError, match="VecExtractDictObs, which cannot be applied"):
-        evaluate(A2C("MlpPolicy", VecExtractDictObs(model.env, "seen")))
-
-
 FAULTS = {
     "def policy(seen):\n    return seen @ [1, 2]": r"mine.py, line 2: ValueError: matmul",
     "def policy(seen):\n    return 0.5": r"mine.py, line 1: .* whole number.* not 0.5",
     "def policy(seen):\n    return [0.0] * 9": r"mine.py, line 1: .*np.argmax\(scores\)",
+    "import numpy\npolicy = lambda _: numpy.float32(1)": r"line 2: .* not np.float32\(1.0\)",
+    "def policy(seen):\n    raise ValueError('the agent has no weights')": r"line 2: ValueError",
     "def policy(seen):\n    return 9": r"mine.py, line 1: .* from 0 to 8, not 9",
     "class policy:\n    def act(self, seen, info):\n        info['x']": r"line 3: KeyError: 'x'",
     "\ndef policy(seen:": r"mine.py, line 2: SyntaxError",
@@ -273,3 +187,47 @@ def test_a_result_prints_its_sentence_and_still_converts_to_json():
 
 def test_the_unmasked_sample_is_not_random_play():
     assert evaluate("uniform", games=20_000).loser_rate == pytest.approx(0.445, abs=0.012)
+
+
+def test_a_batch_agents_error_keeps_its_type():
+    class Broken(Agent):
+        def bind(self, rules):
+            return lambda decisions: {}["x"]
+
+    with pytest.raises(KeyError) as raised:
+        evaluate(Broken(), games=4)
+    assert failure_in(raised.value).place.startswith(__file__)
+
+
+def test_tables_as_dicts_and_functions_of_the_state():
+    rules = Rules(ranks=3, suits=2)
+    solution = solve(rules)
+    best = solution.Q.argmax(axis=1)
+    expected = evaluate(best, rules, 500)
+    assert expected != evaluate("low", rules, 500)
+    tables = (
+        dict(enumerate(best)),
+        dict(enumerate(solution.Q)),
+        {state: rank for state, rank in enumerate(best) if rank},
+        collections.defaultdict(lambda: 2, {s: rank for s, rank in enumerate(best) if rank != 2}),
+    )
+    for table in tables:
+        assert evaluate(table, rules, 500) == expected
+        assert solution.loser_rate(table) == solution.loser_rate(best)
+    assert "got action 0" in repr(evaluate(tables[2], rules, 4))
+    counted = collections.Counter()
+    for function in (tables[0].get, lambda state: counted.update([type(state)]) or best[state]):
+        assert evaluate(function, rules, 500, view="tabular") == expected
+    assert set(counted) == {int}
+    assert evaluate(lambda state: 0, games=4, view="tabular").rules == Rules(ranks=4, suits=2)
+    for table in ({"7": 1}, {(7, 1): 0.5}, {7: [1, 2]}, dict.fromkeys(range(10**5), 0)):
+        with pytest.raises(ValueError, match=r"^a table.{20,400}$"):
+            evaluate(table, rules)
+
+
+def test_a_function_as_opponent_means_as_many_games_at_every_door(drunkard, monkeypatch):
+    monkeypatch.setitem(measuring.USUAL_GAMES, "python", 7)
+    Path("rival.py").write_text("policy = lambda seen: 0")
+    assert evaluate("low", opponent=lambda seen: 0).games == 7
+    assert compare("low", "high", opponent=lambda seen: 0).games == 7
+    assert "over 7 games" in drunkard("evaluate", "low", "--opponent", "rival.py")

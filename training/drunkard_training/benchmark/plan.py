@@ -20,7 +20,6 @@ from drunkard_training.evaluation.seeds import stream
 from drunkard_training.jobs import Progress, needs_own_process, run_apart
 from drunkard_training.learning.folder import CURVE_FILE, read_curve
 
-FAILED = "it failed: "
 _MAIN_RULE_SETS = 4
 
 

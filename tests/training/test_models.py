@@ -1,0 +1,282 @@
+"""SB3 models, live, loaded and as zips: each plays as its own loop would, or is refused."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from gymnasium.wrappers import RescaleObservation, TransformAction, TransformObservation
+from sb3_contrib import ARS, QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.vec_env import (
+    DummyVecEnv,
+    SubprocVecEnv,
+    VecExtractDictObs,
+    VecFrameStack,
+    VecNormalize,
+)
+
+from drunkard_agents import solve
+from drunkard_env import Rules
+from drunkard_training import DrunkardVecEnv, compare, evaluate
+
+RULES = Rules(ranks=5)
+
+pytestmark = pytest.mark.filterwarnings("ignore:You have specified a mini-batch size")
+
+
+def outcomes(agent, games, **arguments):
+    return [list(column) for column in evaluate(agent, RULES, games, **arguments).outcomes]
+
+
+def make(**options):
+    return gym.make("Drunkard-v0", rules=RULES, **options)
+
+
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def by_hand(model, env):
+    """A class that plays the model one game at a time, as SB3's own loop would."""
+
+    class OneGame:
+        def __init__(self):
+            self.state, self.frames = None, np.zeros(env.observation_space.shape, np.float32)
+
+        def act(self, observation, info):
+            self.frames = np.concatenate([self.frames[len(observation) :], observation])
+            seen = env.normalize_obs(self.frames) if isinstance(env, VecNormalize) else self.frames
+            masks = {"action_masks": info["action_mask"]} if isinstance(model, MaskablePPO) else {}
+            action, self.state = model.predict(seen, self.state, deterministic=True, **masks)
+            return action
+
+    return OneGame
+
+
+def trained(algorithm, env=None, policy="MlpPolicy", **options):
+    options = (
+        {"learning_starts": 99} if "DQN" in algorithm.__name__ else {"n_steps": 16}
+    ) | options
+    return algorithm(policy, env or DrunkardVecEnv(4, rules=RULES), seed=0, **options).learn(64)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN, MaskablePPO])
+def test_a_model_and_its_zip_pick_as_predict_does(algorithm, tmp_path, monkeypatch):
+    options = {"net_arch": [16, 8], "activation_fn": torch.nn.ELU} if algorithm is A2C else {}
+    model = trained(algorithm, DrunkardVecEnv(4, rules=RULES, view="table"), policy_kwargs=options)
+    model.save(tmp_path / "model.zip")
+    expected = outcomes(by_hand(model, model.env), 20, view="table")
+    assert outcomes(model, 20) == outcomes(algorithm.load(tmp_path / "model.zip"), 20) == expected
+    for loader in ("pickle.loads", "cloudpickle.loads"):
+        monkeypatch.setattr(loader, lambda *_: pytest.fail("the file was unpickled"))
+    assert outcomes(tmp_path / "model.zip", 20) == expected
+    assert evaluate(model, games=20) == evaluate(model, RULES, 20)
+
+
+def test_a_recurrent_model_keeps_each_games_state():
+    model = trained(RecurrentPPO, None, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": 8})
+    with torch.no_grad():
+        model.policy.lstm_actor.weight_hh_l0 *= 20
+    assert outcomes(model, 20) == outcomes(by_hand(model, model.env), 20)
+    assert outcomes(model, 20) != outcomes(
+        lambda seen: model.predict(seen, deterministic=True)[0], 20
+    )
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_vec_env_wrappers_are_applied_or_refused(algorithm, tmp_path, drunkard):
+    env = VecNormalize(VecFrameStack(DrunkardVecEnv(4, rules=RULES), 2))
+    model = trained(algorithm, env)
+    assert outcomes(model, 20) == outcomes(by_hand(model, env), 20)
+    model.save("model.zip")
+    with pytest.raises(ValueError, match="trained with VecNormalize"):
+        evaluate(algorithm.load("model.zip"), RULES)
+    line = "load(path, env=VecNormalize.load("
+    assert line in drunkard("evaluate", "model.zip", "--rule", "ranks=5", fails=True)
+
+
+def test_models_that_do_not_fit(drunkard):
+    trained(QRDQN).save("other.zip")
+    assert f"evaluate(QRDQN.load({str(Path('other.zip').resolve())!r}))" in drunkard(
+        "evaluate", "other.zip", fails=True
+    )
+    trained(A2C, VecFrameStack(DrunkardVecEnv(4), 2)).save("stacked.zip")
+    assert "shape (222,)" in drunkard("evaluate", "stacked.zip", fails=True)
+    trained(A2C, gym.wrappers.NormalizeObservation(gym.make("Drunkard-v0"))).save("scaled.zip")
+    assert "wrappers=[...]" in drunkard("evaluate", "scaled.zip", fails=True)
+    with pytest.raises(ValueError, match="trained with wrappers"):
+        evaluate(A2C.load("scaled.zip"))
+    with zipfile.ZipFile("junk.zip", "w") as archive:
+        archive.writestr("data", "[]")
+    assert "junk.zip is not a usable" in drunkard("evaluate", "junk.zip", fails=True)
+
+    def in_dict(env):
+        space = gym.spaces.Dict(seen=env.observation_space)
+        return TransformObservation(env, lambda seen: {"seen": seen}, space)
+
+    model = trained(A2C, in_dict(gym.make("Drunkard-v0", rules=RULES)), "MultiInputPolicy")
+    with pytest.raises(ValueError, match=r"wrappers=\[...\]"):
+        evaluate(model)
+    assert outcomes(model, 9, wrappers=[in_dict]) == outcomes(
+        lambda seen: model.predict({"seen": seen}, deterministic=True)[0], 9
+    )
+    with pytest.raises(ValueError, match="VecExtractDictObs, which cannot be applied"):
+        evaluate(A2C("MlpPolicy", VecExtractDictObs(model.env, "seen")))
+
+
+class Trap:
+    def __reduce__(self):
+        return Path("unpickled").touch, ()
+
+
+def test_a_zips_weights_are_never_unpickled():
+    trained(A2C).save("model.zip")
+    with zipfile.ZipFile("model.zip") as model, zipfile.ZipFile("trap.zip", "w") as trap:
+        torch.save({"weight": Trap()}, weights := io.BytesIO())
+        trap.writestr("data", model.read("data"))
+        trap.writestr("policy.pth", weights.getvalue())
+    with pytest.raises(ValueError, match="not a usable"):
+        evaluate("trap.zip")
+    assert not Path("unpickled").exists()
+    torch.load(io.BytesIO(weights.getvalue()), weights_only=False)
+    assert Path("unpickled").exists()
+
+
+@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN])
+def test_a_lost_vec_normalize_is_found_and_one_for_rewards_does_no_harm(algorithm):
+    options = {"learning_starts": 8} if algorithm is DQN else {}
+    model = trained(algorithm, VecNormalize(DrunkardVecEnv(4, rules=RULES)), **options)
+    model.save("model")
+    empty = VecNormalize(DummyVecEnv([make]))
+    for lost in (model.policy, *(algorithm.load("model", env) for env in (None, make(), empty))):
+        with pytest.raises(ValueError, match=r"env=VecNormalize.load"):
+            evaluate(lost, RULES, 4)
+
+    env = VecNormalize(DrunkardVecEnv(4, rules=RULES), norm_obs=False)
+    (model := trained(algorithm, env, **options)).save("rewards")
+    expected = outcomes(lambda seen: model.predict(seen, deterministic=True), 9)
+    for same in (model, model.policy, "rewards", algorithm.load("rewards", make())):
+        assert outcomes(same, 9) == expected
+
+
+class Flips(gym.Wrapper):
+    def reset(self, **options):
+        seen, info = self.env.reset(**options)
+        return 1 - seen, info
+
+    def step(self, action):
+        seen, *rest = self.env.step(action)
+        return 1 - seen, *rest
+
+
+class Rewards(gym.Wrapper):
+    def step(self, action):
+        seen, reward, *rest = self.env.step(action)
+        return seen, 2 * reward, *rest
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "wrap"),
+    [
+        (A2C, Flips),
+        (A2C, lambda env: TransformObservation(env, lambda seen: seen**2, None)),
+        (PPO, lambda env: RescaleObservation(env, np.float32(0), np.float32(10))),
+        (DQN, Flips),
+    ],
+)
+def test_a_lost_wrapper_is_found_by_what_the_model_last_saw(algorithm, wrap):
+    (model := trained(algorithm, wrap(make()))).save("model")
+    for lost in (model, "model.zip", algorithm.load("model")):
+        with pytest.raises(ValueError, match="trained with wrappers") as refusal:
+            evaluate(lost, RULES, 4)
+        assert "VecNormalize" not in str(refusal.value)
+    expected = outcomes(lambda seen: model.predict(seen, deterministic=True), 9, wrappers=[wrap])
+    assert outcomes(model, 9, wrappers=[wrap]) == outcomes("model", 9, wrappers=[wrap]) == expected
+
+
+def test_what_cannot_be_known_of_a_model_is_said():
+    assert evaluate(trained(A2C, Rewards(make())), games=4).rules == RULES
+    trained(A2C, TransformAction(make(), lambda rank: 4 - rank, None)).save("model")
+    assert evaluate("model.zip", RULES, 4).assumed == (
+        "model.zip was given the memory view.",
+        "model.zip does not say what rules it was trained under.",
+        "model.zip was played with no Gymnasium wrappers.",
+    )
+
+
+def test_every_door_gives_a_zip_the_view_that_is_named():
+    (model := trained(A2C, env := make(view="open"))).save("open")
+    expected = evaluate(model, games=20)
+    compared = compare("open.zip", "low", rules=RULES, games=20, view="open")
+    assert {row.agent: row.result for row in compared.rows}["open.zip (cheats)"] == expected
+    assert evaluate("open.zip", RULES, 20) != expected
+    loaded, (seen, info) = A2C.load("open"), env.reset(seed=0)
+    for _ in range(20):
+        wish = model.predict(seen, deterministic=True)[0]
+        offer = info["action_mask"].nonzero()[0]
+        assert env.unwrapped.ask(loaded) == min(offer, key=lambda rank: abs(rank - wish))
+        seen, *_, info = env.step(wish)
+
+
+def test_predict_draws_its_picks_as_it_does_in_a_loop():
+    model = A2C("MlpPolicy", make(), seed=0)
+    drawn, uniform = (evaluate(each, RULES, 1500) for each in (model.predict, "uniform"))
+    assert drawn.loser_rate == pytest.approx(uniform.loser_rate, abs=0.05)
+    assert "predict draws its picks" in repr(drawn)
+
+
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_a_model_of_the_tabular_env(algorithm):
+    env = gym.make("DrunkardTabular-v0", ranks=3)
+    (model := trained(algorithm, env)).save("model")
+    rules, table = (
+        env.unwrapped.rules,
+        model.predict(np.arange(env.observation_space.n), None, None, True)[0],
+    )
+    expected = evaluate(table, rules, 2000)
+    assert evaluate(model, games=2000) == evaluate("model", rules, 2000) == expected
+    assert expected.loser_rate == pytest.approx(solve(rules).loser_rate(table), abs=0.03)
+    with pytest.raises(ValueError, match="has other spaces"):
+        evaluate("model")
+
+
+@pytest.mark.parametrize("normalised", [False, True])
+def test_a_model_of_another_game(normalised):
+    env = DummyVecEnv([lambda: gym.make("CartPole-v1")])
+    trained(A2C, VecNormalize(env) if normalised else env).save("model")
+    with pytest.raises(ValueError, match="has other spaces"):
+        evaluate("model.zip")
+
+
+def test_the_advice_for_a_zip_is_true():
+    ARS("MlpPolicy", make()).save("ars")
+    with pytest.raises(ValueError, match=r"evaluate\(ARS.load"):
+        evaluate("ars.zip")
+    model = trained(A2C, policy_kwargs={"activation_fn": torch.nn.Identity})
+    model.save("saved/low")
+    assert outcomes("saved", 9) == outcomes("saved/low", 9) == outcomes(model, 9)
+    model.save("low"), model.save("saved/other")
+    assert "low is the bundled agent. For your own, give low.zip" in repr(evaluate("low", games=4))
+    with pytest.raises(ValueError, match="holds 2 models"):
+        evaluate("saved")
+
+
+def test_a_model_whose_workers_have_been_closed():
+    env = SubprocVecEnv([lambda: gym.make("drunkard_env:Drunkard-v0", ranks=5)], "spawn")
+    model = A2C("MlpPolicy", env)
+    expected = evaluate(model, games=9)
+    env.close()
+    assert evaluate(model, RULES, 9) == expected
+
+
+def test_a_torch_module_and_its_scores_get_the_line_to_write():
+    network = torch.nn.Linear(111, 9)
+    for agent in (network, lambda seen: network(torch.as_tensor(seen))):
+        with pytest.raises(ValueError, match="argmax"):
+            evaluate(agent)
+    assert evaluate(lambda seen: torch.tensor([0]), games=9) == evaluate("low", games=9)
