@@ -1,18 +1,21 @@
 """Measure Drunkard and its peers in one run, and print Markdown tables.
 
-    python benchmarks/speed.py [SECTION ...]
+    python benchmarks/speed.py [SECTION ...] [--beside CHECKOUT]
 
+With --beside, each trial also runs on the code of another checkout, such as an earlier release.
 The peers are optional: pip install pgx envpool open_spiel rlcard
 """
 
-import sys
+import argparse
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import footprint
 import peers
+import routes
 import throughput
-from timing import Trial, medians
+from timing import Trial, in_checkout, medians
 
 from drunkard_env.checks import thread_count
 from drunkard_training.storage import versions
@@ -27,6 +30,7 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
         7,
         {
             "Drunkard-v0": partial(throughput.single, "Drunkard-v0", 150_000),
+            "… with history": partial(throughput.single, "Drunkard-v0", 50_000, history=True),
             "CartPole-v1": partial(throughput.single, "CartPole-v1", 50_000),
             "Blackjack-v1": partial(throughput.single, "Blackjack-v1", 5_000),
             "OpenSpiel Leduc": peers.openspiel_leduc,
@@ -38,7 +42,6 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
         7,
         {
             "Drunkard-v0": partial(throughput.vector, "Drunkard-v0", ENVS),
-            "Drunkard-v0, one thread": partial(throughput.vector, "Drunkard-v0", ENVS, threads=1),
             "Drunkard-v0, table view": partial(
                 throughput.vector, "Drunkard-v0", ENVS, view="table"
             ),
@@ -49,6 +52,25 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
             "CartPole-v1": partial(throughput.vector, "CartPole-v1", ENVS),
             "pgx Leduc": partial(peers.pgx_leduc, ENVS),
             "EnvPool Blackjack": partial(peers.envpool_blackjack, ENVS),
+        },
+    ),
+    "threads": (
+        "steps/s",
+        9,
+        {
+            f"{ENVS:,} envs, {words}": partial(
+                throughput.vector, "Drunkard-v0", ENVS, threads=count
+            )
+            for count, words in ((1, "one thread"), (2, "two threads"))
+        },
+    ),
+    "sizes": (
+        "steps/s",
+        5,
+        {
+            f"{name}, {count:,} envs": partial(throughput.vector, name, count)
+            for count in (8, 128, 1024, ENVS)
+            for name in ("Drunkard-v0", "CartPole-v1")
         },
     ),
     "simulate": (
@@ -72,7 +94,20 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
     "routes": (
         "games/s",
         3,
-        {route: partial(throughput.routed_games, route) for route in throughput.ROUTES},
+        {
+            "a 64 × 64 PPO": routes.model,
+            "a class": routes.a_class,
+            "a function": routes.function,
+            "a function, against counter": partial(routes.function, "counter"),
+            "a function that remembers": routes.function_that_remembers,
+            "a function behind FrameStackObservation": routes.wrapped_function,
+        },
+    ),
+    "marking": ("seconds", 1, {"30 files": partial(routes.marking, 30, "seconds")}),
+    "marking-memory": (
+        "peak MB",
+        1,
+        {f"{files} files": partial(routes.marking, files, "memory") for files in (3, 30)},
     ),
     "counter": ("decisions/s", 7, {"counter": throughput.counter_decisions}),
     "ppo": (
@@ -111,13 +146,20 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
 }
 
 
-def main(wanted: list[str]) -> None:
-    if unknown := set(wanted) - set(SECTIONS):
-        sys.exit(f"There is no section {unknown.pop()!r}. The sections are {', '.join(SECTIONS)}.")
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"by default all: {', '.join(SECTIONS)}")
+    parser.add_argument("--beside", type=Path)
+    given = parser.parse_args()
+    if unknown := set(given.sections) - set(SECTIONS):
+        parser.error(f"there is no section {unknown.pop()!r}, only {', '.join(SECTIONS)}")
     print(f"{thread_count(None)} cores; {versions()}")
     print("The peers play other games: they show what an env can cost, and nothing more.")
-    for section in wanted or SECTIONS:
+    for section in given.sections or SECTIONS:
         unit, repeats, setups = SECTIONS[section]
+        for name, setup in list(setups.items()) if given.beside else ():
+            other = partial(in_checkout, given.beside.resolve(), setup)
+            setups[f"{name} ({given.beside.name})"] = other
         print(f"\n| {section} | {unit} |\n| --- | ---: |")
         for name, value in medians(setups, repeats).items():
             shown = value if isinstance(value, str) else f"{value:,.{0 if value >= 100 else 2}f}"
@@ -125,4 +167,4 @@ def main(wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -13,8 +13,8 @@ from drunkard_env.agent import Policy
 from drunkard_training import evaluate
 
 
-def single(name: str, steps: int) -> Trial:
-    env: Any = gym.make(name)
+def single(name: str, steps: int, **arguments: Any) -> Trial:
+    env: Any = gym.make(name, **arguments)
     env.reset(seed=0)
     actions = np.random.default_rng(0).integers(env.action_space.n, size=steps).tolist()
 
@@ -33,7 +33,7 @@ def vector(name: str, count: int, **arguments: Any) -> Trial:
     envs: Any = gym.make_vec(name, count, **arguments)
     envs.reset(seed=0)
     actions = np.random.default_rng(0).integers(
-        envs.single_action_space.n, size=(2_000_000 // count, count)
+        envs.single_action_space.n, size=(min(2_000_000 // count, 10_000), count)
     )
 
     def work() -> int:
@@ -51,24 +51,6 @@ def simulated_tricks(players: int, threads: int) -> Trial:
 
 def evaluated_games(agent: str, games: int, threads: int) -> Trial:
     return rate_of(lambda: evaluate(make_agent(agent), Rules(), games, threads=threads).games)
-
-
-ROUTES = ("a 64 × 64 PPO", "a function", "a class", "a function behind FrameStackObservation")
-
-
-def routed_games(route: str) -> Trial:
-    """Policies of the user's own, as `evaluate` takes them."""
-    from stable_baselines3 import PPO
-
-    class Lowest:
-        def act(self, observation: Any, info: Any) -> int:
-            return 0
-
-    model = PPO("MlpPolicy", gym.make("Drunkard-v0"), seed=0)
-    agents: list[Any] = [model, lambda observation: 0, Lowest, lambda observation: 0]
-    stack = [lambda env: gym.wrappers.FrameStackObservation(env, 4)] if "behind" in route else []
-    agent, games = agents[ROUTES.index(route)], 10_000 if route == ROUTES[0] else 2000
-    return rate_of(lambda: evaluate(agent, games=games, wrappers=stack).games)
 
 
 def counter_decisions() -> Trial:

@@ -1,8 +1,13 @@
 """Medians of interleaved repeats, so that a busy spell hits every contender alike."""
 
+import os
+import pickle
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 Trial = Callable[[], float]
 
@@ -13,6 +18,31 @@ def rate_of(work: Callable[[], int]) -> Trial:
     def trial() -> float:
         start = time.perf_counter()
         return work() / (time.perf_counter() - start)
+
+    return trial
+
+
+def in_checkout(checkout: Path, setup: Callable[[], Trial]) -> Trial:
+    """The same trial on the code of another checkout, in a process that waits between rounds."""
+    folders = (Path(__file__).parent, checkout, checkout / "agents", checkout / "training")
+    code = "import pickle, sys; trial = pickle.load(sys.stdin.buffer)()\n"
+    code += "while sys.stdin.buffer.readline(): print(trial(), flush=True)"
+    process = subprocess.Popen(
+        [sys.executable, "-c", code],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        bufsize=0,
+        cwd=checkout,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))},
+    )
+    orders, answers = process.stdin, process.stdout
+    assert orders
+    assert answers
+    orders.write(pickle.dumps(setup))
+
+    def trial() -> float:
+        orders.write(b"\n")
+        return float(answers.readline())
 
     return trial
 

@@ -1,0 +1,70 @@
+"""Trials of users' own agents, as `evaluate` and `compare` take them."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+from timing import Trial, rate_of
+
+from drunkard_training import evaluate
+
+
+class Lowest:
+    def act(self, observation: Any, info: Any) -> int:
+        return 0
+
+
+def model() -> Trial:
+    from stable_baselines3 import PPO
+
+    untrained = PPO("MlpPolicy", gym.make("drunkard_env:Drunkard-v0"), seed=0)
+    return rate_of(lambda: evaluate(untrained, games=10_000).games)
+
+
+def a_class() -> Trial:
+    return rate_of(lambda: evaluate(Lowest, games=2000).games)
+
+
+def function(opponent: str = "random") -> Trial:
+    return rate_of(lambda: evaluate(lambda seen: 0, games=10_000, opponent=opponent).games)
+
+
+def function_that_remembers() -> Trial:
+    def policy(seen: Any) -> int:
+        picks[0] += 1
+        return 0
+
+    picks = [0]
+    return rate_of(lambda: evaluate(policy, games=2000).games)
+
+
+def wrapped_function() -> Trial:
+    stack = [lambda env: gym.wrappers.FrameStackObservation(env, 4)]
+    return rate_of(lambda: evaluate(lambda seen: 0, games=1000, wrappers=stack).games)
+
+
+def marking(students: int, measure: str) -> Trial:
+    """Plain functions with 2,000 games each: the seconds, or the MB of the largest process."""
+    if sys.platform != "linux":
+        raise ImportError("measuring a command's memory needs Linux")
+
+    def trial() -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            files = [Path(folder, f"student_{number}.py") for number in range(students)]
+            for number, file in enumerate(files):
+                file.write_text(f"policy = lambda seen: 0 if seen[0] else {number % 9}")
+            code = "from drunkard_training.cli.app import main; main()"
+            command = [sys.executable, "-c", code, "compare", *files, "--games", "2000", "--csv"]
+            start, quiet = time.perf_counter(), subprocess.DEVNULL
+            with subprocess.Popen(command, stdout=quiet, stderr=quiet) as run:
+                _, status, usage = os.wait4(run.pid, 0)
+            if status:
+                raise ChildProcessError("the marking failed")
+        return time.perf_counter() - start if measure == "seconds" else usage.ru_maxrss / 1024
+
+    return trial
