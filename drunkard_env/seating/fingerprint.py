@@ -74,7 +74,8 @@ def _contents(thing: Any) -> Any:
             with contextlib.suppress(ValueError):  # It is still empty.
                 cells.append(cell.cell_contents)
         theirs = is_users_code(thing.__code__.co_filename, thing.__module__)
-        named = [thing.__globals__.get(name) for name in _names(thing.__code__) if theirs]
+        names = _names(thing.__code__) if theirs else []  # Those that it imports are among them.
+        named = [thing.__globals__.get(name, sys.modules.get(name)) for name in names]
         return [cells, named, thing.__defaults__, thing.__kwdefaults__, vars(thing)]
     if isinstance(thing, ModuleType | type):
         name = thing.__module__ if isinstance(thing, type) else thing.__name__

@@ -136,7 +136,10 @@ class FunctionPolicy:
 
     def _repeats_its_picks(self) -> bool:
         asked, self._asked = self._asked or [], None
-        return all(self.for_new_game()(seen, info) == pick for seen, info, pick in asked[::-1])
+        try:
+            return all(self.for_new_game()(seen, info) == pick for seen, info, pick in asked[::-1])
+        except Exception:  # It did not fail the first time.
+            return False
 
     def _refuse_if_it_keeps_state(self) -> None:
         """For a vector env, whose games cannot wait for each other."""

@@ -160,10 +160,9 @@ def test_habits_are_counted_before_an_agent_writes_to_its_decisions():
 
 
 def test_a_class_is_ranked_on_a_small_deck_alone(drunkard):
-    Path("class").mkdir()
-    for student in range(40):
-        Path(f"class/{student}.py").write_text(f"def policy(_): return {student % 3}")
-    options = settings(agents="[low, class/*.py]", rules="{ranks: 3, suits: 2}", games=20)
+    Path("students.py").write_text("".join(f"s{n} = lambda _: {n % 3}\n" for n in range(40)))
+    agents = ["low", *(f"students:s{number}" for number in range(40))]
+    options = settings(agents=agents, rules="{ranks: 3, suits: 2}", games=20)
     assert "Of your 40 agents" in drunkard("benchmark", "--out", "out", *options)
     results = Findings(read("out/results.json"))
     assert results.rule_sets == [results.small_game] == [Rules(ranks=3, suits=2)]

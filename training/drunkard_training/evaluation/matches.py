@@ -118,11 +118,12 @@ def _on_this_thread(
     match: Match, seated: Seated, usual_size: int, progress: Callable[[int], None]
 ) -> Iterator[Played]:
     """Users' functions play the first games one at a time, and go on so if they keep anything."""
-    policies = (each.policy for one in seated if one for each in one.members or [one])
-    functions = [each for each in dict.fromkeys(policies) if isinstance(each, FunctionPolicy)]
-    for function in functions:
-        function.watch()
-    as_loop = seated[0] and seated[0].policy in functions and not match.every_seat
+    everyone = dict.fromkeys(each for one in seated if one for each in one.members or [one])
+    functions = {e.policy: e.player for e in everyone if isinstance(e.policy, FunctionPolicy)}
+    for function, player in functions.items():
+        with player.folder:
+            function.watch()
+    as_loop = seated[0] and isinstance(seated[0].policy, FunctionPolicy) and not match.every_seat
     # Against random play a plain loop is fast, so there even random numbers come in its order.
     or_drawn = bool(as_loop and not any([*seated[1:], *match.watchers]))
     first, keeps_state = 0, False
@@ -139,6 +140,10 @@ def _on_this_thread(
             outcomes = batch.outcomes()
         return Played(outcomes, log.closed())
 
+    def has_changed(function: FunctionPolicy) -> bool:
+        with functions[function].folder:
+            return function.has_changed(or_drawn)
+
     while first < match.games:
         on_trial, size = bool(functions) and first == 0, usual_size
         if not on_trial:
@@ -147,7 +152,7 @@ def _on_this_thread(
         singly = on_trial or keeps_state
         size = _TRIAL_GAMES if on_trial else min(size, _WRAPPED_JOB) if singly else size
         played = play_job(size, 1 if singly else GAMES_AT_ONCE)
-        if not keeps_state and any(each.has_changed(or_drawn) for each in functions):
+        if not keeps_state and any(map(has_changed, functions)):
             keeps_state = True
             if not singly:
                 continue  # Its first games gave no sign of that, so these are played again.
