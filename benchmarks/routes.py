@@ -59,7 +59,7 @@ def marking(students: int, measure: str) -> Trial:
             for number, file in enumerate(files):
                 file.write_text(f"policy = lambda seen: 0 if seen[0] else {number % 9}")
             code = "from drunkard_training.cli.app import main; main()"
-            command = [sys.executable, "-c", code, "compare", *files, "--games", "2000", "--csv"]
+            command = [sys.executable, "-c", code, "compare", "--games", "2000", *map(str, files)]
             start, quiet = time.perf_counter(), subprocess.DEVNULL
             with subprocess.Popen(command, stdout=quiet, stderr=quiet) as run:
                 _, status, usage = os.wait4(run.pid, 0)
