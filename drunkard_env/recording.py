@@ -15,6 +15,7 @@ from drunkard_env.layout import Event, View
 from drunkard_env.rules import Rules
 
 MAX_PICKS = 20_000_000
+_CALLS_PER_PACK = 100
 
 
 class PickLog:
@@ -22,30 +23,35 @@ class PickLog:
 
     def __init__(self, games: int) -> None:
         self.games, self.size = games, 0
-        self._owners: list[NDArray[np.uint16]] = [np.empty(0, np.uint16)]
-        """Twice the row, plus 1 for an opponent's pick."""
-        self._ranks: list[NDArray[np.int8]] = [np.empty(0, np.int8)]
+        self._latest: tuple[list[tuple[Rows, Rows]], ...] = [], []
+        """Rows with their picks: the learner's, and the opponents'. They are packed in bulk."""
+        self._packed: tuple[list[tuple[NDArray[np.uint16], NDArray[np.int8]]], ...] = [], []
 
     def __call__(self, _batch: Batch | None, rows: Rows, role: int, picks: Rows) -> None:
-        self.size += len(rows)
-        if self.size > MAX_PICKS:  # Games that go round in circles would fill the memory.
-            self.games, self._owners, self._ranks = 0, self._owners[:1], self._ranks[:1]
         if self.games:
-            self._owners.append((2 * rows + (role > 0)).astype(np.uint16))
-            self._ranks.append(picks.astype(np.int8))
+            (latest := self._latest[role > 0]).append((rows, picks))
+            if len(latest) == _CALLS_PER_PACK:
+                self.packed()
 
-    def closed(self) -> "PickLog":
-        """Join the pieces, and drop what is not to be kept."""
-        owners, ranks = np.concatenate(self._owners), np.concatenate(self._ranks)
-        if not (kept := owners < 2 * self.games).all():
-            owners, ranks = owners[kept], ranks[kept]
-        self._owners, self._ranks, self.size = [owners], [ranks], len(ranks)
+    def packed(self) -> "PickLog":
+        for latest, packed in zip(self._latest, self._packed, strict=True):
+            if latest:
+                rows, ranks = map(np.concatenate, zip(*latest, strict=True))
+                kept = slice(None) if rows.max(initial=0) < self.games else rows < self.games
+                packed.append((rows[kept].astype(np.uint16), ranks[kept].astype(np.int8)))
+                self.size += len(packed[-1][0])
+                latest.clear()
+        if self.size > MAX_PICKS:  # Games that go round in circles would fill the memory.
+            self.games, self._packed = 0, ([], [])
         return self
 
     def picks(self, row: int) -> tuple[list[int], list[int]]:
         """A game's picks: the learner's, and those of the agents among its opponents."""
-        (owners,), (ranks,) = self.closed()._owners, self._ranks
-        return ranks[owners == 2 * row].tolist(), ranks[owners == 2 * row + 1].tolist()
+        own, others = (
+            [rank for rows, ranks in packed for rank in ranks[rows == row].tolist()]
+            for packed in self.packed()._packed
+        )
+        return own, others
 
 
 def replay(

@@ -2,10 +2,11 @@
 
 import copy
 import inspect
+import itertools
 import operator
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from drunkard_env.seating.failures import AgentError, blaming, place_of
 from drunkard_env.seating.fingerprint import Fingerprint, fingerprint
 from drunkard_env.seating.player import AgentView, Player
 
-Act = Callable[[Any, Any], int]
-"""From an observation and its info to a rank."""
+Act = Callable[..., Any]
+InfoBy = Literal["position", "name"] | None
+"""How a function takes the info, if at all."""
 
 _PICKS_ASKED_AGAIN = 100
 _FOR_MODULES = "lambda observation: int(network(torch.as_tensor(observation)).argmax())"
@@ -38,10 +40,12 @@ def function_player(given: Any, name: str, view: AgentView | None) -> Player:
             assumed.append(f"{name} was given no {second.name}. To get the info, call it info.")
     if has_act and not inspect.isclass(given):
         assumed.append(f"{name} was copied for each game. To have one for all, give its act.")
+    in_place = info in parameters[:2] and info.kind != info.KEYWORD_ONLY
+    info_by: InfoBy = None if info is None else "position" if in_place else "name"
     return Player(
         name=name,
         view=view or "memory",
-        bind=lambda rules: FunctionPolicy(given, name, info, rules),
+        bind=lambda rules: FunctionPolicy(given, name, info_by, rules),
         history=info is not None,
         keeps_state=has_act,
         pace="python",
@@ -77,10 +81,9 @@ def _parameter_for_info(parameters: list[inspect.Parameter], is_act: bool) -> An
 class FunctionPolicy:
     """Such a policy under some rules. It can tell whether games may take turns at asking it."""
 
-    def __init__(self, given: Any, name: str, info: inspect.Parameter | None, rules: Rules) -> None:
+    def __init__(self, given: Any, name: str, info: InfoBy, rules: Rules) -> None:
         self._given, self._name, self._info, self._ranks = given, name, info, rules.ranks
         self._has_act = hasattr(given, "act")
-        self._is_module = hasattr(given, "forward")
         self._place = place_of(given.act if self._has_act else given)
         self._playing: dict[int, Act] = {}
         self._latest: Any = None
@@ -91,29 +94,44 @@ class FunctionPolicy:
         if self._has_act and not inspect.isclass(given):
             self._generators = {id(each): each for each in fingerprint(given).generators}
 
-    def for_new_game(self) -> Act:
-        """The function itself, a new object of the class, or a copy of the object."""
-        if not self._has_act:
-            return self._checked(self._as_module if self._is_module else self._given)
-        if inspect.isclass(self._given):
-            self._latest = self._given()
-        else:  # The copies share its generators, or all would draw the same numbers.
-            self._latest = copy.deepcopy(self._given, dict(self._generators))
-        return self._checked(self._latest.act)
-
     def __call__(self, decisions: Decisions) -> list[int]:
         seen: Any = decisions.observations
         seen = seen.tolist() if seen.ndim == 1 else seen  # States are plain numbers.
-        infos = decisions.infos or [{}] * len(seen)
         with blaming(self._name):
             if not self._has_act:
                 if len(seen) > 1:
                     self._refuse_if_it_keeps_state()
-                return list(map(self.for_new_game(), seen, infos))
+                return self.picks(itertools.repeat(self.for_new_game()), seen, decisions.infos)
             for game in decisions.games[decisions.starts].tolist():
                 self._playing[game] = self.for_new_game()
-            acts = [self._playing[game] for game in decisions.games.tolist()]
-            return list(map(operator.call, acts, seen, infos))
+            acts = map(self._playing.__getitem__, decisions.games.tolist())
+            return self.picks(acts, seen, decisions.infos)
+
+    def for_new_game(self) -> Act:
+        """The function itself, or `act` of a new object of the class or a copy of the object."""
+        act: Act = self._as_module if hasattr(self._given, "forward") else self._given
+        if self._has_act:
+            # The copies share its generators, or all would draw the same numbers.
+            given, shared = self._given, dict(self._generators)
+            self._latest = given() if inspect.isclass(given) else copy.deepcopy(given, shared)
+            act = self._latest.act
+        return (lambda seen, info: act(seen, info=info)) if self._info == "name" else act
+
+    def picks(self, acts: Iterable[Act], seen: Any, infos: Sequence[Any]) -> list[int]:
+        """Ask each game's `act`. An answer is read at once, since it may be a reused array."""
+        noted, ranks = self._asked, range(self._ranks)
+        if noted is not None and (room := _PICKS_ASKED_AGAIN - len(noted)):
+            shown = copy.deepcopy([seen[:room], infos[:room]])  # It may write to them.
+        else:
+            noted = None
+        answers = map(operator.call, acts, seen, *([infos] if self._info else []))
+        picks = [
+            answer if type(answer) is int and answer in ranks else self._as_rank(answer)
+            for answer in answers
+        ]
+        if noted is not None:
+            noted += zip(shown[0], shown[1] or itertools.repeat(None), picks, strict=False)
+        return picks
 
     def watch(self) -> None:
         """Take note of how it is before it plays."""
@@ -137,7 +155,10 @@ class FunctionPolicy:
     def _repeats_its_picks(self) -> bool:
         asked, self._asked = self._asked or [], None
         try:
-            return all(self.for_new_game()(seen, info) == pick for seen, info, pick in asked[::-1])
+            return all(
+                self.picks([self.for_new_game()], [seen], [info]) == [pick]
+                for seen, info, pick in asked[::-1]
+            )
         except Exception:  # It did not fail the first time.
             return False
 
@@ -158,29 +179,6 @@ class FunctionPolicy:
                 raise AgentError(self._name, f"it {cause}", self._place)
             warnings.warn(f"the agent {self._name} perhaps {cause}", stacklevel=2)
 
-    def _checked(self, function: Callable[..., Any]) -> Act:
-        takes_info, ranks = self._info is not None, self._ranks
-        by_name = (
-            self._info
-            and self._info.name == "info"
-            and self._info.kind != self._info.POSITIONAL_ONLY
-        )
-
-        def act(observation: Any, info: Any) -> int:
-            notes = self._asked is not None and len(self._asked) < _PICKS_ASKED_AGAIN
-            shown = copy.deepcopy((observation, info)) if notes else None  # It may write to them.
-            if by_name:
-                pick = function(observation, info=info)
-            else:
-                pick = function(observation, info) if takes_info else function(observation)
-            if type(pick) is not int or not 0 <= pick < ranks:
-                pick = self._as_rank(pick)
-            if shown and self._asked is not None:
-                self._asked.append((*shown, pick))
-            return pick
-
-        return act
-
     def _as_module(self, *arguments: Any, **keywords: Any) -> Any:
         """A torch module works if its `forward` takes an array and returns a pick."""
         try:
@@ -190,6 +188,8 @@ class FunctionPolicy:
             raise AgentError(self._name, cause) from error
 
     def _as_rank(self, pick: Any) -> int:
+        if isinstance(pick, np.integer) and 0 <= pick < self._ranks:
+            return int(pick)
         if isinstance(pick, tuple) and len(pick) == 2 and pick[1] is None:
             pick = pick[0]  # SB3's predict also gives the state that a recurrent model has.
         shape = tuple(getattr(pick, "shape", [len(pick)] if isinstance(pick, list) else ()))

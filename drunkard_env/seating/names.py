@@ -26,10 +26,6 @@ class Found(NamedTuple):
     folder: contextlib.AbstractContextManager[Any] = contextlib.nullcontext()
     assumed: tuple[str, ...] = ()
 
-    @property
-    def is_file(self) -> bool:
-        return isinstance(self.folder, CodeFolder)
-
 
 def names_code(given: object, or_module: bool) -> bool:
     name = os.fspath(given) if isinstance(given, str | os.PathLike) else ""

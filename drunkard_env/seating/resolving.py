@@ -14,6 +14,7 @@ from drunkard_env.checks import one_of, printable
 from drunkard_env.core import Batch, nearest_on_offer
 from drunkard_env.layout import VIEWS
 from drunkard_env.rules import Rules
+from drunkard_env.seating.code_folder import CodeFolder
 from drunkard_env.seating.failures import blaming
 from drunkard_env.seating.functions import function_player, takes_arguments
 from drunkard_env.seating.models import is_model, model_player
@@ -60,8 +61,14 @@ def resolve(
             rules=player.rules or (USUAL_RULES if player.view == "tabular" else None),
             assumed=(*found.assumed, *player.assumed),
             folder=found.folder,
+            members=tuple(
+                dataclasses.replace(each, folder=found.folder)
+                if not isinstance(each.folder, CodeFolder)
+                else each
+                for each in player.members
+            ),
             # A folder's modules are swapped in and out, which no other thread may see.
-            thread_safe=player.thread_safe and not found.is_file,
+            thread_safe=player.thread_safe and not isinstance(found.folder, CodeFolder),
         )
     if view and view != player.view:
         raise ValueError(

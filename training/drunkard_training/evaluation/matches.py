@@ -107,7 +107,7 @@ def play_match(
         batch, log = _start_job(match, seated, first, size)
         batch.first_id = first % (under_way * size) * match.rules.players
         play(batch, batch.rows, seated, cancelled=lambda: bool(stop[0]), watchers=[log])
-        return Played(batch.outcomes(), log.closed())
+        return Played(batch.outcomes(), log.packed())
 
     for number, played in enumerate(in_order(play_job, range(0, match.games, size), threads), 1):
         progress(min(number * size, match.games))
@@ -138,7 +138,7 @@ def _on_this_thread(
             ended = lambda count: progress(first + count)  # noqa: E731
             play(batch, batch.rows, seated, watchers=watchers, at_once=at_once, progress=ended)
             outcomes = batch.outcomes()
-        return Played(outcomes, log.closed())
+        return Played(outcomes, log.packed())
 
     def has_changed(function: FunctionPolicy) -> bool:
         with functions[function].folder:

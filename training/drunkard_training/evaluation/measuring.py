@@ -47,10 +47,11 @@ def evaluate(
     rules = rules_for(player, rules)
     opponents = resolve_opponents(opponent, rules, view, chdir)
     if games is None:
-        games = min(usual_games([player, *opponents]), 10_000 if wrappers else USUAL_GAMES["fast"])
-        # A planner that is given as an object gets the full count.
-        if player.given is agent and player.pace == "slow" and not (any(opponents) or wrappers):
-            games = USUAL_GAMES["fast"]
+        counted = [each for each in (player, *opponents) if each]
+        if player.given is agent and not (isinstance(opponent, str) or wrappers):
+            # With agents that are given as objects, a planner gets the full count.
+            counted = [each for each in counted if "python" in (each.pace, player.pace)]
+        games = min(usual_games(counted), USUAL_GAMES["python" if wrappers else "fast"])
     return measure(player, opponents, rules, games, seed, threads, progress, wrappers)
 
 

@@ -104,12 +104,12 @@ def _plain_loop(env: Any, policy: FunctionPolicy, folder: Any, watchers: Sequenc
         if not env.unwrapped.must_pick():
             # A loop shows it this game too. The action is ignored, so it need not have one.
             with contextlib.suppress(Exception):
-                act(observation, info)
+                policy.picks([act], [observation], [info])
             env.unwrapped.step(0)
             return
     while not done:
         with folder:
-            action = act(observation, info)
+            (action,) = policy.picks([act], [observation], [info])
         for watch in watchers:
             watch(batch, rows, 0, np.array([action]))
         observation, _, terminated, truncated, info = env.step(action)
