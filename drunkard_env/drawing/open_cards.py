@@ -1,6 +1,5 @@
 """A picture of the tabular game, in which all cards lie face up."""
 
-import collections
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,13 +17,11 @@ _ROW = _LABEL + faces.HEIGHT + _GAP
 def draw_open_cards(rows: Mapping[str, Sequence[int] | None], rules: Rules) -> NDArray[np.uint8]:
     """Up to four labelled rows of up to eight ranks. The size never changes, as a video needs."""
     table = Image.new("RGB", (_WIDTH, _ROWS * _ROW + 2 * _MARGIN), "#1d6b47")
-    pen, drawn = ImageDraw.Draw(table), collections.Counter[int]()
+    pen = ImageDraw.Draw(table)
     for row, (label, ranks) in enumerate(rows.items()):
         top = _MARGIN + row * _ROW
         pen.text((_MARGIN, top), label, "white", faces.font(16, bold=True))
         for place, rank in enumerate(ranks or ()):
-            # A state has no suits, so the cards of a rank take them in turn.
-            face = faces.card_face(rank_name(rank, rules), drawn[rank] % rules.suits)
+            face = faces.card_face(rank_name(rank, rules), 0)  # A state has no suits.
             table.paste(face, (_MARGIN + place * (faces.WIDTH + _GAP), top + _LABEL), face)
-            drawn[rank] += 1
     return np.array(table)

@@ -81,7 +81,7 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
         if self._episodes.advised and any(self._episodes.players):
             self._episodes.log = PickLog(1)
         self._episodes.begin(self._rows, hands)
-        observation, *_, info = self._step(0, deals=True)
+        observation, *_, info = DrunkardEnv.step(self, 0, _deals=True)
         return observation, info
 
     def _reseed(self, seed: int | None) -> None:
@@ -96,22 +96,22 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
             self._episodes.seed(self._rows, seed_bits(seed))
         self._seeder = self.np_random
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        self._actions.append(rank := check_action(action, self.rules.ranks))
-        return self._step(rank, False)
-
-    def _step(
-        self, rank: int, deals: bool
+    def step(
+        self, action: Any, *, _deals: bool = False
     ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        """`reset` comes here too, with `_deals`: a method in between would slow every step."""
+        rank = check_action(action, self.rules.ranks)
         episodes, columns = self._episodes, None
         if episodes.engine_only:
-            observation, mask, columns = episodes.batch.step_one(self._row, rank, deals)
-        elif deals or not episodes.batch.ended(self._rows)[0]:
+            observation, mask, columns = episodes.batch.step_one(self._row, rank, _deals)
+        elif _deals or not episodes.batch.ended(self._rows)[0]:
             steps = episodes.step(self._rows, np.array([rank]))
             observation, mask = steps.observations[0], steps.masks[0]
             columns = [column.item() for column in steps[2:]]
         if columns is None:
             raise ResetNeeded("the episode has ended or not begun: call reset() before step()")
+        if not _deals:
+            self._actions.append(rank)
         reward, share, terminated, truncated, seat, tricks = columns
         events = episodes.events(self._row, seat) if episodes.history else None
         info = make_info(mask, seat, tricks, events, share if terminated or truncated else None)
