@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_agents.counting.forecast import Setup, forecast
+from drunkard_agents.counting.forecast import CountingRules, forecast
 from drunkard_agents.strategies.counter import scores_of
 from drunkard_env.core.native import kernel, lane
 
 
 @kernel
 def explore(
-    setup: Setup,
+    counting: CountingRules,
     weights: Any,
     observations: Any,
     draws: Any,
@@ -25,15 +25,15 @@ def explore(
     """Pick by a softmax of the scores, and add each game's surprise in every term to its row."""
     for index in range(len(picks)):
         seen = observations[index]
-        first, stop = forecast(setup, seen, terms, slots)
-        scores, top, total = scores_of(setup, weights, terms, first, stop), -np.inf, 0.0
-        for rank in range(setup.ranks):
-            top = max(top, lane(scores, rank)) if seen[setup.offer_at + rank] else top
-        for rank in range(setup.ranks):
-            odds[rank] = np.exp(lane(scores, rank) - top) if seen[setup.offer_at + rank] else 0
+        first, stop = forecast(counting, seen, terms, slots)
+        scores, top, total = scores_of(counting, weights, terms, first, stop), -np.inf, 0.0
+        for rank in range(counting.ranks):
+            top = max(top, lane(scores, rank)) if seen[counting.offer_at + rank] else top
+        for rank in range(counting.ranks):
+            odds[rank] = np.exp(lane(scores, rank) - top) if seen[counting.offer_at + rank] else 0
             total += odds[rank]
         left = draws[index] * total
-        for rank in range(setup.ranks):
+        for rank in range(counting.ranks):
             if odds[rank]:
                 picks[index] = rank if left >= 0 else picks[index]
                 left -= odds[rank]

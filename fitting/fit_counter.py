@@ -16,7 +16,7 @@ import numpy as np
 from exploring import explore
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import TERMS, new_scratch, setup_for
+from drunkard_agents.counting.forecast import TERMS, counting_rules, new_scratch
 from drunkard_agents.counting.values import FITTED_FILE, fit_name, fitted, value_basis
 from drunkard_env import Agent, Rules, observation_layout
 from drunkard_env.agent import Policy
@@ -70,7 +70,7 @@ class Watcher(Agent):
 
 
 def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[Any, Any]:
-    setup, player = setup_for(rules), SeatedPlayer(resolve(Watcher()), rules)
+    counting, player = counting_rules(rules), SeatedPlayer(resolve(Watcher()), rules)
     batch = dealt_batch(
         rules, [player] + [None] * (rules.players - 1), seed, np.arange(GAMES_PER_BATCH)
     )
@@ -78,11 +78,11 @@ def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[
     while len(rows := rows[batch.run_on(rows) == 0]):
         decisions, picks = player.decisions(batch, rows), np.zeros(len(rows), np.int64)
         explore(
-            setup,
+            counting,
             weights,
             decisions.observations,
             decisions.uniform(),
-            *new_scratch(setup),
+            *new_scratch(counting),
             rows,
             surprises,
             picks,

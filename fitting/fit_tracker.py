@@ -14,10 +14,15 @@ import numpy as np
 import torch
 from stable_baselines3.common.torch_layers import create_mlp
 
-from drunkard_agents.counting.forecast import setup_for
+from drunkard_agents.counting.forecast import counting_rules
 from drunkard_agents.counting.projection import project
 from drunkard_agents.strategies.counter import Counter
-from drunkard_agents.strategies.search import LAYS_AFTER_PILE, Plan, plan_for, roll_out
+from drunkard_agents.strategies.rollouts import (
+    LAYS_AFTER_PILE,
+    RolloutSettings,
+    roll_out,
+    rollout_settings,
+)
 from drunkard_agents.strategies.tracker import TrackerInputs, tracker_file
 from drunkard_env import Decisions, Rules
 from drunkard_env.agent import Policy, worlds_of
@@ -50,12 +55,12 @@ class Recorder(Counter):
 
     def bind(self, rules: Rules) -> Policy:
         counter, inputs = super().bind(rules), TrackerInputs(rules)
-        plan, setup = plan_for(rules, 0, cheat=False), setup_for(rules)
+        settings, counting = rollout_settings(rules), counting_rules(rules)
 
         def usual_picks(batch: Batch, rows: Any) -> Any:
             pending = batch.pending(rows)
             seen = batch.observe(rows, pending.seats, "memory")
-            seen = project(setup, batch.records[rows], seen)[0]
+            seen = project(counting, batch.records[rows], seen)[0]
             bits: Any = {"seeds": pending.seeds, "game_seeds": pending.game_seeds}
             return counter(Decisions(observations=seen, offers=pending.offers, **bits))
 
@@ -74,7 +79,7 @@ class Recorder(Counter):
 
         def policy(decisions: Decisions) -> Any:
             picks, all_worlds = np.array(counter(decisions)), worlds_of(decisions)
-            ordering = np.flatnonzero(decisions.observations[:, 0] == 0)
+            ordering = np.flatnonzero(decisions.observations[:, counting.in_tie_at] == 0)
             if not len(ordering):
                 return picks
             worlds = all_worlds.records[ordering]
@@ -82,7 +87,7 @@ class Recorder(Counter):
             game, ranks = (np.ascontiguousarray(each) for each in offered.nonzero())
             orders = whole_orders(worlds[game], ranks, decisions.offers[ordering[game]])
             risks, copies = np.zeros(len(game)), np.empty(2, worlds.dtype)
-            _add_risks(plan, worlds, decisions.seeds[ordering], orders, copies, risks)
+            _add_risks(settings, worlds, decisions.seeds[ordering], orders, copies, risks)
             choices, place = offered.sum(axis=1)[game], offered.cumsum(axis=1)[offered] - 1
             to_other = (place + self.chance.integers(1, choices)) % choices - place
             # Gains and their noise both grow with the risk.
@@ -96,7 +101,9 @@ class Recorder(Counter):
 
 
 @native.kernel
-def _add_risks(plan: Plan, games: Any, seeds: Any, orders: Any, copies: Any, risks: Any) -> None:
+def _add_risks(
+    settings: RolloutSettings, games: Any, seeds: Any, orders: Any, copies: Any, risks: Any
+) -> None:
     first = row = 0
     for index in range(len(games)):
         game = games[index]
@@ -110,7 +117,7 @@ def _add_risks(plan: Plan, games: Any, seeds: Any, orders: Any, copies: Any, ris
                 while orders[row, place + 1] >= 0:
                     native.pick(copies[1], orders[row, place])
                     place += 1
-                risks[row] += roll_out(plan, copies[1], seat, orders[row, place], lays) / WORLDS
+                risks[row] += roll_out(settings, copies[1], seat, orders[row, place], lays) / WORLDS
                 row += 1
         first = row
 

@@ -10,10 +10,10 @@ import pytest
 from drunkard_agents import make_agent
 from drunkard_agents.trained.files import load_policy, policy_bytes
 from drunkard_agents.trained.inputs import RankInputs
+from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
 from drunkard_agents.trained.pretrained import WEIGHTS
-from drunkard_agents.trained.recall import RECALL_WIDTH
 from drunkard_env import Game, Rules
 from drunkard_env.layout import observation_size
 from drunkard_training import evaluate
@@ -77,7 +77,7 @@ def test_on_the_events_view_each_rank_gets_the_last_cards_put_back():
     offered, rows = RankInputs(game.rules, "events")(game.observe(0, "events")[None])
     assert offered.nonzero()[1].tolist() == [SIX, NINE, TEN]
     none = [0] * 6
-    assert rows[:, -RECALL_WIDTH:].tolist() == [
+    assert rows[:, -LAST_CARDS_WIDTH:].tolist() == [
         [*(0, 0, 0), *(1, -1, 0), *none],
         [*(0, 0, 0), *(1, -0.25, 0), *none],
         [*(0, 0, 1), *(1, 0, 0), *none],

@@ -52,7 +52,7 @@ def test_search_owes_its_strength_to_its_rollouts(monkeypatch):
     for adviser in ("Counter", "Tracker"):
         monkeypatch.setattr(search, adviser, High)
     assert evaluate(make_agent("search", budget=2000), Rules(), 48).loser_rate < 0.35
-    monkeypatch.setattr(search, "_improve", lambda *_: None)
+    monkeypatch.setattr(search, "_TRACKER_DOUBT", 1e9)
     assert evaluate(make_agent("search", budget=2000), Rules(), 48).loser_rate > 0.6
 
 

@@ -13,7 +13,7 @@ from drunkard_agents.counting.values import card_values
 from drunkard_env import Rules, observation_layout
 from drunkard_env.core.native import WIDTH, Lanes, add_up, clip, filled, inlined, lane, load, store
 from drunkard_env.layout import AHEAD, BEHIND
-from drunkard_env.rules import RANGES, has_tie_choice
+from drunkard_env.rules import DECISIONS, RANGES, has_tie_choice
 
 TERMS = (
     "tie: chance to win",
@@ -39,13 +39,16 @@ TERMS = (
 _FIRST_ORDER_TERM = 4
 _MOST_RANKS = RANGES["ranks"][1]
 
+# An observation's part "before" holds these for each card.
+RANK, LINED_UP, MEETS_EQUAL = range(3)
+
 # The scratch array holds these for each slot, from BEHIND before the pick to well after it.
 _TIES, _EDGE, _STAKE, _TIE_STAKE, _STARTS = range(5)
 _SLOTS = BEHIND + AHEAD + 4
 
 
-class Setup(NamedTuple):
-    """The rules and the observation's layout, for compiled code."""
+class CountingRules(NamedTuple):
+    """The rules, and where the parts of an observation lie, for compiled code."""
 
     players: int
     ranks: int
@@ -53,85 +56,94 @@ class Setup(NamedTuple):
     face_down_cards: int
     tie_choice: bool
     wants_cards: bool
+    in_tie_at: int
     contenders_at: int
     offer_at: int
     decks_at: int
     meets_at: int
     before_at: int
+    before_width: int
     values: NDArray[np.float32]
     heights: NDArray[np.float32]
     beats: NDArray[np.float32]
     """`beats[s, r]` is 1 if rank `r` beats rank `s`."""
 
 
-def setup_for(rules: Rules) -> Setup:
+def counting_rules(rules: Rules) -> CountingRules:
     layout, face_down = observation_layout(rules), rules.tie_break == "face_down"
     beats = np.triu(np.ones((rules.ranks, rules.ranks), np.float32), 1)
     if rules.six_beats_ace:
         beats[0, -1], beats[-1, 0] = 0, 1
-    return Setup(
+    return CountingRules(
         players=rules.players,
         ranks=rules.ranks,
         suits=rules.suits,
         face_down_cards=rules.face_down_cards * face_down,
         tie_choice=has_tie_choice(rules),
         wants_cards=rules.mode == "first_out",
+        in_tie_at=in_tie_at(rules),
         contenders_at=layout["contenders"].slice.start,
         offer_at=layout["offer"].slice.start,
         decks_at=layout["decks"].slice.start,
         meets_at=layout["meets"].slice.start,
         before_at=layout["before"].slice.start,
+        before_width=layout["before"].shape[1],
         values=card_values(rules),
         heights=np.linspace(0, 1, rules.ranks, dtype=np.float32),
         beats=beats,
     )
 
 
-def new_scratch(setup: Setup) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def in_tie_at(rules: Rules) -> int:
+    """The place in an observation that is 1 for a tie choice."""
+    return int(observation_layout(rules)["decision"].slice.start) + DECISIONS.index("tie")
+
+
+def new_scratch(rules: CountingRules) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Room for the terms, (term, rank), and for the working."""
     return (
-        np.zeros((len(TERMS), setup.ranks), np.float32),
+        np.zeros((len(TERMS), rules.ranks), np.float32),
         np.zeros((_SLOTS, _STARTS + 1, WIDTH), np.float32),
     )
 
 
 @inlined
-def forecast(setup: Setup, seen: Any, terms: Any, slots: Any) -> tuple[int, int]:
+def forecast(rules: CountingRules, seen: Any, terms: Any, slots: Any) -> tuple[int, int]:
     """Fill in the terms of the pending decision, and return their range."""
-    if seen[0]:
-        wins, ties, _, _ = _duel(setup, seen, 0)
-        heights, values = load(setup.heights, 0, setup.ranks), load(setup.values, 0, setup.ranks)
+    if seen[rules.in_tie_at]:
+        wins, ties, _, _ = _duel(rules, seen, 0)
+        heights, values = load(rules.heights, 0, rules.ranks), load(rules.values, 0, rules.ranks)
         for term, lanes in enumerate((wins, ties, heights, values)):
-            store(terms[term], 0, lanes, setup.ranks)
+            store(terms[term], 0, lanes, rules.ranks)
         return 0, _FIRST_ORDER_TERM
-    _forecast_order(setup, seen, terms, slots)
+    _forecast_order(rules, seen, terms, slots)
     return _FIRST_ORDER_TERM, len(terms)
 
 
 @inlined
-def _forecast_order(setup: Setup, seen: Any, terms: Any, slots: Any) -> None:
+def _forecast_order(rules: CountingRules, seen: Any, terms: Any, slots: Any) -> None:
     """Play through the slots with the pick in the first and the other cards mixed in the rest."""
-    ranks, round_size = setup.ranks, setup.face_down_cards + 1
-    offer = load(seen, setup.offer_at, ranks) * setup.suits
+    ranks, round_size = rules.ranks, rules.face_down_cards + 1
+    offer = load(seen, rules.offer_at, ranks) * rules.suits
     pile = int(add_up(offer) + 0.5)
-    heights, values = load(setup.heights, 0, ranks), load(setup.values, 0, ranks)
-    _fill_slots_before(setup, seen, slots)
+    heights, values = load(rules.heights, 0, ranks), load(rules.values, 0, ranks)
+    _fill_slots_before(rules, seen, slots)
     followed = min(pile, AHEAD)
     openings = edges = staked_edges = stakes = ties = _all(0)
     one_over = more_over = stakes_over = _all(0)
-    duel = _duel(setup, seen, 0)
+    duel = _duel(rules, seen, 0)
     for ahead in range(followed + round_size):
         slot = BEHIND + ahead
-        if ahead and not _meets_the_same(setup, seen, ahead):
-            duel = _duel(setup, seen, ahead)
-        captures = _fill_slot(setup, duel, slots[slot], offer, pile, ahead)
+        if ahead and not _meets_the_same(rules, seen, ahead):
+            duel = _duel(rules, seen, ahead)
+        captures = _fill_slot(rules, duel, slots[slot], offer, pile, ahead)
         if ahead < followed:
             opens = _chance_to_open(slots, slot, round_size)
             openings += opens * captures
             store(slots[slot, _STARTS], 0, opens * _get(slots, slot, _TIES), WIDTH)
     for start in range(BEHIND - round_size, BEHIND + followed):
         chance = _get(slots, start, _STARTS)
-        edge, stake = _round_after(setup, slots, start)
+        edge, stake = _round_after(rules, slots, start)
         edges += chance * edge
         staked_edges += chance * edge * stake
         stakes += chance * stake
@@ -140,7 +152,7 @@ def _forecast_order(setup: Setup, seen: Any, terms: Any, slots: Any) -> None:
         one_over += chance * int(overhang == 1)
         more_over += chance * int(overhang > 1)
         stakes_over += chance * stake * int(overhang > 0)
-    unlined = add_up(load(seen, setup.meets_at, ranks)) < 0.5
+    unlined = add_up(load(seen, rules.meets_at, ranks)) < 0.5
     for term, lanes in enumerate(
         (
             openings,
@@ -164,68 +176,70 @@ def _forecast_order(setup: Setup, seen: Any, terms: Any, slots: Any) -> None:
 
 
 @inlined
-def _fill_slots_before(setup: Setup, seen: Any, slots: Any) -> None:
+def _fill_slots_before(rules: CountingRules, seen: Any, slots: Any) -> None:
     for slot in range(BEHIND):
-        at = setup.before_at + 3 * slot
-        rank, ties = int(seen[at] * setup.ranks + 0.5) - 1, seen[at + 2]
+        at = rules.before_at + rules.before_width * slot
+        rank, ties = int(seen[at + RANK] * rules.ranks + 0.5) - 1, seen[at + MEETS_EQUAL]
         edge, value = 0.0, 1.0
-        if 0 <= rank < setup.ranks:
-            edge, value = setup.heights[rank] - 0.5, setup.values[rank]
-            if not seen[at + 1]:
-                ties = lane(usual_card(setup, seen, 1), rank)
-        opens = _chance_to_open(slots, slot, setup.face_down_cards + 1)
+        if 0 <= rank < rules.ranks:
+            edge, value = rules.heights[rank] - 0.5, rules.values[rank]
+            if not seen[at + LINED_UP]:
+                ties = lane(usual_card(rules, seen, 1), rank)
+        opens = _chance_to_open(slots, slot, rules.face_down_cards + 1)
         store(slots[slot, _STARTS], 0, opens * ties, WIDTH)
         store(slots[slot, _EDGE], 0, _all(edge), WIDTH)
-        store(slots[slot, _STAKE], 0, _all(value + setup.players - 1), WIDTH)
+        store(slots[slot, _STAKE], 0, _all(value + rules.players - 1), WIDTH)
         store(slots[slot, _TIE_STAKE], 0, _all(value * 2), WIDTH)
 
 
 @inlined
-def _fill_slot(setup: Setup, duel: Any, slot: Any, offer: Lanes, pile: int, ahead: int) -> Lanes:
+def _fill_slot(
+    rules: CountingRules, duel: Any, slot: Any, offer: Lanes, pile: int, ahead: int
+) -> Lanes:
     """Note what a slot holds after each pick. Returns what it captures if it opens a trick."""
-    values = load(setup.values, 0, setup.ranks)
+    values = load(rules.values, 0, rules.ranks)
     wins, ties, spoils, met_value = duel
     pot = values + _all(met_value)
-    captures = wins * values + spoils - (pot - ties * values * 2) * (1 / setup.players)
-    edge = wins + ties * 0.5 - _all(1 / setup.players)
-    store(slot[_TIES], 0, _in_slot(setup, ties, offer, pile, ahead), WIDTH)
-    store(slot[_EDGE], 0, _in_slot(setup, edge, offer, pile, ahead), WIDTH)
-    store(slot[_STAKE], 0, _in_slot(setup, pot, offer, pile, ahead), WIDTH)
-    store(slot[_TIE_STAKE], 0, _in_slot(setup, values * 2, offer, pile, ahead), WIDTH)
+    captures = wins * values + spoils - (pot - ties * values * 2) * (1 / rules.players)
+    edge = wins + ties * 0.5 - _all(1 / rules.players)
+    store(slot[_TIES], 0, _in_slot(rules, ties, offer, pile, ahead), WIDTH)
+    store(slot[_EDGE], 0, _in_slot(rules, edge, offer, pile, ahead), WIDTH)
+    store(slot[_STAKE], 0, _in_slot(rules, pot, offer, pile, ahead), WIDTH)
+    store(slot[_TIE_STAKE], 0, _in_slot(rules, values * 2, offer, pile, ahead), WIDTH)
     # The last slot followed stands in for all the later ones of the pile.
     weight = pile - ahead if ahead == AHEAD - 1 else 1
-    return _in_slot(setup, captures, offer, pile, ahead) * weight
+    return _in_slot(rules, captures, offer, pile, ahead) * weight
 
 
 @inlined
-def _in_slot(setup: Setup, by_rank: Lanes, offer: Lanes, pile: int, ahead: int) -> Lanes:
+def _in_slot(rules: CountingRules, by_rank: Lanes, offer: Lanes, pile: int, ahead: int) -> Lanes:
     """After each pick, the mean over the ranks that the slot may hold."""
     if ahead == 0:
         return by_rank
     if ahead < pile:
         return (_all(add_up(offer * by_rank)) - by_rank) * (1 / (pile - 1))
-    return _all(add_up(by_rank * filled(1, setup.ranks)) / setup.ranks)
+    return _all(add_up(by_rank * filled(1, rules.ranks)) / rules.ranks)
 
 
 @inlined
-def _duel(setup: Setup, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any]:
+def _duel(rules: CountingRules, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any]:
     """For each rank in a slot: its chances to win and to tie, and the value that it takes.
 
     The last item is the mean value of the cards that it meets.
     """
-    values = load(setup.values, 0, setup.ranks)
+    values = load(rules.values, 0, rules.ranks)
     wins = tops = _all(1)
     spoils, met_value = _all(0), np.float32(0)
-    for role in range(1, setup.players):
-        if not seen[setup.contenders_at + role]:
+    for role in range(1, rules.players):
+        if not seen[rules.contenders_at + role]:
             continue
-        known = _card_met(setup, seen, role, ahead)
-        met = known + usual_card(setup, seen, role) * (1 - add_up(known))
+        known = _card_met(rules, seen, role, ahead)
+        met = known + usual_card(rules, seen, role) * (1 - add_up(known))
         below = value_below = _all(0)
-        for rank in range(setup.ranks):
-            beaten = load(setup.beats[rank], 0, setup.ranks) * lane(met, rank)
+        for rank in range(rules.ranks):
+            beaten = load(rules.beats[rank], 0, rules.ranks) * lane(met, rank)
             below += beaten
-            value_below += beaten * setup.values[rank]
+            value_below += beaten * rules.values[rank]
         spoils = spoils * below + wins * value_below
         wins, tops = wins * below, tops * (below + met)
         met_value += add_up(met * values)
@@ -233,27 +247,27 @@ def _duel(setup: Setup, seen: Any, ahead: int) -> tuple[Lanes, Lanes, Lanes, Any
 
 
 @inlined
-def _card_met(setup: Setup, seen: Any, role: int, ahead: int) -> Lanes:
+def _card_met(rules: CountingRules, seen: Any, role: int, ahead: int) -> Lanes:
     if ahead >= AHEAD:
         return _all(0)
-    return load(seen, setup.meets_at + ((role - 1) * AHEAD + ahead) * setup.ranks, setup.ranks)
+    return load(seen, rules.meets_at + ((role - 1) * AHEAD + ahead) * rules.ranks, rules.ranks)
 
 
 @inlined
-def _meets_the_same(setup: Setup, seen: Any, ahead: int) -> bool:
+def _meets_the_same(rules: CountingRules, seen: Any, ahead: int) -> bool:
     """Whether a slot has the chances of the one before it, as within a pile."""
     change = _all(0)
-    for role in range(1, setup.players):
-        step = _card_met(setup, seen, role, ahead) - _card_met(setup, seen, role, ahead - 1)
+    for role in range(1, rules.players):
+        step = _card_met(rules, seen, role, ahead) - _card_met(rules, seen, role, ahead - 1)
         change += step * step
     return bool(add_up(change) == 0)
 
 
 @inlined
-def usual_card(setup: Setup, seen: Any, role: int) -> Lanes:
+def usual_card(rules: CountingRules, seen: Any, role: int) -> Lanes:
     """The chances for a card that the seat has yet to win: like its deck, or like any card."""
-    like = load(seen, setup.decks_at + role * setup.ranks, setup.ranks)
-    like += filled(0.25, setup.ranks)
+    like = load(seen, rules.decks_at + role * rules.ranks, rules.ranks)
+    like += filled(0.25, rules.ranks)
     chances: Lanes = like * (1 / add_up(like))
     return chances
 
@@ -267,13 +281,13 @@ def _chance_to_open(slots: Any, slot: int, round_size: int) -> Lanes:
 
 
 @inlined
-def _round_after(setup: Setup, slots: Any, start: int) -> tuple[Lanes, Lanes]:
+def _round_after(rules: CountingRules, slots: Any, start: int) -> tuple[Lanes, Lanes]:
     """The edge and the stake of a tie at a slot. With the tie choice, the best card turns up."""
-    stake, last = _get(slots, start, _TIE_STAKE), start + setup.face_down_cards + 1
-    edge, sign = _get(slots, last, _EDGE), 1 if setup.wants_cards else -1
+    stake, last = _get(slots, start, _TIE_STAKE), start + rules.face_down_cards + 1
+    edge, sign = _get(slots, last, _EDGE), 1 if rules.wants_cards else -1
     for slot in range(start + 1, last + 1):
         stake += _get(slots, slot, _STAKE)
-        if setup.tie_choice:
+        if rules.tie_choice:
             edge += clip((_get(slots, slot, _EDGE) - edge) * sign, 2) * sign
     return edge, stake
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import Setup, usual_card
+from drunkard_agents.counting.forecast import LINED_UP, MEETS_EQUAL, RANK, CountingRules, usual_card
 from drunkard_env.core.native import (
     WIDTH,
     Lanes,
@@ -36,13 +36,13 @@ _ROOM = 80
 
 
 def project(
-    setup: Setup, worlds: Records, observations: NDArray[np.float32]
+    rules: CountingRules, worlds: Records, observations: NDArray[np.float32]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Observations of trick orders with the gaps filled in, and (games, ranks, all prospects)."""
     seen = observations.copy()
-    prospects = np.empty((len(seen), SLOTS * PROSPECTS, setup.ranks), np.float32)
+    prospects = np.empty((len(seen), SLOTS * PROSPECTS, rules.ranks), np.float32)
     cards, opens = np.zeros((3, _ROOM, WIDTH), np.float32), np.zeros((_ROOM, _ROOM), np.float32)
-    _project(tuple(setup), worlds, seen, prospects, cards, opens)
+    _project(tuple(rules), worlds, seen, prospects, cards, opens)
     return seen, prospects.transpose(0, 2, 1)
 
 
@@ -51,16 +51,16 @@ def _project(
     fields: Any, worlds: Records, observations: Any, prospects: Any, cards: Any, opens: Any
 ) -> None:
     """`opens[slot, pairs]` is the chance that a trick opens there, with so many pairs lost."""
-    setup, mine, theirs, lost = Setup(*fields), cards[0], cards[1], cards[2]
+    rules, mine, theirs, lost = CountingRules(*fields), cards[0], cards[1], cards[2]
     for index in range(len(worlds)):
         game, seen = worlds[index], observations[index]
         pick = write_remembered_deck(game, to_move(game), 0, mine)
         size = write_remembered_deck(game, to_move(game), 1, theirs)
-        offer = _as_chances(load(seen, setup.offer_at, setup.ranks))
-        for slot in range(pick + SLOTS + _ROUNDS * (setup.face_down_cards + 1)):
+        offer = _as_chances(load(seen, rules.offer_at, rules.ranks))
+        for slot in range(pick + SLOTS + _ROUNDS * (rules.face_down_cards + 1)):
             if slot >= pick:
                 _put(mine, slot, offer)
-            _put(lost, slot, usual_card(setup, seen, 1) * 1e-3)
+            _put(lost, slot, usual_card(rules, seen, 1) * 1e-3)
             for pairs in range(slot + 1):
                 opens[slot, pairs] = slot == 0
         for slot in range(pick + SLOTS):
@@ -70,20 +70,20 @@ def _project(
                 for pairs in range(_fewest_pairs(size, slot), slot + 1):
                     opening += opens[slot, pairs]
                 rows = prospects[index][(slot - pick) * PROSPECTS :]
-                _write_prospects(setup, offer, _get(theirs, slot), opening, rows)
-            _play_trick(setup, cards, opens, size, slot)
-        _fill_in(setup, cards, size, pick, seen)
+                _write_prospects(rules, offer, _get(theirs, slot), opening, rows)
+            _play_trick(rules, cards, opens, size, slot)
+        _fill_in(rules, cards, size, pick, seen)
 
 
 @inlined
-def _play_trick(setup: Setup, cards: Any, opens: Any, size: int, start: int) -> None:
+def _play_trick(rules: CountingRules, cards: Any, opens: Any, size: int, start: int) -> None:
     """Each slot is taken to be independent of the others, and a lost pot to be shuffled."""
-    mine, lost, round_size = cards[0], cards[2], setup.face_down_cards + 1
+    mine, lost, round_size = cards[0], cards[2], rules.face_down_cards + 1
     my_card, their_card = _get(mine, start), _get(cards[1], start)
     chance, pot, end = 1.0, filled(0, 0), start
     for _ in range(_ROUNDS):
-        their_wins = their_card * _beating(setup, my_card)
-        my_losses = my_card * (filled(1, setup.ranks) - _beating(setup, their_card) - their_card)
+        their_wins = their_card * _beating(rules, my_card)
+        my_losses = my_card * (filled(1, rules.ranks) - _beating(rules, their_card) - their_card)
         loses, ties, slots = add_up(their_wins), add_up(my_card * their_card), end - start + 1
         card_lost = (pot * loses + their_wins + my_losses) * (chance / (2 * slots))
         for pairs in range(_fewest_pairs(size, end), start + 1):
@@ -102,9 +102,9 @@ def _play_trick(setup: Setup, cards: Any, opens: Any, size: int, start: int) -> 
             lifted += _their_card(cards, size, slot)
             pot += _get(mine, slot)
         my_card, their_card = _get(mine, end), _their_card(cards, size, end)
-        if setup.tie_choice:
+        if rules.tie_choice:
             their_card = _as_chances(lifted)
-            wanted = _beating(setup, their_card) * (1 if setup.wants_cards else -1)
+            wanted = _beating(rules, their_card) * (1 if rules.wants_cards else -1)
             for slot in range(end - round_size + 1, end):
                 if add_up((_get(mine, slot) - my_card) * wanted) > 0:
                     my_card = _get(mine, slot)
@@ -112,8 +112,10 @@ def _play_trick(setup: Setup, cards: Any, opens: Any, size: int, start: int) -> 
 
 
 @inlined
-def _write_prospects(setup: Setup, offer: Lanes, met: Lanes, opening: float, rows: Any) -> None:
-    wins, ranks = _beating(setup, met), setup.ranks
+def _write_prospects(
+    rules: CountingRules, offer: Lanes, met: Lanes, opening: float, rows: Any
+) -> None:
+    wins, ranks = _beating(rules, met), rules.ranks
     for row, lanes in enumerate(
         (
             wins,
@@ -127,14 +129,16 @@ def _write_prospects(setup: Setup, offer: Lanes, met: Lanes, opening: float, row
 
 
 @inlined
-def _fill_in(setup: Setup, cards: Any, size: int, pick: int, seen: Any) -> None:
+def _fill_in(rules: CountingRules, cards: Any, size: int, pick: int, seen: Any) -> None:
     """Write `meets` and `before` where they lie past the bottom of the opponent's deck."""
     for slot in range(max(pick - BEHIND, size), pick + AHEAD):
-        met, before = _get(cards[1], slot), setup.before_at + 3 * (BEHIND + slot - pick)
+        met = _get(cards[1], slot)
+        before = rules.before_at + rules.before_width * (BEHIND + slot - pick)
         if slot >= pick:
-            store(seen, setup.meets_at + (slot - pick) * setup.ranks, met, setup.ranks)
-        elif seen[before]:
-            seen[before + 1], seen[before + 2] = 1, add_up(_get(cards[0], slot) * met)
+            store(seen, rules.meets_at + (slot - pick) * rules.ranks, met, rules.ranks)
+        elif seen[before + RANK]:
+            seen[before + LINED_UP] = 1
+            seen[before + MEETS_EQUAL] = add_up(_get(cards[0], slot) * met)
 
 
 @inlined
@@ -149,11 +153,11 @@ def _fewest_pairs(size: int, slot: int) -> int:
 
 
 @inlined
-def _beating(setup: Setup, card: Lanes) -> Lanes:
+def _beating(rules: CountingRules, card: Lanes) -> Lanes:
     """The chance of each rank to beat this card."""
     chances = filled(0, 0)
-    for rank in range(setup.ranks):
-        chances += load(setup.beats[rank], 0, setup.ranks) * lane(card, rank)
+    for rank in range(rules.ranks):
+        chances += load(rules.beats[rank], 0, rules.ranks) * lane(card, rank)
     return chances
 
 

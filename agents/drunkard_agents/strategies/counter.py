@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import Setup, forecast, new_scratch, setup_for
+from drunkard_agents.counting.forecast import CountingRules, counting_rules, forecast, new_scratch
 from drunkard_agents.counting.values import fit_for
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy
@@ -20,23 +20,23 @@ class Counter(Agent):
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
-        setup, weights = setup_for(rules), np.array(fit_for(rules)["weights"], np.float32)
+        counting, weights = counting_rules(rules), np.array(fit_for(rules)["weights"], np.float32)
         width = observation_size(rules, self.view)
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             picks = np.empty(len(decisions.offers), np.int64)
             seen = check_observations(decisions.observations, self.view, width)
-            _pick_best(tuple(setup), weights, seen, *new_scratch(setup), picks)
+            _pick_best(tuple(counting), weights, seen, *new_scratch(counting), picks)
             return picks
 
         return policy
 
 
 @inlined
-def scores_of(setup: Setup, weights: Any, terms: Any, first: int, stop: int) -> Lanes:
+def scores_of(counting: CountingRules, weights: Any, terms: Any, first: int, stop: int) -> Lanes:
     scores = filled(0, 0)
     for term in range(first, stop):
-        scores += load(terms[term], 0, setup.ranks) * weights[term]
+        scores += load(terms[term], 0, counting.ranks) * weights[term]
     return scores
 
 
@@ -44,12 +44,13 @@ def scores_of(setup: Setup, weights: Any, terms: Any, first: int, stop: int) -> 
 def _pick_best(
     fields: Any, weights: Any, observations: Any, terms: Any, slots: Any, picks: Any
 ) -> None:
-    setup = Setup(*fields)  # Numba takes a plain tuple from Python far faster than a named one.
+    # Numba takes a plain tuple from Python far faster than a named one.
+    counting = CountingRules(*fields)
     for index in range(len(picks)):
         seen = observations[index]
-        first, stop = forecast(setup, seen, terms, slots)
-        scores = scores_of(setup, weights, terms, first, stop)
+        first, stop = forecast(counting, seen, terms, slots)
+        scores = scores_of(counting, weights, terms, first, stop)
         best, picks[index] = -np.inf, 0
-        for rank in range(setup.ranks):
-            if seen[setup.offer_at + rank] > 0 and lane(scores, rank) > best:
+        for rank in range(counting.ranks):
+            if seen[counting.offer_at + rank] > 0 and lane(scores, rank) > best:
                 best, picks[index] = lane(scores, rank), rank

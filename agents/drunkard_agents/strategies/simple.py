@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_agents.counting.forecast import RANK, in_tie_at
 from drunkard_env import Agent, Decisions, Rules, observation_layout
 from drunkard_env.agent import Policy
-from drunkard_env.core.native import kernel, scale_down
+from drunkard_env.core.native import lazy_kernel, scale_down
 from drunkard_env.layout import View, check_observations, observation_size
 
 
@@ -52,7 +53,7 @@ class Low(Agent):
         return lambda decisions: np.zeros(len(decisions.offers), np.int64)
 
 
-class Thumb(NamedTuple):
+class OrderingRule(NamedTuple):
     """A rule of thumb for ordering cards: look `back` so many of your own, and answer that card."""
 
     back: int
@@ -61,22 +62,24 @@ class Thumb(NamedTuple):
     after_low: int
 
 
-def rule_of_thumb(rules: Rules) -> Thumb:
+def rule_of_thumb(rules: Rules) -> OrderingRule:
     """The best of a family of such rules, found by trying them all against random play."""
     top, middle, queen = rules.ranks - 1, rules.ranks // 2, 2 * rules.ranks // 3
     sheds, whole_deck = rules.mode == "last_with_cards", rules.reorder == "deck"
-    by_turns = Thumb(1, middle, 0, top)
+    by_turns = OrderingRule(1, middle, 0, top)
     # A tie is settled by the card this many places after the one that starts it.
     settles = 1 if rules.tie_break == "face_up" else rules.face_down_cards + 1
     if settles == 1:
-        return Thumb(1, queen, 0, top * whole_deck) if sheds else Thumb(1, queen, top, 0)
+        return (
+            OrderingRule(1, queen, 0, top * whole_deck) if sheds else OrderingRule(1, queen, top, 0)
+        )
     if rules.tie_choice:
         return by_turns  # A tie then offers a high card and a low one.
     if sheds:
-        return Thumb(settles, queen, 0, top)  # Lose the ties that your high cards start.
+        return OrderingRule(settles, queen, 0, top)  # Lose the ties that your high cards start.
     if rules.players > 2:
         return by_turns
-    return Thumb(settles, middle, top, 0 if whole_deck else top)  # Win them.
+    return OrderingRule(settles, middle, top, 0 if whole_deck else top)  # Win them.
 
 
 class Heuristic(Agent):
@@ -89,22 +92,21 @@ class Heuristic(Agent):
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
-        thumb, width = rule_of_thumb(rules), observation_size(rules, self.view)
+        ordering, width = rule_of_thumb(rules), observation_size(rules, self.view)
         before = observation_layout(rules)["before"]
-        looked_back_at = before.slice.stop - thumb.back * before.shape[1]
-        in_tie = rules.ranks - 1 if rules.mode == "first_out" else 0
+        looked_back_at = before.slice.stop - ordering.back * before.shape[1] + RANK
+        tie_at, tie_pick = in_tie_at(rules), rules.ranks - 1 if rules.mode == "first_out" else 0
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             seen = check_observations(decisions.observations, self.view, width)
-            high = seen[:, looked_back_at] * rules.ranks > thumb.high_from + 0.5
-            return np.where(
-                seen[:, 0] > 0, in_tie, np.where(high, thumb.after_high, thumb.after_low)
-            )
+            high = seen[:, looked_back_at] * rules.ranks > ordering.high_from + 0.5
+            order_pick = np.where(high, ordering.after_high, ordering.after_low)
+            return np.where(seen[:, tie_at] > 0, tie_pick, order_pick)
 
         return policy
 
 
-@kernel
+@lazy_kernel
 def _pick_any_card(offers: Any, seeds: Any, picks: Any) -> None:
     for index in range(len(picks)):
         cards = 0

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import setup_for
+from drunkard_agents.counting.forecast import counting_rules
 from drunkard_agents.counting.projection import project
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.trained.inputs import RankInputs
-from drunkard_agents.trained.layers import Layer, Signals
+from drunkard_agents.trained.layers import Floats, Layer
 from drunkard_agents.trained.network import rank_scores
 from drunkard_agents.trained.pretrained import WEIGHTS
 from drunkard_env import Agent, Decisions, Rules
@@ -35,15 +35,16 @@ class Tracker(Agent):
         counter = Counter().bind(rules)
         if (rules.players, rules.reorder) != (2, "trick"):
             return counter
-        setup, inputs = setup_for(rules), TrackerInputs(rules)
+        counting, inputs = counting_rules(rules), TrackerInputs(rules)
         # In these games the counter's own weights did better than a network.
         by_counter = rules.mode == "first_out" and not has_tie_choice(rules)
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
-            picks, orders = np.array(counter(decisions)), decisions.observations[:, 0] == 0
+            picks = np.array(counter(decisions))
+            orders = decisions.observations[:, counting.in_tie_at] == 0
             worlds, seen = worlds_of(decisions).records[orders], decisions.observations[orders]
             if by_counter:
-                projected = project(setup, worlds, seen)[0]
+                projected = project(counting, worlds, seen)[0]
                 return np.array(counter(dataclasses.replace(decisions, observations=projected)))
             layers = _layers(rules.mode)
             picks[orders] = rank_scores(layers, "relu", *inputs(worlds, seen)).argmax(axis=1)
@@ -56,10 +57,10 @@ class TrackerInputs:
     """`RankInputs` of the projected observation, and then the rank's prospects."""
 
     def __init__(self, rules: Rules) -> None:
-        self._setup, self._inputs = setup_for(rules), RankInputs(rules)
+        self._counting, self._inputs = counting_rules(rules), RankInputs(rules)
 
-    def __call__(self, worlds: Records, observations: Signals) -> tuple[NDArray[np.bool_], Signals]:
-        seen, prospects = project(self._setup, worlds, observations)
+    def __call__(self, worlds: Records, observations: Floats) -> tuple[NDArray[np.bool_], Floats]:
+        seen, prospects = project(self._counting, worlds, observations)
         offered, rows = self._inputs(seen)
         return offered, np.hstack([rows, prospects[offered]])
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.trained.inputs import RankInputs
-from drunkard_agents.trained.layers import Activation, Layer
+from drunkard_agents.trained.layers import LSTM_GATES, Activation, Layer
 from drunkard_agents.trained.network import Kind, Network
 from drunkard_env import Rules
 from drunkard_env.checks import one_of, true_or_false, whole_number
@@ -119,7 +119,7 @@ def _check_shapes(network: Network) -> None:
     if network.kind != "plain":
         width, outputs = RankInputs(rules, view, network.kind == "forecast").width, 1
     for name, (weights, biases) in _named_layers(network).items():
-        gates = 4 if name == "lstm" else 1
+        gates = LSTM_GATES if name == "lstm" else 1
         units = len(biases) // gates
         inputs = width + units if name == "lstm" else width
         if biases.ndim != 1 or weights.shape != (inputs, gates * units) or len(biases) % gates:

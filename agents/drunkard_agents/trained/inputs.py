@@ -5,8 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import TERMS, Setup, forecast, new_scratch, setup_for
-from drunkard_agents.trained.recall import RECALL_WIDTH, recall
+from drunkard_agents.counting.forecast import (
+    TERMS,
+    CountingRules,
+    counting_rules,
+    forecast,
+    new_scratch,
+)
+from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH, last_cards
 from drunkard_env import Rules, observation_layout
 from drunkard_env.core.native import inlined, kernel
 from drunkard_env.layout import View, check_observations, observation_size
@@ -23,13 +29,13 @@ class RankInputs:
     It holds the observation, with each part that goes by rank cut down to this rank; the rank's
     height; three of the rules; and, with `forecast`, the counter's terms less their mean over the
     offer. Those need card memory, so a view without it has none. A window of events gives way to
-    what `recall` picks from it.
+    what `last_cards` picks from it.
     """
 
     def __init__(self, rules: Rules, view: View = "memory", forecast: bool = True) -> None:
         layout, ranks = observation_layout(rules, view), rules.ranks
         self._view, self._size = view, observation_size(rules, view)
-        self._offer, self._setup = layout["offer"].slice, setup_for(rules)
+        self._offer, self._counting = layout["offer"].slice, counting_rules(rules)
         self._window = layout.pop("events", None)
         columns = []
         for name, part in layout.items():
@@ -44,17 +50,17 @@ class RankInputs:
         self._fixed = np.ascontiguousarray(fixed, np.float32)
         terms = len(TERMS) if forecast and "meets" in layout else 0
         self._written = self._columns.shape[1] + fixed.shape[1] + terms
-        self.width: int = self._written + (RECALL_WIDTH if self._window else 0)
+        self.width: int = self._written + (LAST_CARDS_WIDTH if self._window else 0)
 
     def __call__(self, observations: Any) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
         """The ranks on offer as (games, ranks), and their rows in that order."""
         seen = check_observations(observations, self._view, self._size)
         offered = seen[:, self._offer] > 0
         rows = np.zeros((np.count_nonzero(offered), self._written), np.float32)
-        scratch = new_scratch(self._setup)
-        _write_rows(tuple(self._setup), self._columns, self._fixed, seen, *scratch, rows)
+        scratch = new_scratch(self._counting)
+        _write_rows(tuple(self._counting), self._columns, self._fixed, seen, *scratch, rows)
         if self._window:
-            rows = np.hstack([rows, recall(seen[:, self._window.slice], offered)])
+            rows = np.hstack([rows, last_cards(seen[:, self._window.slice], offered)])
         return offered, rows
 
 
@@ -62,13 +68,13 @@ class RankInputs:
 def _write_rows(
     fields: Any, columns: Any, fixed: Any, observations: Any, terms: Any, slots: Any, rows: Any
 ) -> None:
-    setup, row, terms_at = Setup(*fields), 0, columns.shape[1] + fixed.shape[1]
+    counting, row, terms_at = CountingRules(*fields), 0, columns.shape[1] + fixed.shape[1]
     for index in range(len(observations)):
         seen, start, first, stop = observations[index], row, 0, 0
         if rows.shape[1] > terms_at:
-            first, stop = forecast(setup, seen, terms, slots)
-        for rank in range(setup.ranks):
-            if seen[setup.offer_at + rank] > 0:
+            first, stop = forecast(counting, seen, terms, slots)
+        for rank in range(counting.ranks):
+            if seen[counting.offer_at + rank] > 0:
                 for column in range(columns.shape[1]):
                     rows[row, column] = seen[columns[rank, column]]
                 for column in range(fixed.shape[1]):
@@ -78,7 +84,7 @@ def _write_rows(
                 row += 1
         for column in range(terms_at + first, terms_at + stop):
             # With the sign, a term that is good in one mode is mostly good in the other.
-            _centre(rows[start:row], column, TERM_SCALE if setup.wants_cards else -TERM_SCALE)
+            _centre(rows[start:row], column, TERM_SCALE if counting.wants_cards else -TERM_SCALE)
 
 
 @inlined

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from drunkard_env.core.native import kernel
 
 Activation = Literal["relu", "tanh"]
-Signals = NDArray[np.float32]
+Floats = NDArray[np.float32]
+LSTM_GATES = 4
 
 
 class Layer(NamedTuple):
-    weights: Signals
+    weights: Floats
     """(inputs, outputs)"""
-    biases: Signals
+    biases: Floats
 
     @classmethod
     def read(cls, arrays: Mapping[str, Any], name: object) -> "Layer":
@@ -26,24 +27,26 @@ class Layer(NamedTuple):
     def arrays(self, name: object) -> dict[str, Any]:
         return {f"{of}_{name}": array for of, array in self._asdict().items()}
 
-    def __call__(self, inputs: Signals) -> Signals:
+    def __call__(self, inputs: Floats) -> Floats:
         outputs = np.empty((len(inputs), len(self.biases)), np.float32)
         _dense(inputs, self.weights, self.biases, outputs)
         return outputs
 
 
-def run_layers(layers: Sequence[Layer], activation: Activation, signals: Signals) -> Signals:
+def run_layers(layers: Sequence[Layer], activation: Activation, features: Floats) -> Floats:
     for layer in layers[:-1]:
-        signals = np.maximum(layer(signals), 0) if activation == "relu" else np.tanh(layer(signals))
-    return layers[-1](signals)
+        features = (
+            np.maximum(layer(features), 0) if activation == "relu" else np.tanh(layer(features))
+        )
+    return layers[-1](features)
 
 
-def run_lstm(gates: Layer, inputs: Signals, state: Signals) -> Signals:
-    """The next state: (rows, 2, width), output and cell. The gates are in torch's order."""
-    sums = gates(np.hstack([inputs, state[:, 0]]))
-    let_in, keep, _, let_out = np.hsplit(np.tanh(sums / 2) / 2 + 0.5, 4)
-    cell = keep * state[:, 1] + let_in * np.tanh(np.hsplit(sums, 4)[2])
-    return np.stack([let_out * np.tanh(cell), cell], axis=1)
+def run_lstm(gates: Layer, inputs: Floats, output: Floats, cell: Floats) -> tuple[Floats, Floats]:
+    """The next output and cell. The gates are in torch's order."""
+    sums = gates(np.hstack([inputs, output]))
+    let_in, keep, _, let_out = np.hsplit(np.tanh(sums / 2) / 2 + 0.5, LSTM_GATES)
+    next_cell: Any = keep * cell + let_in * np.tanh(np.hsplit(sums, LSTM_GATES)[2])
+    return let_out * np.tanh(next_cell), next_cell
 
 
 @kernel
@@ -54,7 +57,7 @@ def _dense(inputs: Any, weights: Any, biases: Any, outputs: Any) -> None:
         for column in range(len(sums)):
             sums[column] = biases[column]
         for source in range(len(weights)):
-            signal, line = inputs[row, source], weights[source]
-            if signal != 0:
+            feature, line = inputs[row, source], weights[source]
+            if feature != 0:
                 for column in range(len(sums)):
-                    sums[column] += signal * line[column]
+                    sums[column] += feature * line[column]

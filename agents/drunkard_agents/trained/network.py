@@ -7,9 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.trained.inputs import RankInputs
-from drunkard_agents.trained.layers import Activation, Layer, Signals, run_layers, run_lstm
+from drunkard_agents.trained.layers import (
+    LSTM_GATES,
+    Activation,
+    Floats,
+    Layer,
+    run_layers,
+    run_lstm,
+)
 from drunkard_env import Agent, Decisions, Rules
-from drunkard_env.agent import Policy
+from drunkard_env.agent import ByGame, Policy
 from drunkard_env.layout import View, check_observations, observation_size
 
 Kind = Literal["plain", "ranks", "forecast"]
@@ -50,13 +57,14 @@ class Network(Agent):
         if size != observation_size(rules, self.view):
             raise ValueError(f"this policy's {self.view} view has another size under these rules")
         inputs = RankInputs(rules, self.view, self.kind == "forecast")
-        memory = self.lstm and _Memory(self.lstm)
+        units = len(self.lstm.biases) // LSTM_GATES if self.lstm else 0
+        states = ByGame(np.zeros((2, units), np.float32))
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             seen = check_observations(decisions.observations, self.view, size)
             if self.kind == "plain":
-                signals = memory.recall(decisions, seen) if memory else seen
-                scores = run_layers(self.layers, self.activation, signals)
+                features = _lstm_step(self.lstm, states, decisions, seen) if self.lstm else seen
+                scores = run_layers(self.layers, self.activation, features)
                 if self.masked:
                     scores[decisions.offers == 0] = -np.inf
             else:
@@ -71,25 +79,15 @@ class Network(Agent):
 
 
 def rank_scores(
-    layers: list[Layer], activation: Activation, offered: NDArray[np.bool_], rows: Signals
-) -> Signals:
+    layers: list[Layer], activation: Activation, offered: NDArray[np.bool_], rows: Floats
+) -> Floats:
     scores = np.full(offered.shape, -np.inf, np.float32)
     scores[offered] = run_layers(layers, activation, rows)[:, 0]
     return scores
 
 
-class _Memory:
-    """An LSTM's state in each game under way."""
-
-    def __init__(self, gates: Layer) -> None:
-        self._gates, self._states = gates, dict[int, Signals]()
-        self._blank = np.zeros((2, len(gates.biases) // 4), np.float32)
-
-    def recall(self, decisions: Decisions, seen: Signals) -> Signals:
-        games = decisions.games.tolist()
-        before = np.stack([self._states.get(game, self._blank) for game in games])
-        before[decisions.starts] = 0
-        after = run_lstm(self._gates, seen, before)
-        # A row that was not copied would keep its whole batch alive.
-        self._states.update(zip(games, map(np.copy, after), strict=True))
-        return np.ascontiguousarray(after[:, 0])
+def _lstm_step(gates: Layer, states: ByGame, decisions: Decisions, seen: Floats) -> Floats:
+    """Move each game's state on, and return the LSTM's output."""
+    output, cell = run_lstm(gates, seen, *states.of(decisions).swapaxes(0, 1))
+    states.keep(decisions, np.stack([output, cell], axis=1))
+    return output

@@ -1,0 +1,186 @@
+"""The price of a pick: how much likelier it is to lose than a reference pick, by short rollouts.
+
+`search`, the hints and the review all take their prices from here.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_agents.counting.values import card_values, fit_for
+from drunkard_agents.strategies.simple import OrderingRule, rule_of_thumb
+from drunkard_env import Rules
+from drunkard_env.core.native import (
+    Record,
+    Records,
+    branch,
+    cards_laid,
+    deck_value,
+    draw_world,
+    each_bit,
+    in_tie,
+    inlined,
+    is_in,
+    kernel,
+    lays_through_offer,
+    pick,
+    play_until,
+    rank_before_pick,
+    rank_meant,
+    ranks_on_offer,
+    share_of_loss,
+    to_move,
+)
+
+LAYS_AFTER_PILE = 5
+"""Longer rollouts add more noise than they see."""
+_LAYS_PER_WORLD = 16
+"""Drawing a world takes about as long as so many lays."""
+_HOPELESS = 2.5
+"""On a budget, a pick is dropped once it is behind by so many standard errors."""
+_SKILL = 1.4
+"""Good play is stronger than the counter's, whose loser rate is the one on file."""
+
+
+class RolloutSettings(NamedTuple):
+    players: int
+    ranks: int
+    first_out: bool
+    cheat: bool
+    worlds: int
+    """How many to draw for each decision. With 0, the budget says when to stop."""
+    budget: float
+    """The lays for a typical decision."""
+    values: NDArray[np.float32]
+    usual_risk: float
+    drift: float
+    ordering: OrderingRule
+
+
+class Prices(NamedTuple):
+    """One row a game. A rank that was not tried, or was dropped, has the cost NaN."""
+
+    references: NDArray[np.int64]
+    risks: NDArray[np.float64]
+    """The chance of losing after the reference pick."""
+    costs: NDArray[np.float64]
+    """What each rank adds to that chance."""
+    errors: NDArray[np.float64]
+    """The standard error of each cost."""
+
+
+def rollout_settings(
+    rules: Rules, worlds: int = 0, budget: float = 0.0, cheat: bool = False
+) -> RolloutSettings:
+    # In a gambler's ruin from an even start, this drift gives the counter's loser rate.
+    rate = fit_for(rules)["loser_rate"]
+    drift = _SKILL * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
+    return RolloutSettings(
+        players=rules.players,
+        ranks=rules.ranks,
+        first_out=rules.mode == "first_out",
+        cheat=cheat,
+        worlds=worlds,
+        budget=budget,
+        values=card_values(rules),
+        usual_risk=rate,
+        drift=drift,
+        ordering=rule_of_thumb(rules),
+    )
+
+
+def price_picks(
+    settings: RolloutSettings,
+    games: Records,
+    seeds: NDArray[np.uint64],
+    references: Any,
+    wanted: NDArray[np.bool_],
+) -> Prices:
+    """Try each game's reference pick and its `wanted` ranks, all in the same sampled worlds."""
+    prices = Prices(np.array(references), np.zeros(len(games)), *np.zeros((2, *wanted.shape)))
+    masks = wanted @ (1 << np.arange(settings.ranks))
+    scratch = np.empty(2, games.dtype), np.zeros(settings.ranks)
+    _price_games(settings, games, seeds, masks, *scratch, prices)
+    return prices
+
+
+@kernel
+def _price_games(
+    settings: RolloutSettings,
+    games: Records,
+    seeds: Any,
+    masks: Any,
+    copies: Records,
+    risks: Any,
+    prices: Prices,
+) -> None:
+    for index in range(len(games)):
+        game, seat = games[index], to_move(games[index])
+        reference = prices.references[index] = rank_meant(game, prices.references[index])
+        ranks = masks[index] & ranks_on_offer(game, seat) | 1 << reference
+        lays = lays_through_offer(game, seat) + LAYS_AFTER_PILE
+        costs, squares = prices.costs[index], prices.errors[index]  # Sums, until the end.
+        worlds, spent, total_risk = 0, 0, 0.0
+        while not _is_enough(settings, worlds, spent, total_risk, ranks == 1 << reference):
+            copies[0] = game
+            draw_world(game, copies[0], seat, settings.cheat, branch(seeds[index], worlds))
+            for rank in each_bit(ranks):
+                copies[1] = copies[0]
+                risks[rank] = roll_out(settings, copies[1], seat, rank, lays)
+                spent += lays
+            worlds, spent = worlds + 1, spent + _LAYS_PER_WORLD
+            total_risk += risks[reference]
+            for rank in each_bit(ranks):
+                costs[rank] += risks[rank] - risks[reference]
+                squares[rank] += (risks[rank] - risks[reference]) ** 2
+                if settings.budget and costs[rank] > _HOPELESS * math.sqrt(squares[rank]):
+                    ranks -= 1 << rank
+        prices.risks[index] = total_risk / worlds
+        for rank in range(settings.ranks):
+            costs[rank] = costs[rank] / worlds if ranks >> rank & 1 else np.nan
+            prices.errors[index, rank] = math.sqrt(squares[rank]) / worlds
+
+
+@inlined
+def _is_enough(
+    settings: RolloutSettings, worlds: int, spent: int, total_risk: float, settled: bool
+) -> bool:
+    if settings.worlds:
+        return worlds == settings.worlds
+    # Little can be gained in a game that is all but safe, so the budget goes by the risk.
+    usual = settings.usual_risk
+    urgency = min(math.sqrt((total_risk + usual) / (worlds + 1) / usual), 2)
+    return settled or spent >= settings.budget * urgency
+
+
+@inlined
+def roll_out(settings: RolloutSettings, game: Record, seat: int, rank: int, lays: int) -> float:
+    """The seat's expected loss after a pick, playing on by rule of thumb against random play."""
+    until = cards_laid(game, seat) + lays
+    pick(game, rank)
+    while play_until(game, seat, until):
+        pick(game, _by_rule_of_thumb(settings, game, seat))
+    return _risk(settings, game, seat) if is_in(game, seat) else share_of_loss(game, seat)
+
+
+@inlined
+def _by_rule_of_thumb(settings: RolloutSettings, game: Record, seat: int) -> int:
+    if in_tie(game):
+        return settings.ranks - 1 if settings.first_out else 0
+    high = rank_before_pick(game, seat, settings.ordering.back) >= settings.ordering.high_from
+    return settings.ordering.after_high if high else settings.ordering.after_low
+
+
+@inlined
+def _risk(settings: RolloutSettings, game: Record, seat: int) -> float:
+    """The expected loss from the value of each deck, bent by the seat's edge in later play."""
+    mine = everyone = 0.0
+    for holder in range(settings.players):
+        if is_in(game, holder):
+            strength = deck_value(game, holder, settings.values, 1e-3)
+            danger = 1 / strength if settings.first_out else strength
+            everyone += danger
+            mine += danger * (holder == seat)
+    return math.expm1(settings.drift * mine / everyone) / math.expm1(settings.drift)
