@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env.agent import AgentLike
-from drunkard_env.cards import Hands, card_name, check_hands
+from drunkard_env.cards import Hands, card_name
 from drunkard_env.checks import one_of, seed_bits, whole_number
 from drunkard_env.core import Batch, Rows, State
+from drunkard_env.core.replay import start_of
 from drunkard_env.layout import VIEWS, View
 from drunkard_env.rules import Decision, Rules, check_rules
-from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game
+from drunkard_env.saved import SavedGame, game_file, game_text, read_saved_game
 from drunkard_env.seating import Advisers
 
 
@@ -29,12 +30,13 @@ class Game:
         self, rules: Rules | None = None, seed: int | None = None, hands: Hands | None = None
     ) -> None:
         rules = Rules() if rules is None else check_rules(rules)
-        batch, dealt, bits = Batch(rules, 1), check_hands(hands, rules), seed_bits(seed)
+        batch, bits = Batch(rules, 1), seed_bits(seed)
         batch.seat([list(VIEWS)] * rules.players)
         batch.keep_history()
         batch.seed(batch.rows, bits, seats=0)
         batch.deal(batch.rows, hands)
-        named = [[card_name(card, rules) for card in hand if card >= 0] for hand in dealt.tolist()]
+        given = [] if hands is None else start_of(batch)[1]
+        named = [[card_name(card, rules) for card in hand] for hand in given]
         self._start(batch, SavedGame(rules, bits, named or None, []))
 
     def _start(self, batch: Batch, saved: SavedGame | None) -> None:
@@ -136,7 +138,7 @@ class Game:
 
         It replaces a saved game or an empty file, and refuses any other.
         """
-        write_saved_game(Path(path), saved_form(self))
+        game_file(Path(path), overwrite=True).write(game_text(saved_form(self)))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -15,7 +15,7 @@ _NOTHING_YET: tuple[Event, list[int], list[int]] = (Event.LOOK, [], [])
 """A game stops only where somebody looks at cards, or at its end."""
 
 
-class Beat(NamedTuple):
+class Moment(NamedTuple):
     kind: Event
     words: str
     scene: Scene
@@ -34,7 +34,7 @@ class Story:
         self.put_under: list[int] = []
         """All the won cards that the viewer has put in order, the latest last."""
 
-    def tell(self) -> Iterator[Beat]:
+    def tell(self) -> Iterator[Moment]:
         """All that has happened since the last call."""
         events = batch_of(self._game).events(0, self._viewer, since_pick=False)[self._told :]
         events[:, 1] = (events[:, 1] + self._viewer) % self._rules.players
@@ -47,10 +47,10 @@ class Story:
             if kind in (Event.OPEN, Event.FACE_UP) and next_kind != Event.TAKE:
                 words += " A tie!"
             if kind == Event.TAKE:  # Show what is taken, not the empty table.
-                yield Beat(kind, words, dataclasses.replace(before, caption=words))
+                yield Moment(kind, words, dataclasses.replace(before, caption=words))
             else:
                 offer = cards if kind in (Event.LOOK, Event.PUT) else []
-                yield Beat(kind, words, self.scene(words, offer))
+                yield Moment(kind, words, self.scene(words, offer))
 
     def scene(self, caption: str, offer: Sequence[int] = ()) -> Scene:
         sizes, playing, laid = (
@@ -91,14 +91,14 @@ class Story:
         return f"{says(self._names[seat], verb)} {rest} {listed}."
 
 
-def lines_of(beats: Iterable[Beat]) -> Iterator[str]:
+def lines_of(moments: Iterable[Moment]) -> Iterator[str]:
     """One line a trick."""
     line: list[str] = []
-    for beat in beats:
-        if beat.kind == Event.OPEN and line:
+    for moment in moments:
+        if moment.kind == Event.OPEN and line:
             yield " ".join(line)
             line = []
-        line.append(beat.words)
+        line.append(moment.words)
     if line:
         yield " ".join(line)
 

@@ -1,5 +1,6 @@
 """Games that differ only in what a seat cannot know must look the same to it."""
 
+import functools
 import itertools
 import random
 
@@ -10,11 +11,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from drunkard_agents import make_agent
+from drunkard_agents.registry import AGENTS
 from drunkard_env import Agent, Game
+from drunkard_env.core import Batch
+from drunkard_env.layout import VIEWS
+from drunkard_training import review
+from drunkard_training.play.hint import hint
+from drunkard_training.reviewing import picks
 from tests.games import any_rules, positions, record_of, rules_of, seeds
 
-HONEST = [make_agent(name) for name in ("random", "high", "low", "heuristic", "counter")]
-HONEST += [make_agent("ppo"), make_agent("tracker"), make_agent("search", budget=300)]
+BUNDLED = [make_agent(name, **({"budget": 300} if name == "search" else {})) for name in AGENTS]
+HONEST = [agent for agent in BUNDLED if not VIEWS[agent.view].cheats]
 
 
 def histories(rules, view, games):
@@ -56,13 +63,21 @@ def test_that_check_catches_the_open_view():
 @settings(max_examples=60)
 @given(any_rules(), seeds)
 def test_every_honest_agent_picks_alike_in_games_that_look_alike(rules, seed):
+    agents = [agent for agent in HONEST if can_play(agent, rules)]
     for game in itertools.islice(positions(rules, seed), 0, 100, 9):
-        assert_same_picks(game, HONEST)
+        assert_same_picks(game, agents)
 
 
-def test_those_made_for_the_default_game_do_too():
+def can_play(agent, rules):
+    try:
+        return bool(agent.bind(rules))
+    except ValueError:
+        return False
+
+
+def test_all_of_them_do_in_the_default_game():
     for game in positions(rules_of(), 0):
-        assert_same_picks(game, [make_agent("self_play"), make_agent("tracker")])
+        assert_same_picks(game, HONEST)
 
 
 def test_that_check_catches_the_clairvoyant():
@@ -78,6 +93,48 @@ def assert_same_picks(game, agents):
     record_of(twins[1])["streams"][seat] = record_of(game)["streams"][seat]
     for agent in agents:
         assert twins[0].ask(agent) == twins[1].ask(agent)
+
+
+def reviews_by_history():
+    """Many deals of a tiny deck, up to seat 0's first pick. Its price is filed under all it saw."""
+    filed = {}
+    for seed in range(60):
+        game = Game(rules_of(ranks=3), seed)
+        if game.to_move == 0:
+            seen = game.events(0).tobytes()
+            game.choose(max(game.offer))
+            filed.setdefault(seen, []).extend(review(game, seat=0).picks)
+    return filed.values()
+
+
+def hints_in_twins(rules):
+    for game in itertools.islice(positions(rules, 0), 0, 40, 8):
+        yield hint(game), hint(game.resample(game.to_move, 1))
+
+
+def test_picks_that_look_alike_get_the_same_price():
+    groups = reviews_by_history()
+    assert any(len(group) > 1 and group[0].cost for group in groups)
+    assert all(len(set(group)) == 1 for group in groups)
+    for rules in (rules_of(), rules_of("deck", players=3), rules_of("tie", mode="first_out")):
+        assert all(one == other for one, other in hints_in_twins(rules))
+
+
+def test_those_checks_catch_prices_from_the_real_deal(monkeypatch):
+    monkeypatch.setattr(Batch, "redrawn", redrawn_only_by_resample(Batch.redrawn))
+    cheating = functools.partial(picks.rollout_settings, cheat=True)
+    monkeypatch.setattr(picks, "rollout_settings", cheating)
+    assert any(len(set(group)) > 1 for group in reviews_by_history())
+    assert any(one != other for one, other in hints_in_twins(rules_of()))
+
+
+def redrawn_only_by_resample(redrawn):
+    """`hints_in_twins` resamples with the seed 1. Any other call gets the real cards."""
+    return lambda batch, rows, seats, cheat, seeds: (
+        redrawn(batch, rows, seats, cheat, seeds)
+        if seeds[0] == 1
+        else Batch(batch.rules, batch.records[rows])
+    )
 
 
 def test_a_planner_gets_whole_games_that_differ_in_the_hidden_cards():

@@ -8,7 +8,9 @@ import pytest
 from PIL import Image
 
 from drunkard_env import Game
+from drunkard_training import review
 from drunkard_training.play.hint import hint
+from drunkard_training.play.saving import command_line
 from tests.games import KING, TEN, rules_of
 from tests.training.runs import read
 
@@ -30,7 +32,7 @@ def test_a_typo_a_hint_a_pick_and_the_rest_on_request(play, drunkard):
     assert "would pick" in printed
     game = Game.load("game.json")
     assert read("game.json")["picks"][0] == 1
-    assert printed.splitlines()[-2].endswith(f"after {game.tricks} tricks.")
+    assert f"after {game.tricks} tricks.\nThe game is saved in game.json\n" in printed
     for told in (printed, drunkard("replay", "game.json")):
         assert re.findall(r"^Trick (\d+):", told, re.MULTILINE) == [
             str(n + 1) for n in range(game.tricks)
@@ -87,7 +89,7 @@ def test_a_hint_gives_the_odds():
     """The last tie settles it. Of the 28 unseen cards, 3 equal each pick and share the loss. The
     king loses to the 4 aces, and the seven, as the lowest rank, to the 21 that are no ace."""
     game = Game(rules_of(ranks=8, mode="first_out"), hands=[["9", "K", "7"], ["9", 3, 3]])
-    odds = {rank: float(odds) for rank, odds in re.findall(r"(\w+) +([\d.]+)%  \(", hint(game))}
+    odds = {rank: float(odds) for rank, odds in re.findall(r"(\w+) +([\d.]+)%", hint(game))}
     assert odds == pytest.approx({"7": 100 * 22.5 / 28, "K": 100 * 5.5 / 28}, abs=3)
 
 
@@ -97,7 +99,7 @@ def test_a_hint_is_the_same_whatever_the_hidden_cards_are():
         hands = [f"Q K J {mine}".split(), f"Q {theirs}".split()]
         hints.add(hint(Game(rules, seed=len(hints), hands=hands)))
     assert len(hints) == 1
-    assert len(set(re.findall(r"([\d.]+)%  \(", hints.pop())) - {"0.0", "100.0"}) == 2
+    assert len(set(re.findall(r" ([\d.]+)%", hints.pop())) - {"0.0", "100.0"}) == 2
 
 
 @pytest.mark.parametrize(
@@ -122,6 +124,57 @@ def test_the_printed_command_resumes_the_game(play, drunkard):
     assert after | {"picks": after["picks"][: len(before["picks"])]} == before
     assert "is over" in drunkard("play", "--resume", "my game.json", fails=True)
     assert "leave out" in drunkard("play", "--resume", "my game.json", "--seed", 1, fails=True)
+
+
+def test_the_printed_command_has_the_quotes_of_its_system(monkeypatch):
+    words = ["--resume", "my game.json", r"C:\games\a.json", "a&b.json"]
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.platform", "win32")
+        assert command_line(words) == r'--resume "my game.json" C:\games\a.json "a&b.json"'
+        patch.setattr("sys.platform", "linux")
+        assert shlex.split(command_line(words)) == words
+
+
+def test_the_game_ends_with_the_three_costliest_picks_at_the_prices_of_the_hints(play):
+    printed = play(["hint", *"AKQJT9876" * 12, "finish"], "--save", "game.json")
+    found = review(Game.load("game.json"))
+    assert len(found.mistakes) > 3
+    listed = printed.split("Your costliest picks:\n")[1].splitlines()
+    assert listed[:3] == [f"  {pick}" for pick in found.mistakes[:3]]
+    assert listed[3] == found.assumed[0]
+    first = found.picks[0]
+    assert re.search(rf"{'6789TJQKA'[first.rank]} +{first.chance:.1%}", printed.replace("10", "T"))
+
+
+def test_undo_takes_back_one_pick_and_all_that_followed(play):
+    hands = [["A♠", "9♠", "K♠", "7♠", "Q♠"], ["8♠", "9♥", "6♥", "6♦", "10♠"]]
+    Game(hands=hands).save("game.json")
+    prompts = play(["undo", "8", "k", "undo"], "--resume", "game.json").split("\n> ")
+    assert "no pick to take back" in prompts[1]
+    assert prompts[4].startswith("undo\nYou take back the K.\n")
+    assert prompts[4].split("\n\n")[-1] == prompts[2].split("\n\n")[-1]
+    assert read("game.json")["picks"] == [2]
+    play(["undo", "a"], "--resume", "game.json")
+    assert read("game.json")["picks"] == [8]
+
+
+def test_each_pick_is_on_disk_before_the_next_prompt(drunkard, monkeypatch):
+    Path("unfinished-game.json").write_text("mine", encoding="utf-8")
+    spare, lines, on_disk = Path("unfinished-game-2.json"), iter(["7", "finish"]), []
+
+    def typing(prompt):
+        on_disk.append(spare.exists() and read(spare)["picks"][0])
+        return next(lines)
+
+    monkeypatch.setattr("builtins.input", typing)
+    assert "saved" not in drunkard("play", "--seed", 0)
+    assert on_disk == [False, 1]
+    assert [path.read_text(encoding="utf-8") for path in Path().iterdir()] == ["mine"]
+
+
+def test_leaving_without_save_keeps_the_game(play):
+    assert "--resume unfinished-game.json" in play(["7", "quit"])
+    assert read("unfinished-game.json")["picks"][0] == 1
 
 
 def test_a_released_game_resumes(play):
@@ -164,7 +217,7 @@ def test_a_file_that_appears_during_the_game_is_kept_and_so_is_the_game(drunkard
 
 
 def test_a_terminal_without_the_suits_gets_letters(play, monkeypatch):
-    screen = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)
+    screen = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\n", write_through=True)
     monkeypatch.setattr("sys.stdout", screen)
     play(["help"])
     shown = screen.buffer.getvalue().decode("cp1252")

@@ -21,12 +21,14 @@ if TYPE_CHECKING:
     from drunkard_training.learning.sweep import Sweep
     from drunkard_training.learning.training import train
     from drunkard_training.learning.vec_env import DrunkardVecEnv
+    from drunkard_training.reviewing.picks import Pick
+    from drunkard_training.reviewing.reviews import GameReview, PolicyReview, review
 
 __all__ = [  # noqa: RUF022
-    "DrunkardVecEnv", "RankPolicy", "compare", "evaluate", "train",
+    "DrunkardVecEnv", "RankPolicy", "compare", "evaluate", "review", "train",
     # The types that their signatures name
     "Comparison", "Outcomes", "Pair", "Result", "Run", "Standing", "Sweep", "Verdict", "Wrappers",
-    "AgentView",
+    "AgentView", "GameReview", "Pick", "PolicyReview",
 ]  # fmt: skip
 
 _MODULES = {
@@ -36,6 +38,7 @@ _MODULES = {
     **dict.fromkeys(["AgentView", "Wrappers", "evaluate"], "evaluation.measuring"),
     "Run": "learning.run",
     "Sweep": "learning.sweep",
+    **dict.fromkeys(["GameReview", "Pick", "PolicyReview", "review"], "reviewing.reviews"),
     "RankPolicy": "learning.rank_policy",
     "train": "learning.training",
     "DrunkardVecEnv": "learning.vec_env",

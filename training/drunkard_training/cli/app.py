@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from drunkard_training.cli import benchmark, measure, play, train
+from drunkard_training.cli import benchmark, measure, play, review, train
 
 _PLAIN = dict(zip("♠♥♦♣┌┐└┘─│░–−×±…", [*"SHDC++++-|#--x", "+/-", "..."], strict=True))
 
@@ -28,6 +28,7 @@ for _command, _example in (
     (benchmark.benchmark, "--config benchmark.yaml --out reports/mine"),
     (measure.evaluate, "counter --opponent heuristic --rule mode=first_out"),
     (measure.compare, "submissions/*/agent.py --chdir --timeout 60 --csv"),
+    (review.review, "heuristic --html review.html"),
     (measure.simulate, "--rule variant=classic --games 1e6"),
     (measure.solve, "--rule ranks=3"),
     (play.play, "--opponent counter --save game.json"),

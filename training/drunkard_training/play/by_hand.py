@@ -4,23 +4,27 @@ import sys
 from collections.abc import Sequence
 
 from drunkard_env import Event, Rules
-from drunkard_env.cards import card_name, parse_card
+from drunkard_env.cards import card_name, parse_card, rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
 from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
-from drunkard_env.game import Game, state_of
+from drunkard_env.game import Game, saved_form, state_of
 from drunkard_env.seating import Player, SeatedPlayer, explain, resolve
-from drunkard_training.play.hint import ADVISER, hint
+from drunkard_training.play.hint import hint
+from drunkard_training.play.saving import Autosave
+from drunkard_training.reviewing.picks import REFERENCE
+from drunkard_training.reviewing.reviews import review
 
 _GOALS = {
     "last_with_cards": "Get rid of your cards: the last player with cards loses.",
     "first_out": "Keep your cards: the first player to run out loses.",
 }
-_HELP = """Type a card (a, Ace, 10, 10♥), or:
-  hint     what the card counter would pick, and your odds with each card
+_HELP = f"""Type a card (a, Ace, 10, 10♥), or:
+  hint     what {REFERENCE}, a card counter, would pick, and your odds with each card
   orders   let it order your cards while you keep the ties (or: orders AGENT, orders me)
   finish   let it play the rest of the game
+  undo     take back your last pick
   quit     leave the table"""
 
 
@@ -28,9 +32,14 @@ class GameByHand:
     """The opponents sit in order after the person. `orders_by` makes the person's orders."""
 
     def __init__(
-        self, game: Game, seat: int, opponents: Sequence[str], orders_by: str | None
+        self,
+        game: Game,
+        seat: int,
+        opponents: Sequence[str],
+        orders_by: str | None,
+        autosave: Autosave,
     ) -> None:
-        self._game, players = game, game.rules.players
+        self.game, players = game, game.rules.players
         self._seat = whole_number("seat", seat, 0, players - 1)
         names = list(opponents) * (players - 1) if len(opponents) == 1 else opponents
         if len(names) != players - 1:
@@ -43,29 +52,41 @@ class GameByHand:
         self._orders_by = None if orders_by is None else self._load(orders_by)
         self._names = seat_names(game.rules, seat)
         self._story, self._finishing = Story(game, self._names, seat), False
+        self._autosave, self._has_picked = autosave, False
 
     def play(self) -> None:
         """Returns when the game is over. Raises EOFError if the person leaves before that."""
-        game, others = self._game, self._opponents.items()
+        game, others = self.game, self._opponents.items()
         seated = ", ".join(f"seat {seat} is {player.label}" for seat, player in others)
         print(f"You have seat {self._seat}; {seated}.\n{_GOALS[game.rules.mode]}\n{_HELP}\n")
         if self._orders_by:
             self._say_who_orders()
-        while game.to_move is not None:
-            if game.to_move != self._seat:
-                game.choose(game.ask(self._opponents[game.to_move]))
+        while (seat := (game := self.game).to_move) is not None:
+            if seat != self._seat:
+                game.choose(game.ask(self._opponents[seat]))
             elif self._finishing:
-                game.choose(game.ask(ADVISER))
-            elif self._orders_by and game.decision != "tie":
+                game.choose(game.ask(REFERENCE))
+            elif not self._is_asked(game):
                 game.choose(game.ask(self._orders_by))
             else:
+                self.save()
                 self._ask_person()
+                self.save()
         self._catch_up()
         print(f"\n{ending(self._names, game.losers, game.tricks)}.")
 
+    def save(self) -> None:
+        self._autosave.save(self.game, self._has_picked)
+
+    def costliest_picks(self) -> str:
+        found = review(self.game, seat=self._seat)
+        listed = [f"  {pick}" for pick in found.mistakes[:3]]
+        heading = "Your costliest picks:" if listed else "You made no clear mistake."
+        return "\n".join([heading, *listed, *found.assumed])
+
     def flags(self) -> list[str]:
         """What a saved game does not hold: naming an agent there would let a file run code."""
-        flags = [] if self._game.to_move == self._seat else ["--seat", str(self._seat)]
+        flags = [] if self.game.to_move == self._seat else ["--seat", str(self._seat)]
         names = [player.name for player in self._opponents.values()]
         if any(name != "random" for name in names):
             flags += [word for name in names for word in ("--opponent", name)]
@@ -73,20 +94,20 @@ class GameByHand:
 
     def _load(self, name: str) -> Player:
         """One that cannot play these rules fails now."""
-        return SeatedPlayer(resolve(name), self._game.rules).player
+        return SeatedPlayer(resolve(name), self.game.rules).player
 
     def _catch_up(self) -> None:
-        beats = self._story.tell()
-        for line in lines_of(beat for beat in beats if beat.kind != Event.LOOK):
+        moments = self._story.tell()
+        for line in lines_of(moment for moment in moments if moment.kind != Event.LOOK):
             print(line)
 
     def _ask_person(self) -> None:
         """Until they pick, or hand the pick to an agent."""
         self._catch_up()
-        game, rules = self._game, self._game.rules
+        game, rules = self.game, self.game.rules
         scene = scene_of(rules, state_of(game), self._seat)
         print(f"\n{draw_text(scene)}{self._last_cards()}")
-        while not (self._finishing or (self._orders_by and game.decision != "tie")):
+        while self._is_asked(game) and not self._finishing:
             typed = input("> ").strip()
             if not sys.stdin.isatty():
                 print(typed)
@@ -96,26 +117,51 @@ class GameByHand:
             if command in ("finish", "auto"):
                 self._finishing = True
             elif command in ("orders", "order"):
-                self._hand_over(name.strip() or ADVISER)
+                self._hand_over(name.strip() or REFERENCE)
             elif typed.lower() in ("hint", "h"):
                 print(hint(game))
+            elif command == "undo":
+                if self._undo():
+                    return
             elif command in ("help", "?", ""):
                 print(_HELP)
             elif (rank := _rank_on_offer(typed, scene.offer, rules)) is not None:
                 game.choose(rank)
+                self._has_picked = True
                 return
             else:
                 offer = " ".join(card_name(card, rules) for card in scene.offer)
                 print(f"{typed[:20]!r} is not on offer. Pick one of {offer}, or type 'help'.")
 
+    def _is_asked(self, game: Game) -> bool:
+        return game.to_move == self._seat and (game.decision == "tie" or not self._orders_by)
+
+    def _undo(self) -> bool:
+        """Go back to the last pick that the person would be asked for, if there is one."""
+        saved = saved_form(self.game)
+        again, last = Game(saved.rules, saved.seed, saved.hands), None
+        for number, rank in enumerate(saved.picks):
+            last = number if self._is_asked(again) else last
+            again.choose(rank)
+        if last is None:
+            print("You have no pick to take back.")
+            return False
+        self.game = Game(saved.rules, saved.seed, saved.hands)
+        for rank in saved.picks[:last]:
+            self.game.choose(rank)
+        self._story = Story(self.game, self._names, self._seat)
+        list(self._story.tell())  # All of that has been told.
+        print(f"You take back the {rank_name(saved.picks[last], saved.rules)}.")
+        return True
+
     def _last_cards(self) -> str:
         """A line with the two cards before this pick, which the rules of thumb look back at."""
-        state = state_of(self._game)
+        state = state_of(self.game)
         if state.decision == "tie":
             return ""
         kept = state.deck_sizes[self._seat] if state.decision == "trick" else 0
         cards = (self._story.put_under[-kept:] if kept else []) + state.picked
-        names = ", and before it ".join(card_name(card, self._game.rules) for card in cards[:-3:-1])
+        names = ", and before it ".join(card_name(card, self.game.rules) for card in cards[:-3:-1])
         verb = "put under" if state.decision == "trick" else "placed"
         return f"\nThe last card that you {verb}: {names}" if cards else ""
 

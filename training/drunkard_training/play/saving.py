@@ -1,38 +1,43 @@
-"""Where a game or its GIF may be written."""
+"""Keeping a game by hand on disk, so that a closed terminal loses nothing."""
 
-import itertools
-from collections.abc import Callable
+import re
+import shlex
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
-from drunkard_env import Game
-from drunkard_env.saved import check_replaceable
+from drunkard_env.game import Game, saved_form
+from drunkard_env.saved import GuardedFile, free_name, game_file, game_text
+
+SPARE_FILE = Path("unfinished-game.json")
 
 
-def check_writable(path: Path, overwrite: bool, is_ours: Callable[[Path], bool], kind: str) -> None:
-    if not path.parent.is_dir() or path.is_dir():
-        raise ValueError(f"cannot write {path}: it must be a file in a folder that exists")
-    check_replaceable(path, is_ours, kind)
-    if path.exists() and not overwrite:
-        raise ValueError(f"{path} exists already: choose another name, or add --overwrite")
+class Autosave:
+    """Without a `path`, the game goes to a spare file, from its first pick until it is over."""
+
+    def __init__(self, path: Path | None, overwrite: bool) -> None:
+        self._is_spare = path is None
+        self._file: GuardedFile | None = game_file(path or free_name(SPARE_FILE), overwrite)
+        self.path: Path | None = None
+        """Where the game is now."""
+
+    def save(self, game: Game, has_begun: bool) -> None:
+        if not self._file or (self._is_spare and not (has_begun or self.path)):
+            return
+        try:
+            self.path = self._file.write(game_text(saved_form(game)))
+        except OSError as error:
+            if not self._is_spare:
+                raise
+            print(f"This game cannot be saved in this folder: {error.strerror}.")
+            self._file = None
+        if self._is_spare and game.over and self.path:
+            self.path.unlink()
+            self.path = None
 
 
-class SaveFile:
-    """If something else writes there during the game, both are kept."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._at_start = self._stamp()
-
-    def write(self, game: Game) -> Path:
-        path = self._path
-        if self._stamp() not in (self._at_start, None):
-            print(f"{path} has changed during the game, and is left as it is.")
-            others = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
-            path = next(other for other in others if not other.exists())
-        path.parent.mkdir(parents=True, exist_ok=True)
-        game.save(path)
-        return path
-
-    def _stamp(self) -> tuple[int, int, int] | None:
-        status = self._path.stat() if self._path.exists() else None
-        return status and (status.st_ino, status.st_size, status.st_mtime_ns)
+def command_line(words: Sequence[str]) -> str:
+    """To paste into a shell. cmd.exe knows only double quotes."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    return " ".join(word if re.fullmatch(r"[\w.:/\\-]+", word) else f'"{word}"' for word in words)

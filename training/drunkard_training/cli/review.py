@@ -1,0 +1,56 @@
+"""`drunkard review`."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from drunkard_training.cli.measure import ViewFlag
+from drunkard_training.cli.play import OverwriteFlag, write_and_tell
+from drunkard_training.cli.terminal import ChdirFlag, RuleFlags, progress_bar
+
+
+def review(
+    subject: Annotated[
+        str, typer.Argument(help="A saved game, ending in .json, or an agent as for evaluate.")
+    ],
+    html: Annotated[Path | None, typer.Option(help="Also write the review as a page.")] = None,
+    seat: Annotated[int | None, typer.Option(help="For a game: whose picks. [default: 0]")] = None,
+    games: Annotated[
+        str | None, typer.Option(metavar="N", help="For an agent: how many games. [default: 300]")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Fixes those games. [default: 0]")] = None,
+    opponent: Annotated[
+        str | None, typer.Option(help="The agent in all other seats. [default: random]")
+    ] = None,
+    rule: RuleFlags = None,
+    view: ViewFlag = None,
+    chdir: ChdirFlag = False,
+    overwrite: OverwriteFlag = False,
+) -> None:
+    """Put a price on every pick of a game or of an agent."""
+    from drunkard_env import Game
+    from drunkard_env.saved import GuardedFile
+    from drunkard_training.config.types import read_whole, rule_options
+    from drunkard_training.reviewing import reviews
+    from drunkard_training.reviewing.page import is_review_page
+
+    page = html and GuardedFile(html, "page of a review", is_review_page, overwrite)
+    count: Any = read_whole(games) if games else None
+    with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:  # Agents may print.
+        found = reviews.review(
+            Game.load(subject) if subject.lower().endswith(".json") else subject,
+            rule_options(rule) or None,
+            count,
+            seed,
+            opponent,
+            seat=seat,
+            view=view and view.lower(),
+            chdir=chdir,
+            progress=lambda done: report("Pricing", done, count or reviews.USUAL_GAMES),
+        )
+    print(found)
+    if page:
+        write_and_tell(page, "The page", found.to_html().encode())
