@@ -25,7 +25,6 @@ class Games:
         self._batch.seat([list(VIEWS)] * rules.players)
         self._seed_offsets = np.arange(count)
         self._to_move = np.full(count, NOBODY, np.int64)
-        self._offers = np.zeros((count, rules.ranks), np.int8)
         self._deal(self._batch.rows)
 
     def __len__(self) -> int:
@@ -104,8 +103,16 @@ class Games:
         self._run_on(rows)
 
     def _run_on(self, rows: Rows) -> None:
-        self._to_move[rows] = seats = self._batch.run_on(rows)
+        self._to_move[rows] = self._batch.run_on(rows)
         (self._waiting,) = (self._to_move != NOBODY).nonzero()
-        asked = rows[seats != NOBODY]
-        self._offers[rows[seats == NOBODY]] = 0
-        self._offers[asked] = self._batch.pending(asked).offers
+        self._known_offers: NDArray[np.int8] | None = None
+
+    @property
+    def _offers(self) -> NDArray[np.int8]:
+        """Read when first needed, so only once for a `choose` and the deal after it."""
+        if self._known_offers is None:
+            offers = self._known_offers = self._batch.pending(self._waiting).offers
+            if len(offers) < len(self):
+                self._known_offers = np.zeros((len(self), self.rules.ranks), np.int8)
+                self._known_offers[self._waiting] = offers
+        return self._known_offers
