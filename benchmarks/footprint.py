@@ -29,7 +29,7 @@ solve(Rules(ranks=3, suits=2))
 """
 
 
-def seconds_to_run(code: str = _START, cold: bool = False, **settings: str) -> Trial:
+def seconds_to_run(code: str, cold: bool = False, **settings: str) -> Trial:
     def trial() -> float:
         with tempfile.TemporaryDirectory() as empty:
             start = time.perf_counter()
@@ -44,12 +44,12 @@ def seconds_to_run(code: str = _START, cold: bool = False, **settings: str) -> T
 
 def seconds_to_first_step(cold: bool) -> Trial:
     """With an empty cache it is plain Python. Otherwise the round to warm up fills the cache."""
-    return seconds_to_run(cold=cold, DRUNKARD_COMPILE_AT_ONCE="0" if cold else "1")
+    return seconds_to_run(_START, cold=cold, DRUNKARD_COMPILE_AT_ONCE="0" if cold else "1")
 
 
-def seconds_to_compile_everything() -> Trial:
-    """Each main feature once, from an empty cache, with nothing left to plain Python."""
-    return seconds_to_run(_START + _JOURNEY, cold=True, DRUNKARD_COMPILE_AT_ONCE="1")
+def seconds_to_try_everything(at_once: bool) -> Trial:
+    """Each main feature once, from an empty cache. `at_once` leaves nothing to plain Python."""
+    return seconds_to_run(_START + _JOURNEY, cold=True, DRUNKARD_COMPILE_AT_ONCE=f"{at_once:d}")
 
 
 def seconds_to_stop() -> Trial:

@@ -9,7 +9,7 @@ from typing import Any
 from drunkard_env import Rules
 from drunkard_training.benchmark.folder import RESULTS_FILE, picture_path, read_results
 from drunkard_training.benchmark.report.findings import Findings
-from drunkard_training.benchmark.report.words import provenance
+from drunkard_training.benchmark.report.words import provenance, rule_set_name
 from drunkard_training.benchmark.report.writing import markdown, pictures_in
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -31,7 +31,13 @@ def pages(findings: Findings) -> dict[str, str]:
         "method": (
             f"Each agent played {config['games'] * config['main_factor']:,} games in each main "
             f"rule set, and {config['games']:,} in the others.\nThe agents that plan ahead are "
-            f"slow, and played {config['planner_games']:,}.\n{provenance(findings)}"
+            f"slow, and played {config['planner_games']:,}.\n"
+            + "".join(
+                f"`{more['agent']}` played {more['games']:,} in "
+                f"“{rule_set_name(Rules(**more['rules']))}”.\n"
+                for more in config.get("more_games", ())
+            )
+            + provenance(findings)
         ),
     }
     page = re.sub(

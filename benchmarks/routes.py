@@ -1,5 +1,6 @@
 """Trials of users' own agents, as `evaluate` and `compare` take them."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -46,6 +47,23 @@ def function_that_remembers() -> Trial:
 def wrapped_function() -> Trial:
     stack = [lambda env: gym.wrappers.FrameStackObservation(env, 4)]
     return rate_of(lambda: evaluate(lambda seen: 0, games=1000, wrappers=stack).games)
+
+
+def reviewing(games: int) -> Trial:
+    """The seconds that it takes to review a function: one game in full, or many for its cost."""
+    from drunkard_training import review
+
+    played, numbers = evaluate(lambda seen: 0, games=100), itertools.count()
+
+    def trial() -> float:
+        start, number = time.perf_counter(), next(numbers)
+        if games == 1:
+            review(played.game(number), seat=number % 2)
+        else:
+            review(lambda seen: 0, games=games)
+        return time.perf_counter() - start
+
+    return trial
 
 
 def marking(students: int, measure: str) -> Trial:

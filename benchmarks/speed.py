@@ -73,6 +73,18 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
             for name in ("Drunkard-v0", "CartPole-v1")
         },
     ),
+    "every-seat": (
+        "picks/s",
+        5,
+        {
+            f"{name}, {count:,} games": partial(setup, count=count)
+            for count in (128, 1024, ENVS)
+            for name, setup in (
+                ("Games", throughput.every_seat),
+                ("vector env, one thread", partial(throughput.vector, "Drunkard-v0", threads=1)),
+            )
+        },
+    ),
     "simulate": (
         "tricks/s",
         5,
@@ -103,6 +115,8 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
             "a function behind FrameStackObservation": routes.wrapped_function,
         },
     ),
+    "review-game": ("seconds", 51, {"one game": partial(routes.reviewing, 1)}),
+    "review": ("seconds", 3, {"300 games of a function": partial(routes.reviewing, 300)}),
     "marking": ("seconds", 1, {"30 files": partial(routes.marking, 30, "seconds")}),
     "marking-memory": (
         "peak MB",
@@ -123,16 +137,19 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
         "seconds",
         5,
         {
-            "import, make, reset and step": footprint.seconds_to_run,
-            "… as plain Python": partial(footprint.seconds_to_run, NUMBA_DISABLE_JIT="1"),
+            "import, make, reset and step": partial(footprint.seconds_to_first_step, cold=False),
+            "… with an empty cache": partial(footprint.seconds_to_first_step, cold=True),
             "drunkard --help": partial(footprint.seconds_to_run, HELP),
             "Ctrl-C to exit": footprint.seconds_to_stop,
         },
     ),
-    "first-start": (
+    "compile": (
         "seconds",
         1,
-        {"import, make, reset and step": partial(footprint.seconds_to_run, cold=True)},
+        {
+            "each main feature once": partial(footprint.seconds_to_try_everything, False),
+            "… compiling at once": partial(footprint.seconds_to_try_everything, True),
+        },
     ),
     "game-memory": ("bytes", 1, {"a two-player game": footprint.bytes_per_game}),
     "evaluate-memory": (

@@ -44,6 +44,24 @@ def vector(name: str, count: int, **arguments: Any) -> Trial:
     return rate_of(work)
 
 
+def every_seat(count: int) -> Trial:
+    """A self-play loop: observe, pick the lowest rank on offer, and deal finished games anew."""
+    from drunkard_env import Games  # A checkout given as --beside may lack it.
+
+    games = Games(count, seed=0)
+
+    def work() -> int:
+        picks = 0
+        for _ in range(1_000_000 // count):
+            games.observe()
+            picks += count - int(games.over.sum())
+            games.choose((games.offers > 0).argmax(axis=1))
+            games.deal_finished()
+        return picks
+
+    return rate_of(work)
+
+
 def simulated_tricks(players: int, threads: int) -> Trial:
     rules = Rules.from_options({"variant": "classic", "players": players})
     return rate_of(lambda: int(simulate(rules, 196_608, threads=threads).tricks.sum()))

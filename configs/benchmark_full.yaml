@@ -1,4 +1,4 @@
-# The figures of docs/results.md, in about a quarter of an hour. Then: make publish
+# The figures of docs/results.md, in about half an hour. Then: make publish
 format_version: 1
 seed: 1
 games: 10000
@@ -7,3 +7,8 @@ planner_games: 1500
 deal_games: 2e5
 exact_factor: 3
 round_robin_share: 0.1
+# These gaps are under a point, and need more games to show.
+more_games:
+  - {agent: search, games: 40000}
+  - {agent: counter, games: 1e6, rules: {players: 4, variant: reorder, mode: first_out}}
+  - {agent: counter, games: 1e6, rules: {players: 4, variant: reorder, mode: first_out, tie_break: face_up}}

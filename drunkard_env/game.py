@@ -117,9 +117,7 @@ class Game:
 
     def events(self, seat: int) -> NDArray[np.int8]:
         """All that a seat has seen since the deal, in the form of an env's `info["events"]`."""
-        events = self._batch.events(0, int(self._seats(seat)[0]), since_pick=False)
-        events[:, 2] >>= 2
-        return events
+        return self._batch.events(0, int(self._seats(seat)[0]), since_pick=False, ranks=True)
 
     def copy(self) -> Self:
         """An exact copy, hidden cards and random state included."""

@@ -16,7 +16,7 @@ Opponents: TypeAlias = AgentLike | Sequence[AgentLike | None] | None
 Watcher: TypeAlias = Callable[[Batch, Rows, int, Rows], None]
 """Gets some games of a batch, the role that has picked there, and the picks it is about to make."""
 
-GAMES_AT_ONCE = 4096
+GAMES_AT_ONCE = 2048
 """New games take the places of those that end, so that few calls serve only a few games."""
 
 

@@ -17,7 +17,7 @@ from drunkard_env.players import seat as seat_players
 from drunkard_env.recording import PickLog
 from drunkard_env.rules import Rules, rules_from_keywords
 from drunkard_env.seating import SeatedPlayer
-from drunkard_env.seating.info import HistoryOption, check_history, events_as, new_events
+from drunkard_env.seating.info import HistoryOption, check_history, events_as
 
 MAX_ENVS = 1 << 20
 
@@ -104,7 +104,7 @@ class Episodes:
 
     def events(self, row: int, seat: int) -> Any:
         """What the learner saw since its last step, in the form that `history` asks for."""
-        return events_as(self.history, new_events(self.batch, row, seat))
+        return events_as(self.history, self.batch.events(row, seat, ranks=True))
 
     def _seated_opponents(self) -> list[SeatedPlayer | None]:
         return seat_all(resolve_opponents(self._opponent, self.rules, self.view), self.rules)

@@ -26,15 +26,8 @@ def make_info(
 def pending_infos(batch: Batch, rows: Rows, pending: Pending) -> list[dict[str, Any]]:
     """What an env with `history=True` would give each seat to move."""
     masks, seats = (pending.offers > 0).astype(np.int8), pending.seats.tolist()
-    events = [new_events(batch, row, seat) for row, seat in zip(rows.tolist(), seats, strict=True)]
+    events = [batch.events(*each, ranks=True) for each in zip(rows.tolist(), seats, strict=True)]
     return list(map(make_info, masks, seats, pending.tricks.tolist(), events))
-
-
-def new_events(batch: Batch, row: int, seat: int) -> NDArray[np.int8]:
-    """(kind, role, rank) for all that the seat saw since its last pick."""
-    events = batch.events(row, seat)
-    events[:, 2] >>= 2
-    return events
 
 
 def events_as(history: HistoryOption, events: NDArray[np.int8]) -> Any:

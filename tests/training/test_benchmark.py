@@ -159,6 +159,18 @@ def test_habits_are_counted_before_an_agent_writes_to_its_decisions():
     assert sum(clean["habits"]["ties"]) > 0
 
 
+def test_more_games_lengthens_one_result_on_the_same_deals(drunkard):
+    options = settings(agents="[low, high]", rules="[{}, {mode: first_out}]", round_robin="null")
+    options += settings(main_factor=1)
+    more = settings(games=50, more_games="[{agent: low, games: 300, rules: {mode: first_out}}]")
+    drunkard("benchmark", "--out", "some", *options, *more)
+    drunkard("benchmark", "--out", "all", *options, *settings(games=300))
+    some, every = (Findings(read(f"{out}/results.json")) for out in ("some", "all"))
+    assert sorted(cell["games"] for cell in some.cells) == [50] * 5 + [300]
+    longer, usual = (results.cell(Rules(mode="first_out"), "low") for results in (some, every))
+    assert longer["loser_rate"] == usual["loser_rate"]
+
+
 def test_a_class_is_ranked_on_a_small_deck_alone(drunkard):
     Path("students.py").write_text("".join(f"s{n} = lambda _: {n % 3}\n" for n in range(40)))
     agents = ["low", *(f"students:s{number}" for number in range(40))]
@@ -182,6 +194,8 @@ def test_a_class_is_ranked_on_a_small_deck_alone(drunkard):
         ({"rules": "{ranks: 4}", "players": 3}, "either rules or players"),
         ({"rules": "{ranks: 5, players: 3}"}, "20 cards"),
         ({"agents": "nobody/*.py"}, "no file matches"),
+        ({"more_games": "[{agent: lwo, games: 9}]"}, "'lwo', which is not among the agents"),
+        ({"more_games": "[{agent: low, games: 9, rules: {ranks: 5}}]"}, "does not play"),
     ],
 )
 def test_a_plan_that_cannot_work_is_refused_at_once(drunkard, options, message):

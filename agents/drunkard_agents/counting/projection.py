@@ -26,6 +26,7 @@ from drunkard_env.core.native import (
 )
 from drunkard_env.layout import AHEAD, BEHIND
 
+COMPILES = "the agent tracker"
 SLOTS = 6
 """The pick's and those after it: as many as the pot of a tie fills."""
 PROSPECTS = 5

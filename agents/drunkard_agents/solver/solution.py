@@ -22,6 +22,7 @@ from drunkard_env.tabular.graph import (
 )
 from drunkard_env.tabular.states import FIRST_PICK, REWARDS, States, Table
 
+COMPILES = "the solver"
 _EQUALLY_GOOD = 1e-9
 
 

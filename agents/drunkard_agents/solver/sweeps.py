@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from drunkard_env.core.native import kernel
 from drunkard_env.tabular.graph import ENDINGS, Graph
 
+COMPILES = "the solver"
 TOLERANCE = 1e-10
 """Sweeps stop once no value changes by more than this share of its scale."""
 

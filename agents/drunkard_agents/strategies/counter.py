@@ -12,6 +12,8 @@ from drunkard_env.agent import Policy
 from drunkard_env.core.native import Lanes, filled, inlined, kernel, lane, load
 from drunkard_env.layout import View, check_observations, observation_size
 
+COMPILES = "the agent counter"
+
 
 class Counter(Agent):
     """Picks from the memory view alone, with no rollouts."""

@@ -34,6 +34,7 @@ from drunkard_env.core.native import (
     to_move,
 )
 
+COMPILES = "the rollouts of search and the review"
 LAYS_AFTER_PILE = 5
 """Longer rollouts add more noise than they see."""
 _LAYS_PER_WORLD = 16

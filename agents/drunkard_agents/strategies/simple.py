@@ -11,6 +11,8 @@ from drunkard_env.agent import Policy
 from drunkard_env.core.native import lazy_kernel, scale_down
 from drunkard_env.layout import View, check_observations, observation_size
 
+COMPILES = "the simple agents"
+
 
 class Random(Agent):
     """Picks uniformly among the cards on offer."""

@@ -18,6 +18,7 @@ from drunkard_env.core.native import inlined, kernel
 from drunkard_env.layout import View, check_observations, observation_size
 from drunkard_env.rules import has_tie_choice
 
+COMPILES = "a network's inputs"
 TERM_SCALE = 4.0
 """Brings the terms' differences to about the size of the other inputs."""
 _BY_RANK = ("offer", "pot", "unseen", "decks", "meets")

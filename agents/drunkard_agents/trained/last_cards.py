@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from drunkard_env import Event
 from drunkard_env.core.native import kernel
 
+COMPILES = "a network's inputs"
 CARDS = 4
 _HEIGHT, _TIMES_HEIGHT, _SAME_RANK = _INPUTS = range(3)
 LAST_CARDS_WIDTH = len(_INPUTS) * CARDS

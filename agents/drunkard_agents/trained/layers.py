@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from drunkard_env.core.native import kernel
 
+COMPILES = "a network"
 Activation = Literal["relu", "tanh"]
 Floats = NDArray[np.float32]
 LSTM_GATES = 4

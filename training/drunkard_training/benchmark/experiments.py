@@ -26,6 +26,7 @@ class Experiments:
         rule_sets, exact = rule_sets_of(config), [config.exact] if config.exact else []
         self._main = main_rule_sets(rule_sets, listed=bool(config.rules))
         self._in_detail = list(dict.fromkeys(self._main + exact))
+        self._more_games = {(more.rules, more.agent): more.games for more in config.more_games}
         self._cells = {
             (rules, who.name): self._cell(who, rules)
             for rules, who in itertools.product(dict.fromkeys(rule_sets + exact), contestants)
@@ -84,10 +85,13 @@ class Experiments:
         if everywhere is None:
             everywhere = not (who.player.plans or (self._is_a_class and who.own))
         for_all = is_headline(rules) or rules == config.exact or bool(config.rules)
-        if not (everywhere or for_all or (in_detail and not who.is_slow)):
+        more_games = self._more_games.get((rules, who.entry.shown_name))
+        if not (more_games or everywhere or for_all or (in_detail and not who.is_slow)):
             return {"not_played": "it plays only the main rule sets"}
         games = self._games(who)
-        if rules in self._main:
+        if more_games:
+            games = more_games
+        elif rules in self._main:
             games *= 1 if who.is_slow else config.main_factor
         elif rules == config.exact:
             games *= config.exact_factor

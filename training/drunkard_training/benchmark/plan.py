@@ -147,6 +147,14 @@ def rule_sets_of(config: BenchmarkConfig) -> list[Rules]:
     ]
 
 
+def check_more_games(config: BenchmarkConfig, contestants: list[Contestant]) -> None:
+    for more in config.more_games:
+        if more.agent not in (who.entry.shown_name for who in contestants):
+            raise ValueError(f"more_games names {more.agent!r}, which is not among the agents")
+        if more.rules not in (*rule_sets_of(config), config.exact):
+            raise ValueError(f"more_games has {more.rules}, which this benchmark does not play")
+
+
 def is_headline(rules: Rules) -> bool:
     """Two-player `house` and `reorder`."""
     return rules.players == 2 and rules.reorder == "trick" and rules.tie_break == "face_down"

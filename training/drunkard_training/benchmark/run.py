@@ -5,7 +5,12 @@ from typing import Any
 
 from drunkard_training.benchmark.experiments import Experiments
 from drunkard_training.benchmark.folder import CELLS_FOLDER, FORMAT_VERSION
-from drunkard_training.benchmark.plan import contestants_of, describe_code, learning_curves
+from drunkard_training.benchmark.plan import (
+    check_more_games,
+    contestants_of,
+    describe_code,
+    learning_curves,
+)
 from drunkard_training.benchmark.store import Store
 from drunkard_training.config.benchmark import BenchmarkConfig
 from drunkard_training.jobs import Progress
@@ -17,6 +22,7 @@ class Benchmark:
 
     def __init__(self, config: BenchmarkConfig, beside: Path) -> None:
         self._config, self._contestants = config, contestants_of(config, beside)
+        check_more_games(config, self._contestants)
         self._curves = learning_curves(self._contestants)
 
     def run(

@@ -65,6 +65,15 @@ class Entry(Options):
         return self.name or self.agent
 
 
+class MoreGames(Options):
+    """One agent under one rule set, where the usual number of games would be too few."""
+
+    agent: str
+    """What the report calls it."""
+    rules: RulesOption = Rules()
+    games: Games
+
+
 def check_entries(entries: list[Entry]) -> None:
     if len(entries) > MAX_AGENTS:
         raise ValueError(
@@ -90,6 +99,8 @@ class BenchmarkConfig(Options):
     """The same for agents that plan, which are slow."""
     main_factor: Annotated[Whole, Field(ge=1, le=100)] = 1
     """Multiplies `games` in the main rule sets: two-player `house` and `reorder`, or `rules`."""
+    more_games: list[MoreGames] = []
+    """Sets the games of single results, each as `{agent: NAME, rules: {...}, games: N}`."""
     rules: Annotated[OneOrMore[RulesOption], Field(max_length=MAX_RULES)] | None = None
     """One rule set or a list, in place of all combinations of the next four options."""
     players: OneOrMore[Annotated[Whole, Field(ge=2, le=4)]] = [2, 3, 4]

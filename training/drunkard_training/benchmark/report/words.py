@@ -3,6 +3,7 @@
 from drunkard_env import Rules
 from drunkard_env.rules import has_tie_choice
 from drunkard_training.benchmark.report.findings import Findings, Row
+from drunkard_training.evaluation.ranking import points
 
 _NAMED = ("tie_choice", "reorder", "mode", "players", "tie_break", "ranks", "suits")
 _LOSERS = {
@@ -66,8 +67,7 @@ def percent(rate: float, digits: int = 1) -> str:
 
 
 def signed(difference: float) -> str:
-    points = round(100 * difference, 1)
-    return f"{points:+.1f}".replace("-", "−") if points else "0.0"
+    return points(difference).replace("-", "−")
 
 
 def span(row: Row) -> str:
