@@ -26,5 +26,9 @@ def test_a_pages_code_runs_and_its_own_assertions_hold(name, tmp_path, monkeypat
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_generated_tables_are_current_and_links_lead_somewhere(page):
     assert PAGES[page] == with_fresh_tables(PAGES[page])
-    for target in re.findall(r"\]\((?!http)([^)#]+)", PAGES[page]):
-        assert (page.parent / target).exists()
+    for file, section in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        target = (page.parent / file).resolve() if file else page
+        assert target.exists()
+        if section:
+            titles = re.findall(r"^#+ (.*)", PAGES[target], re.MULTILINE)
+            assert section in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
