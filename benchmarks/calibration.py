@@ -1,6 +1,6 @@
 """Set the review's costs beside measured gaps in loser rate, and write both into the package.
 
-    python benchmarks/calibration.py  # about 8 minutes on one core
+    python benchmarks/calibration.py  # about 25 minutes on one core
 
 It prints the table of docs/review.md. The review reads the file, to say where it is far off.
 """
@@ -18,8 +18,8 @@ from drunkard_training.reviewing.picks import REFERENCE
 SEED = 2101
 """Nothing was tuned on these deals."""
 AGENTS = ("counter", "heuristic", "low")
-REVIEWED, REVIEWED_IN_DEFAULT_GAME = 200, 800
-MEASURED, MEASURED_IN_DEFAULT_GAME = 8000, 20_000
+REVIEWED, REVIEWED_IN_DEFAULT_GAME = 600, 4000
+MEASURED, MEASURED_IN_DEFAULT_GAME = 20_000, 100_000
 
 
 def trials_under(variant: str, mode: str, players: int) -> Iterator[Trial]:
