@@ -51,6 +51,8 @@ def review(
             chdir=chdir,
             progress=lambda done: report("Pricing", done, count or reviews.USUAL_GAMES),
         )
-    print(found)
-    if page:
-        write_and_tell(page, "The page", found.to_html().encode())
+    try:
+        print(found)
+    finally:  # A reader such as `head` may have closed the pipe.
+        if page:
+            write_and_tell(page, "The page", found.to_html().encode())

@@ -15,6 +15,7 @@ from drunkard_env.seating import Player
 from drunkard_training.config.training import SELF, TrainingConfig
 from drunkard_training.evaluation.comparison import compare
 from drunkard_training.evaluation.measuring import evaluate
+from drunkard_training.evaluation.ranking import points
 from drunkard_training.evaluation.result import Result
 from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import last_checkpoint
@@ -172,10 +173,10 @@ def read_run(plan: RunPlan) -> Run:
     policy = "the policy (cheats)" if VIEWS[result["view"]].cheats else "the policy"
     for opponent, met in result["opponents"].items():
         name = opponent + " (cheats)" * (opponent in opponents and opponents[opponent].cheats)
-        points = 100 * met["exploited_by_at_least"]
+        gain = 100 * met["exploited_by_at_least"]
         responses += [
             Result.from_json(met).sentence(policy, name),
-            f"So {name} can be exploited by at least {points:.1f} points.",
+            f"So {name} can be exploited by at least {gain:.1f} points.",
         ]
     verdict = Result.from_json(result)
     baselines = [_describe_baseline(*each) for each in result.get("baselines", {}).items()]
@@ -183,11 +184,11 @@ def read_run(plan: RunPlan) -> Run:
 
 
 def _describe_baseline(name: str, met: dict[str, Any]) -> str:
-    low, high = (100 * end for end in met["interval"])
+    low, high = map(points, met["interval"])
     finding = {"inconclusive": "Not clearly different from"}.get(
         met["verdict"], f"{met['verdict'].capitalize()} than"
     )
     return (
-        f"{finding} {name}, which loses {met['loser_rate']:.2%}: {100 * met['difference']:+.1f} "
-        f"points ({low:+.1f} to {high:+.1f}) on the same {met['games']:,} deals."
+        f"{finding} {name}, which loses {met['loser_rate']:.2%}: {points(met['difference'])} "
+        f"points ({low} to {high}) on the same {met['games']:,} deals."
     )
