@@ -13,19 +13,17 @@ _WITH_WRAPPERS = "in Python, give them as evaluate(..., wrappers=[...])"
 
 
 def missing_wrapper(
-    model: Any, layers: list[Any], env: Any, rules: Rules, view: View, wrapped: bool
+    model: Any, layers: list[Any], env: Any, rules: Rules, view: View, wrapped: Any
 ) -> str | None:
     """What is missing and how to mend it, as the end of a sentence about the agent.
 
-    `layers` are the `VecEnv` wrappers that will be applied, and `env` lies under them. `wrapped`
-    says that Gymnasium wrappers were given.
+    `layers` are the `VecEnv` wrappers that will be applied, and `env` lies under them. `wrapped` is
+    an env inside the Gymnasium wrappers that were given, if any were.
     """
     if getattr(model.action_space, "n", 0) != rules.ranks:
         return None  # It is for another game, where anything might be seen.
-    for kind in (
-        (gymnasium.ObservationWrapper, gymnasium.ActionWrapper) if env and not wrapped else ()
-    ):
-        if env.env_is_wrapped(kind, [0])[0]:
+    for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper) if env else ():
+        if env.env_is_wrapped(kind, [0])[0] and not _has_wrapper(wrapped, kind):
             return f"was trained with wrappers, one an {kind.__name__}: {_WITH_WRAPPERS}"
     normalisers = [layer for layer in layers if getattr(layer, "norm_obs", False)]
     for layer in normalisers:
@@ -40,7 +38,13 @@ def missing_wrapper(
             "was trained with wrappers, for it holds an observation that this env never gives: "
             + _WITH_WRAPPERS
         )
-    if normalisers or real_after or (wrapped and not real_before):
+    if wrapped and not real_before:  # Only the wrappers' own bounds can tell.
+        real_before, real_after = (
+            _is_within(wrapped.observation_space, x) for x in (before, after)
+        )
+        if not real_before or real_after is None:
+            return None
+    if normalisers or real_after:
         return None
     if real_before and real_after is False:
         return f"was trained with VecNormalize: {_WITH_STATISTICS}"
@@ -60,6 +64,20 @@ def missing_wrapper(
             "load it with no env"
         )
     return None
+
+
+def _has_wrapper(env: Any, kind: type) -> bool:
+    return isinstance(env, gymnasium.Wrapper) and (
+        isinstance(env, kind) or _has_wrapper(env.env, kind)
+    )
+
+
+def _is_within(space: Any, observations: Any) -> bool | None:
+    """None if they are not laid out as this space."""
+    is_box = isinstance(space, gymnasium.spaces.Box)
+    if not is_box or getattr(observations, "shape", ())[1:] != space.shape:
+        return None
+    return bool(((observations >= space.low) & (observations <= space.high)).all())
 
 
 def _could_be_seen(observations: Any, rules: Rules, view: View) -> bool | None:

@@ -15,12 +15,15 @@ from drunkard_env.rules import Rules
 from drunkard_env.seating.failures import AgentError, blaming, place_of
 from drunkard_env.seating.fingerprint import Fingerprint, fingerprint
 from drunkard_env.seating.player import AgentView, Player
+from drunkard_env.tabular.positions import MOST_CARDS
 
 Act = Callable[..., Any]
 InfoBy = Literal["position", "name"] | None
 """How a function takes the info, if at all."""
 
 _PICKS_ASKED_AGAIN = 100
+_OBJECTS_COMPARED = 3
+_FOR_STATES = "(It was given the memory view. For a state's number, give view='tabular'.)"
 _FOR_MODULES = "lambda observation: int(network(torch.as_tensor(observation)).argmax())"
 
 
@@ -45,7 +48,7 @@ def function_player(given: Any, name: str, view: AgentView | None) -> Player:
     return Player(
         name=name,
         view=view or "memory",
-        bind=lambda rules: FunctionPolicy(given, name, info_by, rules),
+        bind=lambda rules: FunctionPolicy(given, name, info_by, rules, view is None),
         history=info is not None,
         keeps_state=has_act,
         pace="python",
@@ -81,12 +84,15 @@ def _parameter_for_info(parameters: list[inspect.Parameter], is_act: bool) -> An
 class FunctionPolicy:
     """Such a policy under some rules. It can tell whether games may take turns at asking it."""
 
-    def __init__(self, given: Any, name: str, info: InfoBy, rules: Rules) -> None:
+    def __init__(self, given: Any, name: str, info: InfoBy, rules: Rules, guessed: bool) -> None:
+        """`guessed` says that nobody named its view."""
+        self._may_want_states = guessed and rules.players == 2 and rules.cards <= MOST_CARDS
         self._given, self._name, self._info, self._ranks = given, name, info, rules.ranks
         self._has_act = hasattr(given, "act")
         self._place = place_of(given.act if self._has_act else given)
         self._playing: dict[int, Act] = {}
         self._latest: Any = None
+        self._first_chances: list[int] = []
         self._before: Fingerprint | None = None
         self._asked: list[tuple[Any, Any, int]] | None = None
         """Its first picks, while they are being noted."""
@@ -113,7 +119,8 @@ class FunctionPolicy:
         if self._has_act:
             # The copies share its generators, or all would draw the same numbers.
             given, shared = self._given, dict(self._generators)
-            self._latest = given() if inspect.isclass(given) else copy.deepcopy(given, shared)
+            is_class = inspect.isclass(given)
+            self._latest = self._new_object() if is_class else copy.deepcopy(given, shared)
             act = self._latest.act
         return (lambda seen, info: act(seen, info=info)) if self._info == "name" else act
 
@@ -125,10 +132,15 @@ class FunctionPolicy:
         else:
             noted = None
         answers = map(operator.call, acts, seen, *([infos] if self._info else []))
-        picks = [
-            answer if type(answer) is int and answer in ranks else self._as_rank(answer)
-            for answer in answers
-        ]
+        try:
+            picks = [
+                answer if type(answer) is int and answer in ranks else self._as_rank(answer)
+                for answer in answers
+            ]
+        except (LookupError, TypeError) as error:
+            if self._may_want_states:
+                error.add_note(_FOR_STATES)
+            raise
         if noted is not None:
             noted += zip(shown[0], shown[1] or itertools.repeat(None), picks, strict=False)
         return picks
@@ -151,6 +163,20 @@ class FunctionPolicy:
 
     def bytes_per_game(self) -> int:
         return fingerprint(self._latest).size
+
+    def _new_object(self) -> Any:
+        """The first few are compared: a seed in `__init__` makes all games draw alike."""
+        if len(chances := self._first_chances) == _OBJECTS_COMPARED:
+            return self._given()
+        after_its_game, new = fingerprint(self._latest).chance, self._given()
+        chances.append(fingerprint(new).chance)
+        if len(chances) > 1 and chances[-1] == chances[-2] != after_its_game:
+            warnings.warn(
+                f"each game gets a new {self._name}, and each draws the same random numbers. "
+                "Leave the seed out of __init__, or give an object in place of the class",
+                stacklevel=2,
+            )
+        return new
 
     def _repeats_its_picks(self) -> bool:
         asked, self._asked = self._asked or [], None

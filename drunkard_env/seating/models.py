@@ -2,9 +2,10 @@
 
 import inspect
 import itertools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 
@@ -16,6 +17,9 @@ from drunkard_env.seating.failures import blaming
 from drunkard_env.seating.player import AgentView, Player
 from drunkard_env.tabular.states import states_of
 
+Env: TypeAlias = gymnasium.Env[Any, Any]
+Wrappers: TypeAlias = Sequence[Callable[[Env], Env]]
+
 _WATCHERS = ("VecMonitor", "VecCheckNan", "VecVideoRecorder")
 """They change neither observations nor actions."""
 
@@ -26,7 +30,7 @@ def is_model(given: Any) -> bool:
     return hasattr(model, "predict") and hasattr(model, "observation_space")
 
 
-def model_player(given: Any, name: str, view: AgentView | None, wrapped: bool) -> Player:
+def model_player(given: Any, name: str, view: AgentView | None, wrappers: Wrappers) -> Player:
     """It picks by `predict`, after the `VecEnv` wrappers that the model has."""
     model, layers, rules = _owner(given), list[Any](), None
     env = getattr(model, "env", None)
@@ -45,20 +49,26 @@ def model_player(given: Any, name: str, view: AgentView | None, wrapped: bool) -
         rules = env.get_attr("rules", [0])[0]
         view = env.get_attr("view", [0])[0] if env.has_attr("view") else "tabular"
     fitting = _views_that_fit(space, getattr(model.action_space, "n", 0))
-    guessed = view is None or (rules is None and not wrapped and view not in fitting)
+    guessed = view is None or (rules is None and not wrappers and view not in fitting)
     chosen: AgentView = (fitting or [view or "memory"])[0] if guessed or not view else view
 
     def bind(rules: Rules) -> Policy:
         layout = "open" if chosen == "tabular" else chosen
+        wrapped = _in_wrappers(wrappers, rules, chosen) if wrappers else None
         if missing := missing_wrapper(model, layers, env, rules, layout, wrapped):
             raise ValueError(f"the agent {name} {missing}")
-        if not wrapped:
+        if not wrappers:
             _check_spaces(name, space, model.action_space, rules, chosen)
         return _policy(model, name, layers, deterministic=model is given)
 
     assumed = [f"{name} was given the {chosen} view."] * guessed
     assumed += [f"{name} does not say what rules it was trained under."] * (rules is None)
-    assumed += [f"{name} was played with no Gymnasium wrappers."] * (not wrapped)
+    if not wrappers:
+        assumed.append(f"{name} was played with no Gymnasium wrappers.")
+    elif layers:
+        assumed.append(f"{name} was played with no Gymnasium wrappers but the given ones.")
+    else:
+        assumed.append(f"{name} was played with the given wrappers alone, and no VecNormalize.")
     if model is not given:
         assumed.append("predict draws its picks. For the likeliest, give the model itself.")
     return Player(
@@ -74,6 +84,17 @@ def model_player(given: Any, name: str, view: AgentView | None, wrapped: bool) -
 
 def _owner(given: Any) -> Any:
     return given.__self__ if inspect.ismethod(given) and given.__name__ == "predict" else given
+
+
+def _in_wrappers(wrappers: Wrappers, rules: Rules, view: AgentView) -> Any:
+    """An env that is never played. It shows the wrappers' kinds, and their space."""
+    env = gymnasium.make("Drunkard-v0", rules=rules, view="open" if view == "tabular" else view)
+    env = env.unwrapped
+    if view == "tabular":
+        env.observation_space = spaces.Discrete(states_of(rules).count)
+    for wrap in wrappers:
+        env = wrap(env)
+    return env
 
 
 def _views_that_fit(space: Any, ranks: int) -> list[AgentView]:

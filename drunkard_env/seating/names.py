@@ -87,7 +87,9 @@ def _open(name: str | Path, options: dict[str, Any]) -> Found:
             raise ValueError(f"{name} holds {len(zips)} models: name one, such as {zips[0]}")
         name = path = zips[0]
     opener = _from_other_packages("zip" if path.suffix.lower() == ".zip" else "default")
-    return Found(opener(name, **options), {})
+    in_run = path.suffix.lower() == ".zip" and (path.parent / "policy.npz").exists()
+    knows_more = f"The policy.npz beside {path.name} knows its run's rules and view."
+    return Found(opener(name, **options), {}, assumed=(knows_more,) * in_run)
 
 
 @functools.cache

@@ -17,7 +17,7 @@ from drunkard_env.rules import Rules
 from drunkard_env.seating.code_folder import CodeFolder
 from drunkard_env.seating.failures import blaming
 from drunkard_env.seating.functions import function_player, takes_arguments
-from drunkard_env.seating.models import is_model, model_player
+from drunkard_env.seating.models import Wrappers, is_model, model_player
 from drunkard_env.seating.names import Found, look_up
 from drunkard_env.seating.player import AgentView, Player, SeatedPlayer
 from drunkard_env.tabular.states import USUAL_RULES, is_table, states_of
@@ -30,14 +30,14 @@ def resolve(
     view: AgentView | None = None,
     *,
     usual_view: AgentView | None = None,
-    wrapped: bool = False,
+    wrappers: Wrappers = (),
     beside: Path | None = None,
     chdir: bool = False,
     **options: Any,
 ) -> Player:
     """`view` is what it must get, and `usual_view` what it gets if it names none itself.
 
-    `wrapped` says that wrappers will change its observations. Files are looked for in the working
+    `wrappers` are those that will lie between it and the env. Files are looked for in the working
     folder and then `beside` a config. With `chdir`, a file of code runs in its own folder.
     `options` go to a bundled agent or to a factory.
     """
@@ -54,7 +54,7 @@ def resolve(
                 agent = agent(**found.options)
         elif found.options:
             raise ValueError(f"{name} has no option {next(iter(found.options))!r}")
-        player = _player_of(agent, name, view or usual_view, wrapped)
+        player = _player_of(agent, name, view or usual_view, wrappers)
         player = dataclasses.replace(
             player,
             given=agent,
@@ -70,7 +70,7 @@ def resolve(
             # A folder's modules are swapped in and out, which no other thread may see.
             thread_safe=player.thread_safe and not isinstance(found.folder, CodeFolder),
         )
-    if view and view != player.view:
+    if view and view != player.view and not player.members:
         raise ValueError(
             f"the agent {player.name} takes the {player.view} view, not the {view} view"
         )
@@ -89,20 +89,27 @@ def name_of(agent: Any) -> str:
     return printable(name.strip("<>"))
 
 
-def _player_of(agent: Any, name: str, view: AgentView | None, wrapped: bool) -> Player:
+def _player_of(agent: Any, name: str, view: AgentView | None, wrappers: Wrappers) -> Player:
     own_view = getattr(agent, "view", None)
     if isinstance(own_view, str):
         view = one_of(f"the view of {name}", own_view, AGENT_VIEWS)
         if callable(getattr(agent, "bind", None)):
             return _batch_player(agent, name, view)
     if isinstance(agent, Mix):
+        if wrappers:
+            raise ValueError("a Mix takes no wrappers, since each member has a view of its own")
         return _mixed_player(agent, name, view)
     if is_table(agent):
         return _table_player(agent, name)
     if is_model(agent):
-        return model_player(agent, name, view, wrapped)
+        return model_player(agent, name, view, wrappers)
     if hasattr(agent, "act") or callable(agent):
         return function_player(agent, name, view)
+    if isinstance(agent, str | os.PathLike):
+        raise TypeError(
+            f"{name} gives only the name {agent!r:.80}. Code must give the agent itself, as "
+            "drunkard_agents.make_agent(name) or PPO.load(path) does"
+        )
     hint = " For one drawn in each game, give Mix([...])." * isinstance(agent, list | tuple)
     raise TypeError(
         f"{agent!r:.80} is no agent.{hint} Give a name, a path, a function of the observation, a "
@@ -131,10 +138,10 @@ def _batch_player(agent: Any, name: str, view: AgentView) -> Player:
 
 def _mixed_player(mix: Mix, name: str, view: AgentView | None) -> Player:
     members = tuple(resolve(agent, usual_view=view) for agent in mix.agents)
-    paces = {member.pace for member in members}
+    paces, views = {each.pace for each in members}, {each.env_view for each in members}
     return Player(
         name=name,
-        view="open" if any(member.cheats for member in members) else "table",
+        view=max(views, key=lambda view: (VIEWS[view].cheats, view != "table", view)),
         bind=lambda rules: lambda decisions: (),
         history=any(member.history for member in members),
         thread_safe=all(member.thread_safe for member in members),

@@ -226,6 +226,43 @@ def test_what_was_assumed_is_said_with_the_result(agent, note):
     assert note in repr(compare(agent, "low", rules=RULES, games=4))
 
 
+@pytest.mark.parametrize("seed", [0, None])
+def test_a_class_whose_every_game_draws_the_same_numbers_gets_a_warning(seed, recwarn):
+    class Draws:
+        def __init__(self):
+            self.rng = np.random.default_rng(seed)
+
+        def act(self, seen):
+            return self.rng.integers(RULES.ranks)
+
+    evaluate(Draws(), RULES, 4), evaluate(fresh("a_class")["policy"], RULES, 4)
+    assert not recwarn
+    evaluate(Draws, RULES, 4)
+    assert any("same random numbers" in str(each.message) for each in recwarn) == (seed == 0)
+
+
+def test_a_function_of_the_state_is_told_which_view_to_name():
+    table = np.zeros(10_000, int)
+    with pytest.raises(AgentError, match=r"IndexError.*memory view.*view='tabular'"):
+        evaluate(lambda state: table[state], Rules(ranks=4, suits=2), 9)
+    with pytest.raises(AgentError, match=r"IndexError(?!.*tabular)"):
+        evaluate(lambda state: table[state], games=9)
+
+
+def test_code_that_gives_only_a_name_is_told_what_to_write(tmp_path):
+    (tmp_path / "named.py").write_text("policy = 'counter'")
+    with pytest.raises(TypeError, match="make_agent"):
+        evaluate(tmp_path / "named.py")
+
+
+def test_a_mix_as_the_agent_hands_the_view_to_its_members():
+    def by_view(seen):
+        return 0 if len(seen) == 111 else 8
+
+    mixed = evaluate(Mix([by_view, by_view]), games=20, view="events")
+    assert (mixed, mixed.view) == (evaluate("high", games=20), "events")
+
+
 def test_a_mix_draws_an_opponent_for_each_game_by_its_weight():
     def against(opponent):
         return evaluate("heuristic", RULES, 2000, opponent=opponent).outcomes.tricks
@@ -261,6 +298,7 @@ def test_a_member_of_a_mix_gets_game_seeds_that_did_not_draw_it():
     [
         (lambda: evaluate("low", opponent=["low", "high"]), "Mix"),
         (lambda: gym.make("Drunkard-v0", players=3, opponent=[["low", "high"], None]), "Mix"),
+        (lambda: evaluate(Mix(["low"]), wrappers=[gym.Wrapper]), "a Mix takes no wrappers"),
         (lambda: Mix([]), "one agent or more"),
         (lambda: Mix("low"), "takes a list"),
         (lambda: Mix(["low"], [1, 2]), "weights must be 1 numbers"),

@@ -199,6 +199,34 @@ def test_a_lost_wrapper_is_found_by_what_the_model_last_saw(algorithm, wrap):
     assert outcomes(model, 9, wrappers=[wrap]) == outcomes("model", 9, wrappers=[wrap]) == expected
 
 
+def test_given_wrappers_must_be_all_of_them():
+    def rescaled(env):
+        return RescaleObservation(env, np.float32(-1), np.float32(1))
+
+    flipping = trained(A2C, TransformAction(rescaled(make()), lambda rank: 4 - rank, None))
+    with pytest.raises(ValueError, match="one an ActionWrapper"):
+        evaluate(flipping, games=4, wrappers=[rescaled])
+    flipping.save("flipping")
+    assert "given wrappers alone" in repr(evaluate("flipping", RULES, 4, wrappers=[rescaled]))
+
+    for norm_obs in (True, False):
+        env = VecNormalize(DummyVecEnv([lambda: rescaled(make())] * 4), norm_obs=norm_obs)
+        (model := trained(A2C, env)).save(f"{norm_obs}")
+        expected = outcomes(model, 9, wrappers=[rescaled])
+    assert outcomes("False", 9, wrappers=[rescaled]) == expected
+    for lost in ("True", A2C.load("True")):
+        with pytest.raises(ValueError, match="trained with VecNormalize"):
+            evaluate(lost, RULES, 4, wrappers=[rescaled])
+
+
+def test_a_runs_zip_points_to_the_policy_that_knows_its_rules():
+    Path("run").mkdir()
+    trained(A2C).save("run/model")
+    assert "policy.npz" not in repr(evaluate("run/model.zip", RULES, 4))
+    Path("run/policy.npz").touch()
+    assert "policy.npz beside model.zip knows" in repr(evaluate("run/model.zip", RULES, 4))
+
+
 def test_what_cannot_be_known_of_a_model_is_said():
     assert evaluate(trained(A2C, Rewards(make())), games=4).rules == RULES
     trained(A2C, TransformAction(make(), lambda rank: 4 - rank, None)).save("model")
@@ -258,6 +286,7 @@ def test_the_advice_for_a_zip_is_true():
     with pytest.raises(ValueError, match=r"evaluate\(ARS.load"):
         evaluate("ars.zip")
     model = trained(A2C, policy_kwargs={"activation_fn": torch.nn.Identity})
+    Path("saved").mkdir()
     model.save("saved/low")
     assert outcomes("saved", 9) == outcomes("saved/low", 9) == outcomes(model, 9)
     model.save("low"), model.save("saved/other")

@@ -146,6 +146,12 @@ def test_the_game_ends_with_the_three_costliest_picks_at_the_prices_of_the_hints
     assert re.search(rf"{'6789TJQKA'[first.rank]} +{first.chance:.1%}", printed.replace("10", "T"))
 
 
+def test_an_agents_orders_are_not_among_the_persons_costliest_picks(play):
+    printed = play(["orders high", *"AKQJT9876" * 3, "finish"], "--save", "game.json")
+    assert "trick" in {pick.decision for pick in review("game.json").mistakes[:3]}
+    assert ": put under" not in printed
+
+
 def test_undo_takes_back_one_pick_and_all_that_followed(play):
     hands = [["A♠", "9♠", "K♠", "7♠", "Q♠"], ["8♠", "9♥", "6♥", "6♦", "10♠"]]
     Game(hands=hands).save("game.json")

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from drunkard_env.core import Outcomes
     from drunkard_env.seating import AgentView
+    from drunkard_env.seating.models import Wrappers
     from drunkard_training.evaluation.comparison import compare
     from drunkard_training.evaluation.measuring import evaluate
     from drunkard_training.evaluation.ranking import Comparison, Pair, Standing
     from drunkard_training.evaluation.result import Result
     from drunkard_training.evaluation.statistics import Verdict
-    from drunkard_training.evaluation.through_envs import Wrappers
     from drunkard_training.learning.rank_policy import RankPolicy
     from drunkard_training.learning.run import Run
     from drunkard_training.learning.sweep import Sweep

@@ -31,7 +31,6 @@ def review(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Put a price on every pick of a game or of an agent."""
-    from drunkard_env import Game
     from drunkard_env.saved import GuardedFile
     from drunkard_training.config.types import read_whole, rule_options
     from drunkard_training.reviewing import reviews
@@ -41,7 +40,7 @@ def review(
     count: Any = read_whole(games) if games else None
     with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:  # Agents may print.
         found = reviews.review(
-            Game.load(subject) if subject.lower().endswith(".json") else subject,
+            subject,
             rule_options(rule) or None,
             count,
             seed,

@@ -16,7 +16,8 @@ from drunkard_env.players import GAMES_AT_ONCE, Watcher, play, seat, seat_all
 from drunkard_env.recording import MAX_PICKS, PickLog, replay
 from drunkard_env.seating import Player, SeatedPlayer
 from drunkard_env.seating.functions import FunctionPolicy
-from drunkard_training.evaluation.through_envs import Wrappers, play_in_envs
+from drunkard_env.seating.models import Wrappers
+from drunkard_training.evaluation.through_envs import play_in_envs
 
 MAX_GAMES = 10**10
 # Jobs are multiples of 12, which 2, 3 and 4 divide, so the games of one deal stay together.

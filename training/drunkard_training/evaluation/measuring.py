@@ -10,10 +10,10 @@ from drunkard_env.core import Outcomes
 from drunkard_env.players import resolve_opponents
 from drunkard_env.rules import check_rules
 from drunkard_env.seating import AgentView, Player, resolve
+from drunkard_env.seating.models import Wrappers
 from drunkard_training.evaluation.matches import Match, Replays, play_match
 from drunkard_training.evaluation.result import MAX_OUTCOMES, Context, Result, add_up, with_context
 from drunkard_training.evaluation.seeds import stream
-from drunkard_training.evaluation.through_envs import Wrappers
 
 GAMES_KEPT = 100_000
 USUAL_GAMES = {"fast": 100_000, "python": 10_000, "slow": 1000}
@@ -43,7 +43,7 @@ def evaluate(
     environment. With `chdir`, a file of code runs in its own folder. `progress` gets the number of
     games played so far.
     """
-    player = resolve(agent, view, wrapped=bool(wrappers), chdir=chdir)
+    player = resolve(agent, view, wrappers=wrappers, chdir=chdir)
     rules = rules_for(player, rules)
     opponents = resolve_opponents(opponent, rules, view, chdir)
     if games is None:

@@ -2,8 +2,8 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -17,12 +17,10 @@ from drunkard_env.recording import PickLog
 from drunkard_env.seating import SeatedPlayer
 from drunkard_env.seating.failures import blaming
 from drunkard_env.seating.functions import FunctionPolicy
+from drunkard_env.seating.models import Wrappers
 from drunkard_env.tabular.graph import ENDINGS
 from drunkard_env.tabular.states import states_of
 from drunkard_training.evaluation.seeds import stream
-
-Env: TypeAlias = gymnasium.Env[Any, Any]
-Wrappers: TypeAlias = Sequence[Callable[[Env], Env]]
 
 
 class _NumberedGame(SubEnv):

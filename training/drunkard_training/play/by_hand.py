@@ -53,6 +53,8 @@ class GameByHand:
         self._names = seat_names(game.rules, seat)
         self._story, self._finishing = Story(game, self._names, seat), False
         self._autosave, self._has_picked = autosave, False
+        self._ordered_by_agent: set[int] = set()
+        """The tricks whose orders are not the person's."""
 
     def play(self) -> None:
         """Returns when the game is over. Raises EOFError if the person leaves before that."""
@@ -67,6 +69,7 @@ class GameByHand:
             elif self._finishing:
                 game.choose(game.ask(REFERENCE))
             elif not self._is_asked(game):
+                self._ordered_by_agent.add(game.tricks)
                 game.choose(game.ask(self._orders_by))
             else:
                 self.save()
@@ -80,7 +83,12 @@ class GameByHand:
 
     def costliest_picks(self) -> str:
         found = review(self.game, seat=self._seat)
-        listed = [f"  {pick}" for pick in found.mistakes[:3]]
+        own = [
+            pick
+            for pick in found.mistakes
+            if pick.decision == "tie" or pick.trick not in self._ordered_by_agent
+        ]
+        listed = [f"  {pick}" for pick in own[:3]]
         heading = "Your costliest picks:" if listed else "You made no clear mistake."
         return "\n".join([heading, *listed, *found.assumed])
 
@@ -149,6 +157,7 @@ class GameByHand:
         self.game = Game(saved.rules, saved.seed, saved.hands)
         for rank in saved.picks[:last]:
             self.game.choose(rank)
+        self._ordered_by_agent &= set(range(self.game.tricks))
         self._story = Story(self.game, self._names, self._seat)
         list(self._story.tell())  # All of that has been told.
         print(f"You take back the {rank_name(saved.picks[last], saved.rules)}.")

@@ -3,6 +3,7 @@
 import dataclasses
 import heapq
 import math
+import os
 from collections.abc import Callable, Iterable
 from typing import Any, overload
 
@@ -15,10 +16,10 @@ from drunkard_env.drawing.scene import ending, seat_names
 from drunkard_env.drawing.text import draw_text
 from drunkard_env.rules import has_tie_choice
 from drunkard_env.seating import AgentView
+from drunkard_env.seating.models import Wrappers
 from drunkard_training.evaluation.measuring import GAMES_KEPT, RulesLike, evaluate
 from drunkard_training.evaluation.result import Result, assumed_line, context_of, rules_line
 from drunkard_training.evaluation.statistics import ALPHA
-from drunkard_training.evaluation.through_envs import Wrappers
 from drunkard_training.reviewing.calibration import ASSUMPTION, caveats
 from drunkard_training.reviewing.page import game_page, policy_page
 from drunkard_training.reviewing.picks import (
@@ -143,9 +144,11 @@ def review(
 ) -> GameReview | PolicyReview:
     """Put a price on each pick, from what its seat knew then.
 
-    For a `Game`, give the `seat`, which is 0 by default. For an agent of any form, the other
+    For a `Game` or its .json file, give the `seat`, 0 by default. For an agent, the other
     arguments are `evaluate`'s, with 300 `games` by default. `progress` gets the number priced.
     """
+    if isinstance(subject, str | os.PathLike) and os.fspath(subject).lower().endswith(".json"):
+        subject = Game.load(subject)
     if isinstance(subject, Game):
         if wrappers or chdir or any(x is not None for x in (rules, games, seed, opponent, view)):
             raise ValueError("a game has been played already, so its review takes only a seat")
