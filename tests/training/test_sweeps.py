@@ -1,3 +1,4 @@
+import ctypes
 import operator
 import os
 import signal
@@ -58,6 +59,8 @@ def test_a_bad_grid_is_refused_before_anything_runs(drunkard):
 @pytest.fixture
 def scheduler(tmp_path_factory):
     """A real scheduler and two workers on loopback, each in a folder of its own."""
+    if os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        pytest.skip("under Wine, Dask never starts: it waits for a clock as coarse as Windows'")
     folder, processes = tmp_path_factory.mktemp("cluster"), []
     address = folder / "scheduler.json"
 
