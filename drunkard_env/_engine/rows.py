@@ -70,7 +70,8 @@ def ask_rows(games: Records, rows: Any, out: Any) -> None:
 @lazy_kernel
 def observe_rows(games: Records, rows: Any, viewers: Any, view: int, observations: Any) -> None:
     for index in range(len(rows)):
-        observe(games[rows[index]], viewers[index], view, observations[index])
+        prefetch_after(games, rows, index)
+        observe(game_at(games, rows, index), viewers[index], view, observations[index])
 
 
 @lazy_kernel

@@ -24,6 +24,8 @@ MAX_GAMES = 10**10
 _SMALL_JOB, _WRAPPED_JOB = 24, 504
 _GAMES_PER_JOB = range(3072, 24_577, 3072)
 _TRIAL_GAMES = 4
+_GAMES_PER_MODEL_CALL = 8192
+"""A call to a model costs as much as hundreds of its picks, so it gets more games at once."""
 _BYTES_OF_OBJECTS = 64 * 2**20
 """The most that the objects of an agent with `act` may take together."""
 
@@ -128,6 +130,7 @@ def _on_this_thread(
     # Against random play a plain loop is fast, so there even random numbers come in its order.
     or_drawn = bool(as_loop and not any([*seated[1:], *match.watchers]))
     first, keeps_state = 0, False
+    together = GAMES_AT_ONCE if functions else _GAMES_PER_MODEL_CALL
 
     def play_job(size: int, at_once: int) -> Played:
         batch, log = _start_job(match, seated, first, size)
@@ -152,7 +155,7 @@ def _on_this_thread(
             size = min(size, max(_BYTES_OF_OBJECTS // each_game // 2 * 2, 2))
         singly = on_trial or keeps_state
         size = _TRIAL_GAMES if on_trial else min(size, _WRAPPED_JOB) if singly else size
-        played = play_job(size, 1 if singly else GAMES_AT_ONCE)
+        played = play_job(size, 1 if singly else together)
         if not keeps_state and any(map(has_changed, functions)):
             keeps_state = True
             if not singly:
