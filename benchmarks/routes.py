@@ -1,7 +1,6 @@
 """Trials of users' own agents, as `evaluate` and `compare` take them."""
 
 import itertools
-import os
 import subprocess
 import sys
 import tempfile
@@ -70,6 +69,10 @@ def marking(students: int, measure: str) -> Trial:
     """Plain functions with 2,000 games each: the seconds, or the MB of the largest process."""
     if sys.platform != "linux":
         raise ImportError("measuring a command's memory needs Linux")
+    # A process inherits its parent's peak, so a small one must start the command.
+    starter = "import resource as r, subprocess as s, sys\n"
+    starter += "s.run(sys.argv[1:], check=True, capture_output=True)\n"
+    starter += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss / 1024)"
 
     def trial() -> float:
         with tempfile.TemporaryDirectory() as folder:
@@ -78,11 +81,8 @@ def marking(students: int, measure: str) -> Trial:
                 file.write_text(f"policy = lambda seen: 0 if seen[0] else {number % 9}")
             code = "from drunkard_training.cli.app import main; main()"
             command = [sys.executable, "-c", code, "compare", "--games", "2000", *map(str, files)]
-            start, quiet = time.perf_counter(), subprocess.DEVNULL
-            with subprocess.Popen(command, stdout=quiet, stderr=quiet) as run:
-                _, status, usage = os.wait4(run.pid, 0)
-            if status:
-                raise ChildProcessError("the marking failed")
-        return time.perf_counter() - start if measure == "seconds" else usage.ru_maxrss / 1024
+            start = time.perf_counter()
+            megabytes = float(subprocess.check_output([sys.executable, "-c", starter, *command]))
+        return time.perf_counter() - start if measure == "seconds" else megabytes
 
     return trial
