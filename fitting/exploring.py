@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_agents.counting.forecast import CountingRules, forecast
+from drunkard_agents.counting.forecast import forecast
+from drunkard_agents.counting.rules import CountingRules
 from drunkard_agents.strategies.counter import scores_of
 from drunkard_env.core.native import kernel, lane
 

@@ -16,7 +16,8 @@ import numpy as np
 from exploring import explore
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import TERMS, counting_rules, new_scratch
+from drunkard_agents.counting.forecast import TERMS, new_scratch
+from drunkard_agents.counting.rules import counting_rules
 from drunkard_agents.counting.values import FITTED_FILE, fit_name, fitted, value_basis
 from drunkard_env import Agent, Rules, observation_layout
 from drunkard_env.agent import Policy

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 from stable_baselines3.common.torch_layers import create_mlp
 
-from drunkard_agents.counting.forecast import counting_rules
 from drunkard_agents.counting.projection import project
+from drunkard_agents.counting.rules import counting_rules
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.strategies.rollouts import (
     LAYS_AFTER_PILE,

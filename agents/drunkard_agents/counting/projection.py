@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import LINED_UP, MEETS_EQUAL, RANK, CountingRules, usual_card
+from drunkard_agents.counting.forecast import usual_card
+from drunkard_agents.counting.rules import LINED_UP, MEETS_EQUAL, RANK, CountingRules
 from drunkard_env.core.native import (
     WIDTH,
     Lanes,

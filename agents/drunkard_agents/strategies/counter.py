@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import CountingRules, counting_rules, forecast, new_scratch
+from drunkard_agents.counting.forecast import forecast, new_scratch
+from drunkard_agents.counting.rules import CountingRules, counting_rules
 from drunkard_agents.counting.values import fit_for
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import RANK, in_tie_at
+from drunkard_agents.counting.rules import RANK, in_tie_at
 from drunkard_env import Agent, Decisions, Rules, observation_layout
 from drunkard_env.agent import Policy
 from drunkard_env.core.native import lazy_kernel, scale_down

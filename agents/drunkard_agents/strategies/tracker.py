@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import counting_rules
 from drunkard_agents.counting.projection import project
+from drunkard_agents.counting.rules import counting_rules
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.trained.inputs import RankInputs
 from drunkard_agents.trained.layers import Floats, Layer

@@ -5,13 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import (
-    TERMS,
-    CountingRules,
-    counting_rules,
-    forecast,
-    new_scratch,
-)
+from drunkard_agents.counting.forecast import TERMS, forecast, new_scratch
+from drunkard_agents.counting.rules import CountingRules, counting_rules
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH, last_cards
 from drunkard_env import Rules, observation_layout
 from drunkard_env.core.native import inlined, kernel

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents import solve
+from drunkard_agents.counting.rules import RANK
 from drunkard_env import Rules, observation_layout, simulate
 from drunkard_env.core import Batch, Rows
 from drunkard_env.layout import LARGE_OFFER
@@ -139,6 +140,6 @@ class Habits:
         )
         before = part["before"].reshape(-1, *self._layout["before"].shape)
         for back in range(2):
-            rank = np.rint(before[:, -1 - back, 0] * self._ranks - 1).astype(np.int64)
+            rank = np.rint(before[:, -1 - back, RANK] * self._ranks - 1).astype(np.int64)
             counted = is_pair & (rank >= 0)
             np.add.at(self.pairs[back], (rank[counted], higher[counted]), 1)
