@@ -4,9 +4,13 @@ from drunkard_training.cli.app import main
 
 
 @pytest.fixture
-def drunkard(capsys, tmp_path, monkeypatch):
-    """Run the command in a fresh folder. Returns what it printed, or with `fails` its error."""
+def in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def drunkard(capsys, in_a_new_folder):
+    """Run the command in a fresh folder. Returns what it printed, or with `fails` its error."""
 
     def run(*arguments, fails=False):
         with pytest.raises(SystemExit) as ended:
