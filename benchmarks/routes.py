@@ -48,18 +48,25 @@ def wrapped_function() -> Trial:
     return rate_of(lambda: evaluate(lambda seen: 0, games=1000, wrappers=stack).games)
 
 
-def reviewing(games: int) -> Trial:
-    """The seconds that it takes to review a function: one game in full, or many for its cost."""
+def review_of_a_game() -> Trial:
     from drunkard_training import review
 
     played, numbers = evaluate(lambda seen: 0, games=100), itertools.count()
 
     def trial() -> float:
         start, number = time.perf_counter(), next(numbers)
-        if games == 1:
-            review(played.game(number), seat=number % 2)
-        else:
-            review(lambda seen: 0, games=games)
+        review(played.game(number), seat=number % 2)
+        return time.perf_counter() - start
+
+    return trial
+
+
+def review_of_a_function(games: int) -> Trial:
+    from drunkard_training import review
+
+    def trial() -> float:
+        start = time.perf_counter()
+        review(lambda seen: 0, games=games)
         return time.perf_counter() - start
 
     return trial

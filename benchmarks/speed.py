@@ -115,8 +115,12 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
             "a function behind FrameStackObservation": routes.wrapped_function,
         },
     ),
-    "review-game": ("seconds", 51, {"one game": partial(routes.reviewing, 1)}),
-    "review": ("seconds", 3, {"300 games of a function": partial(routes.reviewing, 300)}),
+    "review-game": ("seconds", 51, {"one game": routes.review_of_a_game}),
+    "review": (
+        "seconds",
+        3,
+        {"300 games of a function": partial(routes.review_of_a_function, 300)},
+    ),
     "marking": ("seconds", 1, {"30 files": partial(routes.marking, 30, "seconds")}),
     "marking-memory": (
         "peak MB",
