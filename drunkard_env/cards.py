@@ -38,8 +38,13 @@ def rank_name(rank: int, rules: Rules) -> str:
     return _RANK_NAMES[rank - rules.ranks]
 
 
+def rank_and_suit(card: int) -> tuple[int, int]:
+    return divmod(card, len(SUITS))
+
+
 def card_name(card: int, rules: Rules) -> str:
-    return rank_name(card // 4, rules) + SUITS[card % 4]
+    rank, suit = rank_and_suit(card)
+    return rank_name(rank, rules) + SUITS[suit]
 
 
 def parse_card(text: str, rules: Rules) -> tuple[int, int | None]:
@@ -74,7 +79,7 @@ def check_hands(hands: object, rules: Rules) -> NDArray[np.int8]:
     if len(seats) != rules.players:
         raise ValueError(f"hands must have {rules.players} hands, one a seat, not {len(seats)}")
     given = [
-        (depth, seat, *_rank_and_suit(card, rules))
+        (depth, seat, *_check_card(card, rules))
         for seat, hand in enumerate(seats)
         for depth, card in enumerate(_as_list("a hand", hand))
     ]
@@ -104,7 +109,7 @@ def _as_list(name: str, value: object) -> list[Any]:
     return list(value)
 
 
-def _rank_and_suit(card: object, rules: Rules) -> tuple[int, int | None]:
+def _check_card(card: object, rules: Rules) -> tuple[int, int | None]:
     if isinstance(card, str):
         return parse_card(card, rules)
     return whole_number("a card's rank", card, 0, rules.ranks - 1), None

@@ -64,7 +64,7 @@ class Game:
     @property
     def offer(self) -> list[int]:
         """The ranks to pick from, one for each card: deck cards top first, won cards as laid."""
-        return [card >> 2 for card in self._state.offer]
+        return self._state.offered_ranks
 
     @property
     def tricks(self) -> int:

@@ -18,6 +18,7 @@ from drunkard_env._engine.record import (
     OVER,
     WAITING,
     new_records,
+    rank_of,
 )
 from drunkard_env._engine.record import Rows as Rows
 from drunkard_env.cards import check_hands
@@ -69,6 +70,10 @@ class State(NamedTuple):
     unfinished: bool
     losers: list[int]
     loser_share: list[float]
+
+    @property
+    def offered_ranks(self) -> list[int]:
+        return [rank_of(card) for card in self.offer]
 
 
 def nearest_on_offer(offer: Sequence[int], wish: int) -> int:
@@ -145,6 +150,11 @@ class Batch:
 
     def learners(self, rows: Rows) -> Rows:
         return self.records["learner"][rows].astype(np.int64)
+
+    def dealt_ranks(self) -> NDArray[np.uint8]:
+        """Each learner's hand, in games that have just been shuffled and dealt."""
+        decks: Any = self.records["deck"][self.rows, self.records["learner"]]
+        return np.asarray(rank_of(decks[:, : self.rules.cards // self.rules.players]))
 
     def observe(self, rows: Rows, seats: Rows, view: View) -> NDArray[np.float32]:
         observations = np.empty((len(rows), observation_size(self.rules, view)), np.float32)

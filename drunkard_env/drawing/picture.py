@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw
 
-from drunkard_env.cards import rank_name
+from drunkard_env.cards import rank_and_suit, rank_name
 from drunkard_env.drawing import faces
 from drunkard_env.drawing.faces import card_back, card_face, font
 from drunkard_env.drawing.scene import Scene
@@ -87,5 +87,10 @@ def _fan(
     room = _WIDTH - _MARGIN - faces.WIDTH - left
     step = min(faces.WIDTH + 6, room / max(len(cards) - 1, 1))
     for place, card in enumerate(cards):
-        face = card_back() if card is None else card_face(rank_name(card // 4, rules), card % 4)
+        face = card_back() if card is None else _face_of(card, rules)
         table.paste(face, (left + round(place * step), top), face)
+
+
+def _face_of(card: int, rules: Rules) -> Image.Image:
+    rank, suit = rank_and_suit(card)
+    return card_face(rank_name(rank, rules), suit)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from drunkard_env.cards import SUITS, rank_name
+from drunkard_env.cards import card_name
 from drunkard_env.drawing.scene import Scene
 from drunkard_env.rules import Rules
 
@@ -55,5 +55,5 @@ def _beside(label: str, cards: Sequence[int | None], rules: Rules) -> list[str]:
 
 
 def _face(card: int | None, rules: Rules) -> tuple[str, str, str]:
-    middle = "░░░" if card is None else f"{rank_name(card // 4, rules):>2}{SUITS[card % 4]}"
+    middle = "░░░" if card is None else f"{card_name(card, rules):>3}"
     return "┌───┐", f"│{middle}│", "└───┘"

@@ -15,6 +15,8 @@ import cloudpickle
 from drunkard_env.seating.code_folder import CodeFolder
 from drunkard_env.seating.failures import AgentError, blaming
 
+POLICY_FILE = "policy.npz"
+"""A run's policy, in its folder."""
 _FILE = re.compile(r"(.+\.(?i:py))(?::(\w+))?", re.DOTALL)
 _MODULE = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
 
@@ -87,8 +89,8 @@ def _open(name: str | Path, options: dict[str, Any]) -> Found:
             raise ValueError(f"{name} holds {len(zips)} models: name one, such as {zips[0]}")
         name = path = zips[0]
     opener = _from_other_packages("zip" if path.suffix.lower() == ".zip" else "default")
-    in_run = path.suffix.lower() == ".zip" and (path.parent / "policy.npz").exists()
-    knows_more = f"The policy.npz beside {path.name} knows its run's rules and view."
+    in_run = path.suffix.lower() == ".zip" and (path.parent / POLICY_FILE).exists()
+    knows_more = f"The {POLICY_FILE} beside {path.name} knows its run's rules and view."
     return Found(opener(name, **options), {}, assumed=(knows_more,) * in_run)
 
 

@@ -189,7 +189,7 @@ class Advisers:
         if seated.player.history:
             batch.keep_history()
         wish = int(seated.picks(batch, batch.rows[row : row + 1])[0])
-        return nearest_on_offer([card >> 2 for card in batch.state(row).offer], wish)
+        return nearest_on_offer(batch.state(row).offered_ranks, wish)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Policies are often closures, which cannot be pickled, so a copy seats its agents anew."""

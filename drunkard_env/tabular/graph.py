@@ -15,6 +15,7 @@ from drunkard_env.rules import Decision, Rules, check_rules
 from drunkard_env.tabular.positions import (
     ARRANGING,
     EMPTY,
+    ENDING_SHARES,
     ENDINGS,
     MOST_CARDS,
     THEIR_PICK,
@@ -26,7 +27,7 @@ from drunkard_env.tabular.positions import (
 )
 
 __all__ = [  # noqa: RUF022
-    "ENDINGS", "Graph", "build_graph", "check_solvable", "count_between_tricks",
+    "ENDINGS", "ENDING_SHARES", "Graph", "build_graph", "check_solvable", "count_between_tricks",
     "chooses", "positions_of", "unpack",
 ]  # fmt: skip
 

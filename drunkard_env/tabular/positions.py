@@ -99,8 +99,9 @@ def slot_of(slots: Any, keys: Any, key: int) -> int:
     return slot
 
 
-ENDINGS = 3
-"""Positions 0, 1 and 2 end the game, with 0, 1 and 2 halves of the loss for the solver."""
+ENDING_SHARES = (0.0, 0.5, 1.0)
+"""The first positions end the game, with these shares of the loss for the solver."""
+ENDINGS = len(ENDING_SHARES)
 
 
 class Graph(NamedTuple):

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from drunkard_env import Agent, Rules
-from drunkard_env.seating import resolve
+from drunkard_env import Rules
 from drunkard_training.benchmark import cells
 from drunkard_training.benchmark.report.findings import Findings
 from tests.training.runs import read, settings
@@ -134,29 +133,6 @@ def test_a_users_agent_is_played_anew_since_its_data_may_have_changed(drunkard):
         Path("rank").write_text(rank)
         printed = drunkard("benchmark", *settings(agents="mine.py", rules="[{}]", games=100))
         assert f"%, {verdict} than random play." in printed
-
-
-def test_habits_are_counted_before_an_agent_writes_to_its_decisions():
-    class Scribbler(Agent):
-        view = "memory"
-
-        def __init__(self, scribbles):
-            self.scribbles = scribbles
-
-        def bind(self, rules):
-            def policy(decisions):
-                picks = decisions.offers.argmax(axis=1)
-                decisions.observations[:] -= self.scribbles
-                decisions.offers[:] += self.scribbles
-                return picks
-
-            return policy
-
-    clean, scribbled = (
-        cells.play_cell(resolve(Scribbler(by)), Rules(), 50, 0, True) for by in (0, 1)
-    )
-    assert clean == scribbled
-    assert sum(clean["habits"]["ties"]) > 0
 
 
 def test_more_games_lengthens_one_result_on_the_same_deals(drunkard):

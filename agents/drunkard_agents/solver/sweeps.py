@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env.core.native import kernel
-from drunkard_env.tabular.graph import ENDINGS, Graph
+from drunkard_env.tabular.graph import ENDING_SHARES, ENDINGS, Graph
 
 COMPILES = "the solver"
 TOLERANCE = 1e-10
@@ -34,7 +34,7 @@ def least_losses(graph: Graph, chooses: NDArray[np.bool_], report: Report) -> ND
     sure loss then gives the true values; starting at 1/2 would reward stalling.
     """
     may_settle, losses = _endless(graph, chooses), np.ones(len(graph.keys))
-    losses[:ENDINGS] = 0, 0.5, 1
+    losses[:ENDINGS] = ENDING_SHARES
     _converge(lambda: _sweep(graph, chooses, may_settle, 0.0, losses), report)
     return losses
 
@@ -46,7 +46,7 @@ def losses_without(graph: Graph, moves: NDArray[np.int32]) -> NDArray[np.float64
     """
     graph, nowhere = graph._replace(cards=graph.cards.copy()), np.zeros(len(graph.keys), np.bool_)
     graph.cards[moves], losses = 0, np.full(len(graph.keys), 0.5)
-    losses[:ENDINGS] = 0, 0.5, 1
+    losses[:ENDINGS] = ENDING_SHARES
     _converge(lambda: _sweep(graph, nowhere, nowhere, 0.0, losses), lambda *_: None)
     return losses
 

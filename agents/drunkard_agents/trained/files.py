@@ -17,10 +17,10 @@ from drunkard_env import Rules
 from drunkard_env.checks import one_of, true_or_false, whole_number
 from drunkard_env.files import check_format_version, read_bytes
 from drunkard_env.layout import VIEWS, observation_size
+from drunkard_env.seating.names import POLICY_FILE
 
 FORMAT_VERSION = 2
 _SINCE_VERSION_2 = {"kind": "plain", "samples": False, "recurrent": False}
-POLICY_FILE = "policy.npz"
 MAX_BYTES = 256 * 2**20
 MAX_LAYERS = 16
 _DIRECTORY_END = b"PK\x05\x06"

@@ -94,9 +94,7 @@ def losses_by_aces(rules: Rules, games: int, seed: int) -> dict[str, Any]:
     for first in range(0, games, _DEALS_AT_ONCE):
         numbers = np.arange(first, min(first + _DEALS_AT_ONCE, games))
         batch = dealt_batch(rules, [None] * rules.players, seed, numbers)
-        dealt = batch.observe(batch.rows, batch.learners(batch.rows), "open")
-        own_aces = observation_layout(rules)["decks"].slice.start + rules.ranks - 1
-        aces = np.rint(dealt[:, own_aces] * rules.suits)
+        aces = (batch.dealt_ranks() == rules.ranks - 1).sum(axis=1)
         batch.run_on(batch.rows)
         shares = batch.outcomes().loser_share
         samples = [sample.plus(shares[aces == count]) for count, sample in enumerate(samples)]

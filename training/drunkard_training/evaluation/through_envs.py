@@ -18,7 +18,7 @@ from drunkard_env.seating import SeatedPlayer
 from drunkard_env.seating.failures import blaming
 from drunkard_env.seating.functions import FunctionPolicy
 from drunkard_env.seating.models import Wrappers
-from drunkard_env.tabular.graph import ENDINGS
+from drunkard_env.tabular.graph import ENDING_SHARES, ENDINGS
 from drunkard_env.tabular.states import states_of
 from drunkard_training.evaluation.seeds import stream
 
@@ -45,7 +45,7 @@ class _NumberedGame(SubEnv):
         if self.must_pick():
             return int(states_of(self.rules).of_games(batch, self._rows)[0])
         state = batch.state(self._row)
-        ending = round(2 * state.loser_share[state.learner])
+        ending = ENDING_SHARES.index(state.loser_share[state.learner])
         return ending if batch.ended(self._rows)[0] else ENDINGS + ending
 
     def finish(self, log: PickLog) -> None:

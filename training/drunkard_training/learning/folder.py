@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
-from drunkard_agents.trained.files import POLICY_FILE
 from drunkard_env.files import UNFINISHED_FILES, json_text, read_json, read_text
+from drunkard_env.seating.names import POLICY_FILE
 from drunkard_training.config.training import TrainingConfig, as_yaml, load_training_config
 from drunkard_training.config.wording import switch, worded
 from drunkard_training.learning.checkpoints import CurvePoint, checkpoint_files

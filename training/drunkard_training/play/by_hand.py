@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from drunkard_env import Event, Rules
-from drunkard_env.cards import card_name, parse_card, rank_name
+from drunkard_env.cards import card_name, parse_card, rank_and_suit, rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
 from drunkard_env.drawing.story import Story, lines_of
@@ -194,4 +194,5 @@ def _rank_on_offer(typed: str, offer: Sequence[int], rules: Rules) -> int | None
         rank, suit = parse_card(typed, rules)
     except ValueError:
         return None
-    return rank if any(card // 4 == rank and suit in (None, card % 4) for card in offer) else None
+    suits = [its_suit for its_rank, its_suit in map(rank_and_suit, offer) if its_rank == rank]
+    return rank if suits and suit in (None, *suits) else None
