@@ -114,7 +114,9 @@ GAME = np.dtype(
     align=True,
 )
 _OFFERS_AT, _DECKS_AT = (cast(Any, GAME.fields)[name][1] for name in ("offer", "deck"))
-_MEMORY_BYTES = GAME["memory"].base.itemsize
+# New piles take the lowest free numbers, so the last tallies are seldom read.
+_SELDOM_USED_PILES = 15
+_BUSY_MEMORY_BYTES = GAME["memory"].base.itemsize - _SELDOM_USED_PILES * np.int64().itemsize
 
 
 def new_records(rules: Rules, count: int) -> Records:
@@ -178,4 +180,4 @@ def prefetch_after(games: Records, rows: Rows, index: int) -> None:
     prefetch(later, _DECKS_AT, _DECKS_AT + (MIN_SEATS + 1) * RING)
     sooner = game_at(games, rows, min(index + 2, len(rows) - 1))
     if sooner.remembering_seats:
-        prefetch(sooner.memory[sooner.learner], 0, _MEMORY_BYTES)
+        prefetch(sooner.memory[sooner.learner], 0, _BUSY_MEMORY_BYTES)

@@ -52,7 +52,8 @@ def run_rows(games: Records, rows: Any, for_learner: bool, history: bool, roles:
 @lazy_kernel
 def pick_rows(games: Records, rows: Any, ranks: Any) -> None:
     for index in range(len(rows)):
-        pick(games[rows[index]], ranks[index])
+        prefetch_after(games, rows, index)
+        pick(game_at(games, rows, index), ranks[index])
 
 
 @lazy_kernel
@@ -60,7 +61,8 @@ def ask_rows(games: Records, rows: Any, out: Any) -> None:
     """Write a `Pending` row for the seat to move in each game."""
     offers, seeds, game_seeds, seats, tricks, games_begun = out
     for index in range(len(rows)):
-        game = games[rows[index]]
+        prefetch_after(games, rows, index)
+        game = game_at(games, rows, index)
         seat = to_move(game)
         store(offers[index], 0, spread(offer_of(game, seat)), game.rules.ranks)
         seeds[index], game_seeds[index] = next_bits(game.streams, seat), agent_seed(game, seat)

@@ -15,6 +15,8 @@ from drunkard_env.rules import Rules
 
 # Below this, waking a thread costs more than it saves.
 GAMES_PER_THREAD = 1024
+# About so many games are stepped in the time that a thread takes to wake.
+HEAD_START = 256
 
 
 class Steps(NamedTuple):
@@ -66,7 +68,7 @@ class LearnerBatch(Batch):
         if threads == 1 or len(rows) < 2 * GAMES_PER_THREAD or self._endless:
             work(0, len(rows))
         else:
-            in_slices(work, len(rows), min(threads, len(rows) // GAMES_PER_THREAD))
+            in_slices(work, len(rows), min(threads, len(rows) // GAMES_PER_THREAD), HEAD_START)
         return steps
 
     def act(self, rows: Rows, actions: Rows) -> None:

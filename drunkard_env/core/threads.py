@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -39,12 +40,15 @@ def in_order(
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def in_slices(work: Callable[[int, int], None], count: int, threads: int) -> None:
-    """Call `work(start, stop)` for even slices of `range(count)`, all at once."""
-    edges = [count * thread // threads for thread in range(threads + 1)]
-    others = [_standing_pool().submit(work, *edges[k : k + 2]) for k in range(1, threads)]
+def in_slices(work: Callable[[int, int], None], count: int, threads: int, head_start: int) -> None:
+    """Call `work(start, stop)` for slices of `range(count)`, all at once.
+
+    The calling thread's slice is longer by `head_start`, since the others must first wake up.
+    """
+    ends = [head_start + (count - head_start) * k // threads for k in range(1, threads + 1)]
+    others = [_standing_pool().submit(work, *edges) for edges in itertools.pairwise(ends)]
     try:
-        work(edges[0], edges[1])
+        work(0, ends[0])
     finally:
         for other in others:
             other.result()
