@@ -10,6 +10,7 @@ from drunkard_env.checks import seed_bits, true_or_false
 from drunkard_env.core import nearest_on_offer, reward_for
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from drunkard_env.envs.episodes import check_action, spaces_for
+from drunkard_env.envs.fixed import FixedArguments
 from drunkard_env.game import Game, state_of
 from drunkard_env.layout import View, observation_size
 from drunkard_env.rules import Rules, rules_from_keywords
@@ -32,17 +33,16 @@ def env(
     *,
     rules: Rules | None = None,
     view: View = "memory",
-    mask_in_observation: bool = False,
+    mask_in_observation: bool = True,
     history: HistoryOption = False,
     render_mode: str | None = None,
     **options: Any,
 ) -> AECEnv:
     """An AEC env with the agents `player_0`, `player_1`, ... Every rule is a keyword.
 
-    Observations, actions and rewards are those of `Drunkard-v0`, and the mask is in the info. With
-    `mask_in_observation`, an observation is a dict of `observation` and `action_mask`, as in
-    PettingZoo's classic games. `history` puts all that an agent saw since its last step in
-    `info["events"]`. The env's `state()` sees all cards, so it is for a critic and not a policy.
+    Actions and rewards are those of `Drunkard-v0`. An observation is a dict of `observation` and
+    `action_mask`, as in PettingZoo's classic games. Without `mask_in_observation` it is the plain
+    vector, and the mask is in the info. `history` adds `info["events"]`.
     """
     rules = rules_from_keywords(options, rules)
     return OrderEnforcingWrapper(
@@ -50,15 +50,16 @@ def env(
     )
 
 
-class DrunkardAEC(AECEnv):  # type: ignore[misc]
+class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
     """A game in which nobody decides is one step by `player_0`, which ignores its action.
 
     ## Version History
+    - v1: the mask is in the observation, and a game scored at `max_tricks` is terminated.
     - v0: the first version.
     """
 
     metadata = {  # noqa: RUF012
-        "name": "drunkard_v0",
+        "name": "drunkard_v1",
         "render_modes": RENDER_MODES,
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
@@ -69,11 +70,12 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         rules: Rules,
         view: View,
         render_mode: str | None,
-        mask_in_observation: bool = False,
-        history: HistoryOption = False,
+        mask_in_observation: bool,
+        history: HistoryOption,
     ) -> None:
         super().__init__()
-        self.rules, self._view, self.render_mode = rules, view, check_render_mode(render_mode)
+        vars(self).update(rules=rules)
+        self._view, self.render_mode = view, check_render_mode(render_mode)
         self._mask_in_observation = true_or_false("mask_in_observation", mask_in_observation)
         self._history = check_history(history)
         self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
@@ -107,7 +109,7 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         self._hand_over()
 
     def step(self, action: Any) -> None:
-        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+        if self.terminations[self.agent_selection]:
             self._was_dead_step(action)
             return
         game, rank = self._game, check_action(action, self.rules.ranks)
@@ -115,14 +117,12 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
             game.choose(nearest_on_offer(game.offer, rank))
         self._cumulative_rewards[self.agent_selection] = 0.0
         self._events_told[self.agent_selection] = self._events_seen[self.agent_selection]
-        self._hand_over()
         for agent in self.agents:
             seat = self._seats[agent]
             if game.over or seat not in game.playing:
-                self.truncations[agent] = game.unfinished and seat in game.playing
-                self.terminations[agent] = not self.truncations[agent]
-                self.infos[agent]["loser_share"] = game.loser_share[seat]
+                self.terminations[agent] = True
                 self.rewards[agent] = reward_for(game.loser_share[seat], self.rules.players)
+        self._hand_over()
         self._accumulate_rewards()
         self._deads_step_first()
 
@@ -151,17 +151,21 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         return observations, actions
 
     def _mask(self, agent: str) -> NDArray[np.int8]:
-        """With nothing on offer every action does the same, so all are allowed."""
-        game, ranks = self._game, range(self.rules.ranks)
-        offer = game.offer if self._seats[agent] == game.to_move else ranks
-        return np.array([rank in offer for rank in ranks], np.int8)
+        """All 0 for an agent that is not to move. In a game with no pick, any action will do."""
+        game, mask = self._game, np.zeros(self.rules.ranks, np.int8)
+        if self._seats[agent] == (game.to_move or 0) and not self.terminations.get(agent, True):
+            mask[game.offer or slice(None)] = 1
+        return mask
 
     def _hand_over(self) -> None:
         game = self._game
         self.agent_selection = self.possible_agents[game.to_move or 0]
         self.infos: dict[str, dict[str, Any]] = {}
         for agent in self.agents:
-            self.infos[agent] = {"action_mask": self._mask(agent), "tricks": game.tricks}
+            share = game.loser_share[self._seats[agent]] if self.terminations[agent] else 0
+            self.infos[agent] = {"tricks": np.int64(game.tricks), "loser_share": np.float64(share)}
+            if not self._mask_in_observation:  # TorchRL fails on a mask that is in both.
+                self.infos[agent]["action_mask"] = self._mask(agent)
             if self._history:
                 events = game.events(self._seats[agent])
                 self._events_seen[agent] = len(events)

@@ -22,7 +22,8 @@ def policy_of(agent):
     policy = TabularPolicy(game)
     policy.action_probability_array[:] = 0
     for row, state in enumerate(policy.states):
-        policy.action_probability_array[row, state.as_game().ask(agent)] = 1
+        played = state.as_game()  # If the deal alone has ended it, the only action is 0.
+        policy.action_probability_array[row, 0 if played.over else played.ask(agent)] = 1
     return policy
 
 

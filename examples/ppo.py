@@ -44,9 +44,8 @@ def collect(observation, info):
         choice, value = forward(*seen)
         if step < STEPS:
             action = choice.sample()
-            observation, reward, terminated, truncated, info = envs.step(action.numpy())
-            # A game cut at max_tricks has been scored, so it too has no value left.
-            ends = torch.as_tensor(reward).float(), torch.as_tensor(terminated | truncated)
+            observation, reward, terminated, _, info = envs.step(action.numpy())
+            ends = torch.as_tensor(reward).float(), torch.as_tensor(terminated)
             steps.append((*seen, action, choice.log_prob(action), value, *ends))
     *columns, values, rewards, over = map(torch.stack, zip(*steps, strict=True))
     for step in reversed(range(STEPS)):

@@ -19,7 +19,7 @@ env, chance = gym.make("DrunkardTabular-v0"), np.random.default_rng(0)
 solution = solve(env.unwrapped.rules)
 Q = np.zeros((env.observation_space.n, env.action_space.n))
 visits = np.zeros_like(Q)
-curve = {0: solution.loser_rate(Q.argmax(axis=1))}
+curve = {0: solution.loser_rate(Q)}
 
 for episode in range(1, EPISODES + 1):
     state, _ = env.reset(seed=0 if episode == 1 else None)
@@ -33,10 +33,9 @@ for episode in range(1, EPISODES + 1):
         Q[state, action] += (target - Q[state, action]) / visits[state, action] ** 0.7
         state = next_state
     if episode % max(EPISODES // 40, 1) == 0:
-        curve[episode / 1000] = solution.loser_rate(Q.argmax(axis=1))
+        curve[episode / 1000] = solution.loser_rate(Q)
 
-table = Q.argmax(axis=1)
-print(f"Loser rate {solution.loser_rate(table):.2%}; optimum {solution.optimal_loser_rate:.2%}.")
+print(f"Loser rate {solution.loser_rate(Q):.2%}; optimum {solution.optimal_loser_rate:.2%}.")
 plt.plot(list(curve), [100 * rate for rate in curve.values()], label="Q-learning's greedy table")
 plt.axhline(100 * solution.optimal_loser_rate, color="black", linestyle="--", label="optimum")
 plt.gca().set(xlabel="thousands of episodes", ylabel="exact loser rate, %")

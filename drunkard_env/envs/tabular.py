@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
 
 from drunkard_env.cards import rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode
 from drunkard_env.drawing.scene import PROMPTS
 from drunkard_env.envs.episodes import check_action
+from drunkard_env.envs.fixed import FixedArguments
 from drunkard_env.rules import Rules, rules_from_keywords
 from drunkard_env.tabular.graph import ENDINGS
 from drunkard_env.tabular.states import FIRST_PICK, USUAL_RULES
@@ -20,7 +23,7 @@ from drunkard_env.tabular.transitions import model_of
 _ENDS = ("the other player loses", "you share the loss", "you lose")
 
 
-class DrunkardTabularEnv(gymnasium.Env[int, int]):
+class DrunkardTabularEnv(FixedArguments, gymnasium.Env[int, int]):
     """Two players with open cards, against random play. `drunkard_agents.solve` has the answers.
 
     As in FrozenLake, `P[state][action]` lists (probability, next state, reward, terminated),
@@ -28,7 +31,7 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
 
     ## Action Space
     `Discrete(ranks)`: the rank to pick. A rank not on offer means the nearest one that is, the
-    lower at equal distance. `info["action_mask"]` marks the ranks on offer.
+    lower at equal distance. `action_masks()` and `info["action_mask"]` mark the ranks on offer.
 
     ## Observation Space
     `Discrete`, and `describe(state)` shows one as cards. In states 0, 1 and 2 the game is over: the
@@ -54,8 +57,13 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
     def __init__(
         self, render_mode: str | None = None, rules: Rules | None = None, **options: Any
     ) -> None:
+        if options.pop("opponent", None) not in (None, "random"):
+            raise ValueError(
+                "the tabular env's opponent is random play, since a state does not hold what an "
+                "agent remembers. For another, use Drunkard-v0 with ranks=4, suits=2, view='open'"
+            )
         self.render_mode = check_render_mode(render_mode)
-        self.rules = rules_from_keywords(options, USUAL_RULES if rules is None else rules)
+        vars(self).update(rules=rules_from_keywords(options, rules or USUAL_RULES))
         self._states, first_states, transitions = model_of(self.rules)
         self.initial_state_distrib = first_states.copy()
         self.P = {
@@ -83,6 +91,10 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
                 break
         chance, self.s, reward, terminated = transition
         return self.s, reward, terminated, False, self._arrive(chance)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The ranks on offer, for MaskablePPO. With nothing on offer, all of them."""
+        return np.array(self._states.masks[self._state()], np.bool_)
 
     def describe(self, state: int) -> str:
         """A state as cards. Decks are written top first, and suits never matter."""
@@ -120,4 +132,4 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
     def _arrive(self, chance: float) -> dict[str, Any]:
         if self.render_mode == "human":
             self.render()
-        return {"prob": chance, "action_mask": self._states.masks[self.s].copy()}
+        return {"prob": np.float64(chance), "action_mask": self._states.masks[self.s].copy()}

@@ -113,7 +113,7 @@ class Graph(NamedTuple):
     to: NDArray[np.int32]
     """Per move: the position that it leads to."""
     rank: NDArray[np.int8]
-    cards: NDArray[np.int8]
+    cards: NDArray[Any]
     """Per move: the cards of its rank on offer."""
     tricks: NDArray[np.int8]
     """Per move: the tricks that it starts."""

@@ -22,7 +22,7 @@ from drunkard_env.tabular.graph import (
 )
 
 Table: TypeAlias = ArrayLike | Mapping[int, Any]
-"""An action for each state, or a dict from states to actions or to Q rows."""
+"""By state, in a list or a dict: an action, a row of Q values, or a row of probabilities."""
 
 USUAL_RULES = Rules(ranks=4, suits=2)
 FIRST_PICK = 2 * ENDINGS
@@ -70,23 +70,29 @@ class States:
         masks[FIRST_PICK:] = self.graph.rank[self.moves] == np.arange(self.rules.ranks)
         return masks
 
-    def check_table(self, table: Table) -> Rows:
-        """An action for each state."""
-        actions = _as_actions(self._listed(table) if isinstance(table, Mapping) else table)
-        if len(actions) != self.count:
+    def check_table(self, table: Table) -> NDArray[Any]:
+        """An action for each state, or else a row of probabilities for each."""
+        try:
+            array = np.array(self._listed(table) if isinstance(table, Mapping) else table, float)
+        except TypeError:
+            raise ValueError(f"a table must hold numbers, not {table!r:.80}") from None
+        if array.shape not in ((self.count,), (self.count, self.rules.ranks)):
             raise ValueError(
-                f"a table needs an action for each of the {self.count:,} states of {self.rules}, "
-                f"not {len(actions):,} actions"
+                f"a table needs an action or a row of {self.rules.ranks} for each of the "
+                f"{self.count:,} states of {self.rules}, not the shape {array.shape}"
             )
-        if len(wrong := ((actions < 0) | (actions >= self.rules.ranks)).nonzero()[0]):
+        if array.ndim == 2:
+            return _read_rows(array)
+        # Whole floats count too, since courses often start a table with `np.zeros`.
+        if len(wrong := np.flatnonzero(~np.isin(array, range(self.rules.ranks)))):
             raise ValueError(
-                f"a table's actions must be ranks from 0 to {self.rules.ranks - 1}, "
-                f"but state {wrong[0]} has {actions[wrong[0]]}"
+                f"a table's actions must be whole numbers from 0 to {self.rules.ranks - 1}, "
+                f"but state {wrong[0]} has {array[wrong[0]]:g}"
             )
-        return actions.astype(np.int64)
+        return array.astype(np.int64)
 
     def _listed(self, table: Mapping[Any, Any]) -> list[Any]:
-        """A Q row stands for its best action. A missing state gets the default, or else 0."""
+        """A missing state gets the default, or else action 0."""
         for state in table:
             if not isinstance(state, Integral) or not 0 <= int(state) < self.count:
                 raise ValueError(
@@ -96,12 +102,14 @@ class States:
         default, row = getattr(table, "default_factory", None) or int, (self.rules.ranks,)
         entries = [table[state] if state in table else default() for state in range(self.count)]
         for state, entry in enumerate(entries):
-            if not isinstance(entry, Real) and np.shape(entry) != row:
+            is_action = np.shape(entry) == () and entry in range(self.rules.ranks)
+            if not is_action and np.shape(entry) != row:
                 raise ValueError(
                     f"a table needs an action or a list of {row[0]} values for each state, "
                     f"but state {state} has {entry!r:.80}"
                 )
-        return [entry if isinstance(entry, Real) else np.argmax(entry) for entry in entries]
+        # An action is the row that gives it for sure.
+        return [each if np.ndim(each) else np.arange(*row) == each for each in entries]
 
 
 def is_table(given: Any) -> bool:
@@ -113,18 +121,18 @@ def is_table(given: Any) -> bool:
     return is_listed or isinstance(given, np.ndarray | Mapping)
 
 
-def _as_actions(table: ArrayLike) -> NDArray[Any]:
-    """Whole floats count too, since courses often start a table with `np.zeros`."""
-    try:
-        actions = np.array(table)
-    except ValueError:
-        raise ValueError("a table must hold one number for each state") from None
-    if actions.ndim != 1:
-        hint = ": for a Q table, give Q.argmax(axis=1)" if actions.ndim == 2 else ""
-        raise ValueError(f"a table has one action a state, not the shape {actions.shape}{hint}")
-    if actions.dtype.kind not in "iuf" or (actions != actions.round()).any():
-        raise ValueError(f"a table's actions must be whole numbers, not {actions!r:.80}")
-    return actions
+def _read_rows(rows: NDArray[np.float64]) -> NDArray[Any]:
+    """Rows that sum to 1 are probabilities. Others are Q values, which mean their best action."""
+    picks = rows[FIRST_PICK:]
+    sums_to_1 = np.isclose(picks.sum(axis=1), 1, atol=1e-3)
+    some_are_chances = (picks >= 0).all() and (sums_to_1 & (picks.max(axis=1) < 1)).any()
+    if np.isnan(picks).any() or (some_are_chances and not sums_to_1.all()):
+        state = FIRST_PICK + np.lexsort((sums_to_1, ~np.isnan(picks).any(axis=1)))[0]
+        raise ValueError(
+            f"state {state} has the row {rows[state]}. Probabilities must sum to 1 in every "
+            "state; for Q values, give Q.argmax(axis=1)"
+        )
+    return rows if some_are_chances else rows.argmax(axis=1)
 
 
 @functools.lru_cache(maxsize=1)

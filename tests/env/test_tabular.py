@@ -37,9 +37,10 @@ def iterate(env, table=None):
     rows = [(s * actions + a, *each) for s in env.P for a in env.P[s] for each in env.P[s][a]]
     pair, chance, after, reward, over = map(np.array, zip(*rows, strict=True))
     values, change = np.zeros(len(env.P)), 1
+    chances = np.eye(actions)[table] if np.ndim(table) == 1 else table
     while change > 1e-11:
         q = np.bincount(pair, chance * (reward + ~over * values[after])).reshape(-1, actions)
-        new = q.max(axis=1) if table is None else q[np.arange(len(q)), table]
+        new = q.max(axis=1) if table is None else (q * chances).sum(axis=1)
         change, values = abs(new - values).max(), new
     return q, (1 - env.initial_state_distrib @ values) / 2
 
@@ -86,6 +87,38 @@ def test_p_the_solver_and_real_games_agree_on_a_table(options):
     assert exact == pytest.approx(iterate(env, table)[1])
     played = evaluate(table, env.rules, 9600, threads=1)
     assert played.loser_rate == pytest.approx(exact, abs=0.015)
+
+
+def test_probabilities_q_values_and_functions_get_their_exact_rates():
+    env = gym.make(ID, ranks=3, opponent="random").unwrapped
+    solution, chance = solve(env.rules), np.random.default_rng(0)
+    best = np.eye(3)[solution.Q.argmax(axis=1)]
+    soft = 0.4 * best + 0.6 * chance.dirichlet([1, 1, 1], len(best))
+    exact = iterate(env, soft)[1]
+    assert exact > solution.loser_rate(soft.argmax(axis=1)) + 0.04
+    for policy in (soft, dict(enumerate(soft)), lambda state: soft[state]):
+        assert solution.loser_rate(policy) == pytest.approx(exact)
+    masked = np.where(states_of(env.rules).masks, solution.Q, -np.inf)
+    for policy in (solution.Q, solution.Q + 1, masked, lambda s: best[s].argmax(), "optimal"):
+        assert solution.loser_rate(policy) == pytest.approx(solution.optimal_loser_rate)
+    with pytest.raises(ValueError, match="picks at random"):
+        solution.loser_rate(lambda state: chance.integers(3))
+
+
+def test_a_simple_agents_exact_rate_is_the_one_that_it_plays():
+    _, solution = usual()
+    assert solution.loser_rate("random") == pytest.approx(0.5)
+    for name in ("low", "High", "uniform"):
+        played = evaluate(name, solution.rules, 20_000, threads=1).loser_rate
+        assert solution.loser_rate(name) == pytest.approx(played, abs=0.01)
+    with pytest.raises(ValueError, match=r"measure 'counter' with evaluate"):
+        solution.loser_rate("counter")
+
+
+def test_a_solution_shows_itself_in_a_notebook():
+    _, solution = usual()
+    assert "loses 25.934%" in repr(solution)
+    assert solution._repr_png_().startswith(b"\x89PNG")
 
 
 def test_sampled_steps_agree_with_p():
@@ -185,6 +218,8 @@ def test_the_cards_of_a_state_are_those_of_the_game():
     cards = "Your deck:  A J Q\nOther deck: Q A J\nPot:        K K\n"
     [state] = [s for s in env.P if env.describe(s).startswith(cards + "Tie")]
     assert env.describe(state).endswith("face up: A J")
+    env.s = state
+    assert env.action_masks().tolist() == [True, False, False, True]
     assert [game.ask(3 * (np.arange(len(env.P)) == s)) for s in (state, state + 1)] == [3, 0]
     assert [env.P[state][action] == env.P[state][0] for action in range(4)] == [1, 1, 0, 0]
 
@@ -211,8 +246,10 @@ def test_evaluate_takes_a_table_and_says_that_it_cheats():
     ("table", "message"),
     [
         ([0] * 5, "each of the 9,374 states"),
-        (np.zeros((9374, 4)), "argmax"),
-        ([[0], [0, 1]], "one number for each state"),
+        (np.zeros((9374, 3)), "a row of 4"),
+        (np.full((9374, 4), np.nan), "state 6 has the row"),
+        (np.full((9374, 4), 0.25) * (np.arange(9374) != 9)[:, None], "state 9 has the row"),
+        ({7: 4}, "state 7 has 4"),
         (np.full(9374, 0.5), "whole numbers"),
         (np.full(9374, np.nan), "whole numbers"),
         (np.arange(9374), "state 4 has 4"),
@@ -227,7 +264,12 @@ def test_a_bad_table_is_refused(table, message):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"ranks": 5}, "up to 4 × 2"), ({"players": 4}, "2 players"), ({"view": "open"}, "unknown")],
+    [
+        ({"ranks": 5}, "up to 4 × 2"),
+        ({"players": 4}, "2 players"),
+        ({"view": "open"}, "unknown"),
+        ({"opponent": "low"}, "opponent is random play"),
+    ],
 )
 def test_a_game_that_it_cannot_list_is_refused(options, message):
     with pytest.raises(ValueError, match=message):

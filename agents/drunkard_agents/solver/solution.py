@@ -1,13 +1,14 @@
 """`solve`, and its result, which also plays."""
 
 import functools
+import io
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.solver.sweeps import least_losses, losses_without, mean_tricks
+from drunkard_agents.solver.sweeps import least_losses, losses_with, mean_tricks
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.core.native import kernel, scale_down
@@ -59,15 +60,54 @@ class Solution(Agent):
         """The optimal value of each state: 1 − 2 × its loser rate, and 0 once the game is over."""
         return np.asarray(self.Q.max(axis=1))
 
-    def loser_rate(self, table: Table) -> float:
-        """The exact loser rate of an action for each state. Endless play counts as 1/2.
+    def loser_rate(self, policy: Table | str | Callable[[int], Any]) -> float:
+        """The exact loser rate of a table, a function of the state, or a simple agent by name.
 
-        A dict may hold actions or Q rows. A state that it lacks gets its default, or else action 0.
+        For each state, a table or a function gives an action, Q values or probabilities. Endless
+        play counts as 1/2.
         """
         graph, moves = self._graph, self._states.moves
-        actions = self._states.check_table(table)[FIRST_PICK:, None]
-        losses = losses_without(graph, moves[moves != np.take_along_axis(moves, actions, 1)])
-        return float(losses[graph.to[graph.deals]].mean())
+        weights = graph.cards[: graph.first_move[-1]].astype(np.float64)
+        if not (isinstance(policy, str) and policy.lower() == "random"):
+            table = self._states.check_table(self._table_of(policy))[FIRST_PICK:]
+            weights[moves] = 0
+            np.add.at(weights, moves, table if table.ndim == 2 else np.eye(moves.shape[1])[table])
+        return float(losses_with(graph, weights)[graph.to[graph.deals]].mean())
+
+    def _table_of(self, policy: Any) -> Any:
+        count, ranks = self._states.count, self.rules.ranks
+        if isinstance(policy, str) or hasattr(policy, "bind"):
+            best = np.isclose(self.Q, self.V[:, None], rtol=0, atol=_EQUALLY_GOOD)
+            rows = {"low": np.eye(ranks)[0], "high": np.eye(ranks)[-1], "uniform": 1 / ranks}
+            rows["optimal"] = best / best.sum(axis=1, keepdims=True)
+            if str(policy).lower() not in rows:
+                raise ValueError(
+                    f"the agents with an exact rate are, by name, random, {', '.join(rows)}. "
+                    "The others go by what they remember, which a state does not hold: "
+                    f"measure {policy!r:.80} with evaluate(agent, solution.rules)"
+                )
+            return np.broadcast_to(rows[policy.lower()], (count, ranks))
+        if not callable(policy):
+            return policy
+        first, again = ([policy(state) for state in range(count)] for _ in range(2))
+        if not all(map(np.array_equal, first, again)):
+            raise ValueError("this function picks at random: have it return its probabilities")
+        return dict(enumerate(first))
+
+    def __repr__(self) -> str:
+        return f"<Solution of {self.rules}: the best play loses {self.optimal_loser_rate:.3%}>"
+
+    def _repr_png_(self) -> bytes:
+        """For a notebook: how far the deal decides the game."""
+        from matplotlib.figure import Figure  # It is slow to import.
+
+        figure, png = Figure((6, 3), layout="constrained"), io.BytesIO()
+        axes = figure.subplots()
+        axes.hist(100 * self._losses[self._graph.to[self._graph.deals]], 20, range=(0, 100))
+        axes.set_title(f"The best play loses {self.optimal_loser_rate:.3%} of all games")
+        axes.set(xlabel="its loser rate from the first pick on, %", ylabel="deals")
+        figure.savefig(png, format="png")
+        return png.getvalue()
 
     @functools.cached_property
     def _states(self) -> States:

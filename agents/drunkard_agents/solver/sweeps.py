@@ -39,13 +39,13 @@ def least_losses(graph: Graph, chooses: NDArray[np.bool_], report: Report) -> ND
     return losses
 
 
-def losses_without(graph: Graph, moves: NDArray[np.int32]) -> NDArray[np.float64]:
-    """Each position's loser rate when these moves are never made, and all others at random.
+def losses_with(graph: Graph, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each position's loser rate when its moves are drawn in proportion to these weights.
 
     Values start at 1/2, and so stay there wherever the game never ends.
     """
-    graph, nowhere = graph._replace(cards=graph.cards.copy()), np.zeros(len(graph.keys), np.bool_)
-    graph.cards[moves], losses = 0, np.full(len(graph.keys), 0.5)
+    graph, nowhere = graph._replace(cards=weights), np.zeros(len(graph.keys), np.bool_)
+    losses = np.full(len(graph.keys), 0.5)
     losses[:ENDINGS] = ENDING_SHARES
     _converge(lambda: _sweep(graph, nowhere, nowhere, 0.0, losses), lambda *_: None)
     return losses
