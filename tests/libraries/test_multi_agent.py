@@ -46,8 +46,7 @@ def test_deep_cfr_learns_the_tiny_deck():
         return {action: chance / sum(chances.values()) for action, chance in chances.items()}
 
     found = nash_conv(game, tabular_policy_from_callable(game, among_the_legal))
-    print("NASH", found)
-    assert found < 0.3  # Uniform play has 0.4.
+    assert found < 0.27  # Uniform play has 0.4.
 
 
 def test_tianshou_picks_only_ranks_on_offer():

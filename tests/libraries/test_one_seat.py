@@ -35,8 +35,7 @@ def test_maskable_ppo_learns_the_tabular_env():
     env, solution, masks = gym.make("DrunkardTabular-v0", rules=rules).unwrapped, solve(rules), []
     for env.s in env.P:
         masks.append(env.action_masks())
-    table, _ = model.predict(np.array(list(env.P)), action_masks=masks, deterministic=True)
-    print("RATE", solution.loser_rate(table), solution.optimal_loser_rate)
+    table, _ = model.predict(np.array(list(env.P)), action_masks=np.array(masks), deterministic=True)
     assert solution.loser_rate(table) < solution.optimal_loser_rate + 0.04 < 0.45
 
 
