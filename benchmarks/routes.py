@@ -14,6 +14,10 @@ from timing import Trial, rate_of
 from drunkard_training import evaluate
 
 
+def lowest(observation: Any) -> int:
+    return 0
+
+
 class Lowest:
     def act(self, observation: Any, info: Any) -> int:
         return 0
@@ -31,27 +35,33 @@ def a_class() -> Trial:
 
 
 def function(opponent: str = "random") -> Trial:
-    return rate_of(lambda: evaluate(lambda seen: 0, games=10_000, opponent=opponent).games)
+    return rate_of(lambda: evaluate(lowest, games=2000, opponent=opponent).games)
 
 
-def function_that_remembers() -> Trial:
-    def policy(seen: Any) -> int:
-        picks[0] += 1
-        return 0
+def own_loop(opponent: str = "random") -> Trial:
+    """What `evaluate` of a function takes the place of."""
+    env = gym.make("drunkard_env:Drunkard-v0", opponent=opponent)
 
-    picks = [0]
-    return rate_of(lambda: evaluate(policy, games=2000).games)
+    def work(games: int = 2000) -> int:
+        for _ in range(games):
+            (observation, _), done = env.reset(), False
+            while not done:
+                observation, _, terminated, truncated, _ = env.step(lowest(observation))
+                done = terminated or truncated
+        return games
+
+    return rate_of(work)
 
 
 def wrapped_function() -> Trial:
     stack = [lambda env: gym.wrappers.FrameStackObservation(env, 4)]
-    return rate_of(lambda: evaluate(lambda seen: 0, games=1000, wrappers=stack).games)
+    return rate_of(lambda: evaluate(lowest, games=1000, wrappers=stack).games)
 
 
 def review_of_a_game() -> Trial:
     from drunkard_training import review
 
-    played, numbers = evaluate(lambda seen: 0, games=100), itertools.count()
+    played, numbers = evaluate(lowest, games=100), itertools.count()
 
     def trial() -> float:
         start, number = time.perf_counter(), next(numbers)
@@ -66,7 +76,7 @@ def review_of_a_function(games: int) -> Trial:
 
     def trial() -> float:
         start = time.perf_counter()
-        review(lambda seen: 0, games=games)
+        review(lowest, games=games)
         return time.perf_counter() - start
 
     return trial

@@ -37,6 +37,18 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
             "RLCard Leduc": peers.rlcard_leduc,
         },
     ),
+    "opponents": (
+        "steps/s",
+        7,
+        {
+            "CartPole-v1": partial(throughput.single, "CartPole-v1", 50_000),
+            "a function": partial(throughput.single, "Drunkard-v0", 50_000, opponent=routes.lowest),
+            **{
+                name: partial(throughput.single, "Drunkard-v0", 20_000, opponent=name)
+                for name in ("low", "heuristic", "counter", "ppo", "tracker")
+            },
+        },
+    ),
     "vector": (
         "steps/s",
         7,
@@ -111,7 +123,8 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
             "a class": routes.a_class,
             "a function": routes.function,
             "a function, against counter": partial(routes.function, "counter"),
-            "a function that remembers": routes.function_that_remembers,
+            "your own loop": routes.own_loop,
+            "your own loop, against counter": partial(routes.own_loop, "counter"),
             "a function behind FrameStackObservation": routes.wrapped_function,
         },
     ),

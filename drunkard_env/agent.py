@@ -15,7 +15,7 @@ from drunkard_env.rules import Rules
 from drunkard_env.sampler import Sampler
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
+@dataclasses.dataclass(kw_only=True)  # A frozen one takes three times as long to make.
 class Decisions:
     """One pending pick from each of many games. Every array has one row a game."""
 
@@ -39,8 +39,9 @@ class Decisions:
 
     def __post_init__(self) -> None:
         rows = [len(self.observations), len(self.offers), len(self.seeds), len(self.game_seeds)]
-        rows += [] if self.sampler is None else [len(self.sampler)]
-        if len(set(rows)) > 1:
+        if self.sampler is not None:
+            rows.append(len(self.sampler))
+        if rows.count(rows[0]) < len(rows):
             raise ValueError(f"all parts of Decisions must have one row a game, not {rows} rows")
 
     @property

@@ -10,6 +10,9 @@ from drunkard_env.core import Batch, Rows
 from drunkard_env.layout import View
 from drunkard_env.rules import Rules
 from drunkard_env.seating import AgentView, Player, SeatedPlayer, resolve
+from drunkard_env.seating.functions import in_several_games
+from drunkard_env.seating.names import bundled_name
+from drunkard_env.seating.player import cheats
 from drunkard_env.tabular.states import is_table
 
 Opponents: TypeAlias = AgentLike | Sequence[AgentLike | None] | None
@@ -21,19 +24,17 @@ GAMES_AT_ONCE = 2048
 
 
 def resolve_opponents(
-    opponents: Opponents, rules: Rules, env_view: AgentView | None = None, chdir: bool = False
+    opponents: Opponents, rules: Rules, env_view: AgentView | None = None, chdir: bool = True
 ) -> list[Player | None]:
     """One for each seat after the learner's. `None` is random play by the engine.
 
     One that names no view gets the learner's, unless that is cheating.
     """
 
-    cheats = env_view in ("open", "tabular")
-
     def resolved(given: AgentLike) -> Player | None:
-        if given is None or (isinstance(given, str) and given.lower() == "random"):
+        if given is None or bundled_name(given) == "random":
             return None
-        return resolve(given, usual_view=None if cheats else env_view, chdir=chdir)
+        return resolve(given, usual_view=None if cheats(env_view) else env_view, chdir=chdir)
 
     others = rules.players - 1
     if isinstance(opponents, str) or not isinstance(opponents, Sequence) or is_table(opponents):
@@ -47,8 +48,13 @@ def resolve_opponents(
     return [resolved(opponent) for opponent in opponents]
 
 
-def seat_all(players: Sequence[Player | None], rules: Rules) -> list[SeatedPlayer | None]:
+def seat_all(
+    players: Sequence[Player | None], rules: Rules, envs: int = 1
+) -> list[SeatedPlayer | None]:
     """One who has several seats is seated once."""
+    for player in players:
+        if player and player.holds_one_game and players.count(player) * envs > 1:
+            raise in_several_games(player.name)
     seated = {player: SeatedPlayer(player, rules) for player in dict.fromkeys(players) if player}
     return [seated[player] if player else None for player in players]
 
@@ -71,19 +77,17 @@ def play(
     rows: Rows,
     players: Sequence[SeatedPlayer | None],
     for_learner: bool = False,
-    cancelled: Callable[[], bool] = lambda: False,
     watchers: Sequence[Watcher] = (),
     at_once: int = GAMES_AT_ONCE,
-    progress: Callable[[int], None] | None = None,
+    goes_on: Callable[[int], bool] = lambda ended: True,
 ) -> None:
     """Play until each game is over or waits for a role that has no player.
 
-    `progress` gets the number of games that have got there.
+    `goes_on` gets the number of games that have got there. With False it stops the play.
     """
-    games = len(rows)
-    rows, queued = rows[:at_once], rows[at_once:]
-    while len(rows) and not cancelled():
-        roles, going_on = batch.run_on(rows, for_learner, cancelled), []
+    ended, rows, queued = 0, rows[:at_once], rows[at_once:]
+    while len(rows) and goes_on(ended):
+        roles, going_on = batch.run_on(rows, for_learner, lambda: not goes_on(ended)), []  # noqa: B023
         for role, player in enumerate(players):
             if player is not None and len(due := rows[roles == role]):
                 picks = player.picks(batch, due)
@@ -91,7 +95,9 @@ def play(
                     watch(batch, due, role, picks)
                 batch.pick(due, picks)
                 going_on.append(due)
-        room = at_once - sum(map(len, going_on))
-        rows, queued = np.concatenate([*going_on, queued[:room]]), queued[room:]
-        if progress and room:
-            progress(games - len(rows) - len(queued))
+        room = len(rows) - sum(map(len, going_on))
+        ended, rows, queued = (
+            ended + room,
+            np.concatenate([*going_on, queued[:room]]),
+            queued[room:],
+        )

@@ -15,7 +15,7 @@ from drunkard_env.layout import Event, View
 from drunkard_env.rules import Rules
 
 MAX_PICKS = 20_000_000
-_CALLS_PER_PACK = 100
+"""Games that go round in circles would fill the memory."""
 
 
 class PickLog:
@@ -23,34 +23,21 @@ class PickLog:
 
     def __init__(self, games: int) -> None:
         self.games, self.size = games, 0
-        self._latest: tuple[list[tuple[Rows, Rows]], ...] = [], []
-        """Rows with their picks: the learner's, and the opponents'. They are packed in bulk."""
-        self._packed: tuple[list[tuple[NDArray[np.uint16], NDArray[np.int8]]], ...] = [], []
+        self._noted: list[tuple[bool, NDArray[np.uint16], NDArray[np.int8]]] = []
+        """Whether they are the learner's, the rows, and the ranks."""
 
     def __call__(self, _batch: Batch | None, rows: Rows, role: int, picks: Rows) -> None:
         if self.games:
-            (latest := self._latest[role > 0]).append((rows, picks))
-            if len(latest) == _CALLS_PER_PACK:
-                self.packed()
-
-    def packed(self) -> "PickLog":
-        for latest, packed in zip(self._latest, self._packed, strict=True):
-            if latest:
-                rows, ranks = map(np.concatenate, zip(*latest, strict=True))
-                kept = slice(None) if rows.max(initial=0) < self.games else rows < self.games
-                packed.append((rows[kept].astype(np.uint16), ranks[kept].astype(np.int8)))
-                self.size += len(packed[-1][0])
-                latest.clear()
-        if self.size > MAX_PICKS:  # Games that go round in circles would fill the memory.
-            self.games, self._packed = 0, ([], [])
-        return self
+            self._noted.append((role == 0, rows.astype(np.uint16), picks.astype(np.int8)))
+            self.size += len(rows)
+        if self.size > MAX_PICKS:
+            self.games, self._noted = 0, []
 
     def picks(self, row: int) -> tuple[list[int], list[int]]:
         """A game's picks: the learner's, and those of the agents among its opponents."""
-        own, others = (
-            [rank for rows, ranks in packed for rank in ranks[rows == row].tolist()]
-            for packed in self.packed()._packed
-        )
+        own, others = list[int](), list[int]()
+        for is_own, rows, ranks in self._noted:
+            (own if is_own else others).extend(ranks[rows == row].tolist())
         return own, others
 
 

@@ -2,11 +2,15 @@
 
 from typing import Any
 
-from drunkard_env._engine.deal import deal
-from drunkard_env._engine.decisions import pick
+import numpy as np
+
+from drunkard_env._engine.deal import agent_seed, deal
+from drunkard_env._engine.decisions import pick, to_move
 from drunkard_env._engine.machine.bits import has
+from drunkard_env._engine.machine.chance import next_bits
 from drunkard_env._engine.machine.jit import inlined, lazy_kernel, part_of_caller
-from drunkard_env._engine.observation import observe, write_mask
+from drunkard_env._engine.machine.lanes import spread, store
+from drunkard_env._engine.observation import observe, offer_of, write_mask
 from drunkard_env._engine.play import goes_on, is_in, lays_per_call, loser_share, run_on
 from drunkard_env._engine.record import (
     EPISODE_ENDED,
@@ -17,7 +21,9 @@ from drunkard_env._engine.record import (
     Records,
     game_at,
     prefetch_after,
+    role_of,
 )
+from drunkard_env._engine.rows import NOBODY
 
 COMPILES = "the env's step"
 
@@ -35,6 +41,36 @@ def step_one(
     if goes_on(game, 1 << game.learner):
         return None
     return _report(game, observation, mask)
+
+
+@lazy_kernel
+def step_pick(
+    games: Records, row: int, rank: int, deals: bool, history: bool, roles: Any, out: Any, mask: Any
+) -> Any:
+    """Pick for the seat to move, play on, and show the next its view. None if it ended or paused.
+
+    `roles` has a row for each: the view's number, its width, and whether a batch agent reads it.
+    """
+    game = games[row]
+    if game.episode == EPISODE_ENDED and not deals:
+        return None
+    _act(game, rank)
+    run_on(game, 1 << game.learner, lays_per_call(), history)
+    if goes_on(game, 1 << game.learner):
+        return None
+    seat, role, bits = int(game.learner), NOBODY, np.uint64(0)
+    if is_in(game, seat):
+        seat = to_move(game)
+        role = role_of(game, seat, game.learner)
+    reader = roles[max(role, 0)]
+    observe(game, seat, reader[0], out[: reader[1]])
+    if reader[2] and role != NOBODY:
+        store(mask, 0, spread(offer_of(game, seat)), game.rules.ranks)
+        bits = next_bits(game.streams, seat)
+    else:
+        write_mask(game, seat, mask)
+    outcome = (0.0, 0.0, False, False, game.learner, game.tricks) if role > 0 else _outcome(game)
+    return role, game.games_begun, bits, agent_seed(game, seat), outcome
 
 
 @lazy_kernel
@@ -96,13 +132,16 @@ def _act(game: Record, action: int) -> None:
 
 @part_of_caller
 def _report(game: Record, observation: Any, mask: Any) -> Any:
-    """Write what the learner sees. Return the rest of a `Steps` row.
+    """Write what the learner sees. Return the rest of a `Steps` row."""
+    observe(game, game.learner, game.learner_view, observation)
+    write_mask(game, game.learner, mask)
+    return _outcome(game)
 
-    A new episode goes on even if its game is over, and reports the result at its first step.
-    """
+
+@part_of_caller
+def _outcome(game: Record) -> Any:
+    """A new episode goes on even if its game is over, and reports the result at its first step."""
     seat = game.learner
-    observe(game, seat, game.learner_view, observation)
-    write_mask(game, seat, mask)
     if game.episode == EPISODE_NEW or is_in(game, seat):
         game.episode = EPISODE_RUNNING
         return 0.0, 0.0, False, False, seat, game.tricks

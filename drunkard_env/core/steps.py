@@ -1,8 +1,9 @@
 """A batch in which each game is stepped for its learner, from an action to an observation."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from drunkard_env._engine import steps as kernels
@@ -32,6 +33,11 @@ class Steps(NamedTuple):
     tricks: Rows
 
 
+Turn: TypeAlias = tuple[int, int, int, int, tuple[float, float, bool, bool, int, int]]
+"""The role to move or NOBODY, `games_begun`, the two seeds of `Decisions`, and the last six
+columns of `Steps`. Numba returns a plain tuple far faster than a named one."""
+
+
 class LearnerBatch(Batch):
     """A game whose episode has ended is dealt again at its next step, which ignores the action."""
 
@@ -46,15 +52,24 @@ class LearnerBatch(Batch):
     def step_one(self, row: int, action: int, deals: bool) -> tuple[Any, Any, Any]:
         """For opponents that the engine plays: the observation, the mask and the other columns.
 
-        Those are None if the episode has ended, unless it `deals` again.
+        An episode that has ended is refused, unless it `deals` again.
         """
         observation, mask = np.empty(self._width, np.float32), np.empty(self._ranks, np.int8)
         games, history = self.records, self.keeps_history
-        while True:
-            columns = kernels.step_one(games, row, action, deals, history, observation, mask)
-            if columns is not None or games["episode"][row] == EPISODE_ENDED:
-                return observation, mask, columns
-            self._archive(row)
+        while not (rest := kernels.step_one(games, row, action, deals, history, observation, mask)):
+            self._resume(row)
+        return observation, mask, rest
+
+    def step_pick(self, row: int, rank: int, deals: bool, roles: Rows, width: int) -> Any:
+        """One pick of any seat. Returns the next seat's observation and mask, and the `Turn`.
+
+        A batch agent gets its offer in place of the mask. `width` is that of the widest view.
+        """
+        out, mask = np.empty(width, np.float32), np.empty(self._ranks, np.int8)
+        games, history = self.records, self.keeps_history
+        while not (turn := kernels.step_pick(games, row, rank, deals, history, roles, out, mask)):
+            self._resume(row)
+        return out, mask, turn
 
     def step(self, rows: Rows, actions: Rows, threads: int) -> Steps:
         """For opponents that the engine plays. With others: `act`, play on, and `report`."""
@@ -91,8 +106,16 @@ class LearnerBatch(Batch):
         """Whether each episode has ended, or none has begun."""
         return np.asarray(self.records["episode"][rows] == EPISODE_ENDED)
 
+    def has_ended(self, row: int) -> bool:
+        return bool(self.records["episode"].item(row) == EPISODE_ENDED)
+
     def dealt(self, rows: Rows) -> NDArray[np.bool_]:
         return self.records["games_begun"][rows] > 0
+
+    def _resume(self, row: int) -> None:
+        if self.has_ended(row):
+            raise ResetNeeded("the episode has ended or not begun: call reset() before step()")
+        self._archive(row)
 
     def _empty_steps(self, count: int) -> Steps:
         return Steps(

@@ -14,17 +14,18 @@ from drunkard_env.drawing import check_render_mode
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.players import Opponents, play, resolve_opponents, seat_all
 from drunkard_env.players import seat as seat_players
-from drunkard_env.recording import PickLog
 from drunkard_env.rules import Rules, rules_from_keywords
 from drunkard_env.seating import SeatedPlayer
 from drunkard_env.seating.info import HistoryOption, check_history, events_as
+from drunkard_env.stamp import stamped
+from drunkard_env.turns import Turns
 
 MAX_ENVS = 1 << 20
 
 
 def spaces_for(rules: Rules, view: View) -> tuple[Any, "spaces.Discrete[np.int64]"]:
     observations = spaces.Box(0.0, 1.0, (observation_size(rules, view),), np.float32)
-    return observations, spaces.Discrete(rules.ranks)
+    return stamped(observations, rules, view), stamped(spaces.Discrete(rules.ranks), rules, view)
 
 
 def check_action(action: Any, ranks: int) -> int:
@@ -71,8 +72,6 @@ class Episodes:
         # Counting the cores takes an import, which a few games need not wait for.
         self._threads = 1 if threads is None and count < GAMES_PER_THREAD else thread_count(threads)
         self._opponent = opponent
-        self.log: PickLog | None = None
-        """Where the opponents' picks are noted, if a game may be wanted again."""
         self.batch = LearnerBatch(self.rules, count, self.view)
         if history:
             self.batch.keep_history()
@@ -83,6 +82,8 @@ class Episodes:
         seat_players(self.batch, self.players, list(VIEWS) if self.advised else [self.view])
         self.engine_only = not any(opponents)
         """Whether one compiled call can make a whole step."""
+        self.one_at_a_time = any(each.player.one_at_a_time for each in opponents if each)
+        self.turns = Turns(self.batch, self.players, self.view)
 
     def seed(self, rows: Rows, seeds: Any) -> None:
         self.batch.seed(rows, seeds, seats=self.seat)
@@ -97,9 +98,13 @@ class Episodes:
     def step(self, rows: Rows, actions: Rows) -> Steps:
         if self.engine_only:
             return self.batch.step(rows, actions, self._threads)
+        if self.one_at_a_time:
+            pairs = zip(rows.tolist(), actions.tolist(), strict=True)
+            each = (self.turns.step(row, rank, True, []) for row, rank in pairs)
+            columns = zip(*((seen, mask, *turn[-1]) for seen, mask, turn in each), strict=True)
+            return Steps(*map(np.array, columns))
         self.batch.act(rows, actions)
-        watchers = [self.log] if self.log else []
-        play(self.batch, rows, self.players, for_learner=True, watchers=watchers)
+        play(self.batch, rows, self.players, for_learner=True)
         return self.batch.report(rows)
 
     def events(self, row: int, seat: int) -> Any:
@@ -107,12 +112,13 @@ class Episodes:
         return events_as(self.history, self.batch.events(row, seat, ranks=True))
 
     def _seated_opponents(self) -> list[SeatedPlayer | None]:
-        return seat_all(resolve_opponents(self._opponent, self.rules, self.view), self.rules)
+        opponents = resolve_opponents(self._opponent, self.rules, self.view)
+        return seat_all(opponents, self.rules, len(self.batch.rows))
 
     # Policies are often closures, which cannot be pickled, so a copy binds its agents anew.
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "players"}
+        return vars(self) | {"players": None, "turns": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -14,9 +14,19 @@ from drunkard_env.checks import seed_bits, whole_number
 from drunkard_env.core import Rows, Steps
 from drunkard_env.envs.episodes import Episodes
 from drunkard_env.envs.single import SubEnv
-from drunkard_env.seating.player import check_ranks
+from drunkard_env.seating.seated import check_ranks
 
 Seeds = int | Sequence[int | None] | None
+
+
+class Report(NamedTuple):
+    """What some games gave at a step: their rows, the columns of `Steps`, and two more."""
+
+    rows: Rows
+    steps: Steps
+    has_result: NDArray[np.bool_]
+    """Whether the episode ended with a loser share, and not at the step limit."""
+    events: list[Any] | None
 
 
 class ManyEpisodes(Episodes):
@@ -27,7 +37,6 @@ class ManyEpisodes(Episodes):
         if max_episode_steps not in (None, -1):
             self._limit = whole_number("max_episode_steps", max_episode_steps, 1)
         self._lengths = np.zeros(len(self.rows) if self._limit else 0, np.int64)
-        self._cut_short = np.zeros(0, np.bool_)
         spec = gymnasium.spec("Drunkard-v0")
         self._spec = dataclasses.replace(spec, kwargs=arguments, max_episode_steps=self._limit)
         self._envs: dict[int, SubEnv] = {}
@@ -42,36 +51,49 @@ class ManyEpisodes(Episodes):
                 env.follow(self.batch.seed_of(row))
         return self._envs[row]
 
-    def reset(self, rows: Rows, seeds: Seeds, hands: object) -> Steps:
+    def reset(self, rows: Rows, seeds: Seeds, hands: object) -> Report:
         """One seed gives game `i` the seed + i, as Gymnasium and SB3 have it. None goes on."""
         if hands is not None:
             check_hands(hands, self.rules)
         self._seed_many(rows, seeds)
         self.begin(rows, hands)
-        steps = self.step(rows, np.zeros(len(rows), np.int64), resets=True)
+        report = self.report(rows, np.zeros(len(rows), np.int64), resets=True)
         self._dealt = self._dealt or bool(self.batch.dealt(self.rows).all())
-        return steps
+        return report
 
-    def step(self, rows: Rows, actions: Rows, resets: bool = False) -> Steps:
+    def report(self, rows: Rows, actions: Rows, resets: bool = False) -> Report:
+        """Step these games."""
         starts = resets | self.batch.ended(rows) if self._limit else None
-        steps = super().step(rows, actions)
+        steps = self.step(rows, actions)
+        has_result = steps.terminated | steps.truncated
         if starts is not None:
             self._lengths[rows] = np.where(starts, 0, self._lengths[rows] + 1)
             too_long = self._lengths[rows] == self._limit
-            self._cut_short = too_long & ~(steps.terminated | steps.truncated)
             steps.truncated[too_long] = True
             self.batch.end_episodes(rows[too_long])
         for row in rows.tolist() if self.render_mode == "human" else ():
             self.env(row).render()
-        return steps
+        events = (
+            list(map(self.events, rows.tolist(), steps.seats.tolist())) if self.history else None
+        )
+        return Report(rows, steps, has_result, events)
 
-    def with_result(self, steps: Steps) -> NDArray[np.bool_]:
-        """The episodes that the last step ended with a loser share, and not at the step limit."""
-        ended = steps.terminated | steps.truncated
-        return ended & ~self._cut_short if self._limit else ended
+    def report_and_deal(self, actions: Rows) -> tuple[Report, list[Report]]:
+        """Step all games, and deal again at once where that ends the episode.
 
-    def events_of(self, rows: Rows, steps: Steps) -> list[Any]:
-        return list(map(self.events, rows.tolist(), steps.seats.tolist()))
+        A Python opponent hears of an env's new game before it hears of the next env, as in a loop.
+        """
+        reports, deals = [], []
+        for rows in self.rows[:, None] if self.one_at_a_time else [self.rows]:
+            reports.append(self.report(rows, actions[rows]))
+            if len(ended := rows[reports[-1].steps.terminated | reports[-1].steps.truncated]):
+                deals.append(self.report(ended, actions[ended]))
+        if len(reports) == 1:
+            return reports[0], deals
+        _, steps, has_result, events = zip(*reports, strict=True)
+        joined = Steps(*map(np.concatenate, zip(*steps, strict=True)))
+        all_events = [each for (each,) in events] if self.history else None
+        return Report(self.rows, joined, np.concatenate(has_result), all_events), deals
 
     def check_actions(self, actions: Any) -> Rows:
         if not self._dealt:

@@ -14,7 +14,7 @@ from drunkard_env.core.replay import origin_of
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
 from drunkard_env.envs.episodes import Episodes, check_action, hands_option
 from drunkard_env.game import Game
-from drunkard_env.recording import PickLog, replay
+from drunkard_env.recording import replay
 from drunkard_env.seating import Advisers
 from drunkard_env.seating.info import make_info
 
@@ -69,6 +69,7 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
         self.observation_space, self.action_space = episodes.spaces
         self._advisers = Advisers(self.view)
         self._actions: list[int] = []
+        self._opponents_picks: list[int] = []
         self._hands: object = None
         self._seeder: np.random.Generator | None = None
 
@@ -78,8 +79,7 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
         hands = hands_option(options)
         self._reseed(seed)
         self._actions, self._hands = [], None if hands is None else copy.deepcopy(hands)
-        if self._episodes.advised and any(self._episodes.players):
-            self._episodes.log = PickLog(1)
+        self._opponents_picks = []
         self._episodes.begin(self._rows, hands)
         observation, *_, info = DrunkardEnv.step(self, 0, _deals=True)
         return observation, info
@@ -101,15 +101,14 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
     ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """`reset` comes here too, with `_deals`: a method in between would slow every step."""
         rank = check_action(action, self.rules.ranks)
-        episodes, columns = self._episodes, None
+        episodes = self._episodes
         if episodes.engine_only:
             observation, mask, columns = episodes.batch.step_one(self._row, rank, _deals)
-        elif _deals or not episodes.batch.ended(self._rows)[0]:
-            steps = episodes.step(self._rows, np.array([rank]))
-            observation, mask = steps.observations[0], steps.masks[0]
-            columns = [column.item() for column in steps[2:]]
-        if columns is None:
-            raise ResetNeeded("the episode has ended or not begun: call reset() before step()")
+        else:
+            observation, mask, turn = episodes.turns.step(
+                self._row, rank, _deals, self._opponents_picks
+            )
+            columns = turn[-1]
         if not _deals:
             self._actions.append(rank)
         reward, share, terminated, truncated, seat, tricks = columns
@@ -128,20 +127,20 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
         batch = self._episodes.batch
         if not self._episodes.advised:
             raise ValueError("only an env from gym.make can ask an agent, not one of many")
-        if batch.ended(self._rows)[0]:
+        if batch.has_ended(self._row):
             raise ResetNeeded("the episode has ended or not begun: call reset() before ask()")
         state = batch.state(self._row)
         return self._advisers.ask(agent, batch, self._row) if state.to_move == state.learner else 0
 
     def game(self) -> Game:
         """This episode so far as a `Game`, to save, replay or review. It holds all hidden cards."""
-        episodes, log = self._episodes, self._episodes.log
+        episodes = self._episodes
         if not episodes.advised:
             raise ValueError("only an env from gym.make keeps its game, not one of many")
         if not episodes.batch.dealt(self._rows)[0]:
             raise ResetNeeded("there is no game yet: call reset() before game()")
         at_random = [False, *(player is None for player in episodes.players[1:])]
-        picks = self._actions, log.picks(self._row)[1] if log else []
+        picks = self._actions, self._opponents_picks
         return replay(
             self.rules, origin_of(episodes.batch, self._row), at_random, picks, self._hands
         )

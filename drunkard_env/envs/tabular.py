@@ -13,6 +13,7 @@ from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode
 from drunkard_env.drawing.scene import PROMPTS
 from drunkard_env.envs.episodes import check_action
 from drunkard_env.rules import Rules, rules_from_keywords
+from drunkard_env.stamp import stamped
 from drunkard_env.tabular.graph import ENDINGS
 from drunkard_env.tabular.states import FIRST_PICK, USUAL_RULES
 from drunkard_env.tabular.transitions import model_of
@@ -62,8 +63,8 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
             state: {action: list(listed) for action, listed in enumerate(actions)}
             for state, actions in enumerate(transitions)
         }
-        self.observation_space: Any = spaces.Discrete(len(self.P))
-        self.action_space: Any = spaces.Discrete(self.rules.ranks)
+        self.observation_space: Any = stamped(spaces.Discrete(len(self.P)), self.rules, "tabular")
+        self.action_space: Any = stamped(spaces.Discrete(self.rules.ranks), self.rules, "tabular")
         self.s = -1
 
     def reset(

@@ -9,11 +9,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from drunkard_env.core import Rows, Steps
+from drunkard_env.core import Rows
 from drunkard_env.envs.episodes import hands_option
-from drunkard_env.envs.many import ManyEpisodes, Seeds
+from drunkard_env.envs.many import ManyEpisodes, Report, Seeds
 from drunkard_env.envs.single import DrunkardEnv
 from drunkard_env.seating.info import make_info
+from drunkard_env.stamp import stamped
 
 
 class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArray[Any]]):
@@ -46,6 +47,7 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
         self.single_observation_space, self.single_action_space = self._episodes.spaces
         self.observation_space = _many_boxes(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+        stamped(self.action_space, self.rules, self._episodes.view)
         self._rows, self._everywhere = self._episodes.rows, np.ones(self.num_envs, np.bool_)
         self._given_generator: np.random.Generator | None = None
 
@@ -74,22 +76,25 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
             raise ResetNeeded("the first reset must deal every game: give it no reset_mask")
         if seed is None and self._given_generator is not None:
             seed = int(self._given_generator.integers(2**63))
-        self._given_generator, rows = None, self._rows[mask]
-        steps = episodes.reset(rows, seed, hands_option(options))
-        observations, batch = steps.observations, episodes.batch
+        self._given_generator = None
+        report = episodes.reset(self._rows[mask], seed, hands_option(options))
+        observations, batch = report.steps.observations, episodes.batch
         if not mask.all():
             observations = batch.observe(self._rows, batch.learners(self._rows), episodes.view)
-        return observations, self._info(steps, rows)
+        return observations, self._info(report)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         episodes, mode = self._episodes, self.autoreset_mode
         ranks = episodes.check_actions(actions)
         if mode is AutoresetMode.DISABLED and episodes.batch.ended(self._rows).any():
             raise ResetNeeded("an episode has ended: reset it with options={'reset_mask': ...}")
-        steps = episodes.step(self._rows, ranks)
-        info = self._info(steps, self._rows)
-        if mode is AutoresetMode.SAME_STEP and (ended := steps.terminated | steps.truncated).any():
-            info = self._deal_again(steps, info, ended)
+        if mode is AutoresetMode.SAME_STEP:
+            report, deals = episodes.report_and_deal(ranks)
+            info = self._with_new_games(report, deals) if deals else self._info(report)
+        else:
+            report = episodes.report(self._rows, ranks)
+            info = self._info(report)
+        steps = report.steps
         return steps.observations, steps.rewards, steps.terminated, steps.truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -114,15 +119,14 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
         for row, value in enumerate(values):
             setattr(self._episodes.env(row), name, value)
 
-    def _info(self, steps: Steps, rows: Rows) -> dict[str, Any]:
-        episodes, events = self._episodes, None
-        if episodes.history:
-            events = np.fromiter(episodes.events_of(rows, steps), object, len(rows))
+    def _info(self, report: Report) -> dict[str, Any]:
+        rows, steps, over, listed = report
+        events = None if listed is None else np.fromiter(listed, object, len(rows))
         info = make_info(steps.masks, steps.seats, steps.tricks, events)
         if len(rows) < self.num_envs:
             return self._only(info, rows)
         info |= {f"_{name}": self._everywhere.copy() for name in info}
-        if np.count_nonzero(over := episodes.with_result(steps)):
+        if np.count_nonzero(over):
             info["loser_share"], info["_loser_share"] = steps.loser_shares, over
         return info
 
@@ -135,18 +139,20 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
             info[name][rows], info[f"_{name}"] = column, present.copy()
         return info
 
-    def _deal_again(self, steps: Steps, info: dict[str, Any], ended: Any) -> dict[str, Any]:
-        rows = self._rows[ended]
+    def _with_new_games(self, report: Report, deals: list[Report]) -> dict[str, Any]:
+        """Put their observations in the report. What they replace goes into the info as final."""
+        steps, info = report.steps, self._info(report)
+        rows = self._rows[ended := steps.terminated | steps.truncated]
         last: dict[str, Any] = {}
         for name in [name for name in info if not name.startswith("_")]:
             theirs = self._rows[ended & info[f"_{name}"]]
             last |= self._only({name: info[name][theirs]}, theirs)
         final = self._only({"final_obs": np.fromiter(steps.observations[rows], object)}, rows)
-        new = self._episodes.step(rows, np.zeros(len(rows), np.int64))
-        steps.observations[rows] = new.observations
         info = {name: column for name, column in info.items() if "loser_share" not in name}
-        for name, column in self._info(new, rows).items():
-            info[name][rows] = column[rows]
+        for new in deals:
+            steps.observations[new.rows] = new.steps.observations
+            for name, column in self._info(new).items():
+                info[name][new.rows] = column[new.rows]
         return info | final | {"final_info": last, "_final_info": ended}
 
 

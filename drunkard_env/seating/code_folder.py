@@ -4,7 +4,6 @@ import hashlib
 import importlib.machinery
 import importlib.util
 import os
-import re
 import sys
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -47,7 +46,7 @@ class CodeFolder:
         if self._cwd:
             os.chdir(self._cwd)
 
-    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+    def __exit__(self, *_error: object) -> None:
         hidden, path, cwd, modules = self._outside
         self._paths[1:] = [each for each in sys.path if each not in path and each != self._paths[0]]
         if len(sys.modules) != modules:  # Imports come last in the dict.
@@ -57,8 +56,6 @@ class CodeFolder:
             sys.modules.pop(name, None)
         sys.modules.update(hidden)
         sys.path, self._modules_seen = path, len(sys.modules)
-        if isinstance(error, OSError | ValueError):
-            self._point_to_files(error)
         if (inside := os.getcwd()) != cwd:  # noqa: PTH109
             self._cwd = inside
             os.chdir(cwd)
@@ -76,15 +73,6 @@ class CodeFolder:
         if not home or home == self._folder or not is_users_code(str(home), top):
             return False
         return (self._folder / top).is_dir() or (self._folder / f"{top}.py").is_file()
-
-    def _point_to_files(self, error: Exception) -> None:
-        for name in re.findall(r"[\w.-]*\w", str(error)[:1000])[::-1]:
-            if "." in name and (self._folder / name).exists() and not Path(name).exists():
-                error.add_note(
-                    f"({name} lies beside the agent. To run it in that folder, add --chdir, or in "
-                    "Python chdir=True.)"
-                )
-                return
 
 
 def _found_in(name: str) -> Path | None:

@@ -7,24 +7,27 @@ import numpy as np
 
 from drunkard_env.layout import LARGE_OFFER, View, observation_layout, observation_size
 from drunkard_env.rules import Rules
+from drunkard_env.stamp import stamp_on
 
 _WITH_STATISTICS = "in Python, load it with load(path, env=VecNormalize.load(statistics, env))"
 _WITH_WRAPPERS = "in Python, give them as evaluate(..., wrappers=[...])"
 
 
-def missing_wrapper(
-    model: Any, layers: list[Any], env: Any, rules: Rules, view: View, wrapped: Any
-) -> str | None:
+def missing_wrapper(model: Any, layers: list[Any], env: Any, rules: Rules, here: Any) -> str | None:
     """What is missing and how to mend it, as the end of a sentence about the agent.
 
-    `layers` are the `VecEnv` wrappers that will be applied, and `env` lies under them. `wrapped` is
-    an env inside the Gymnasium wrappers that were given, if any were.
+    `layers` are the `VecEnv` wrappers that will be applied, and `env` lies under them. `here` is
+    an env inside the Gymnasium wrappers that were given.
     """
-    if getattr(model.action_space, "n", 0) != rules.ranks:
-        return None  # It is for another game, where anything might be seen.
+    view, wrapped = here.unwrapped.view, here if here is not here.unwrapped else None
+    had_own_actions = stamp_on(model.observation_space) and not stamp_on(model.action_space)
+    if had_own_actions and stamp_on(here.action_space):
+        return f"was trained with wrappers, one of which changed its actions: {_WITH_WRAPPERS}"
     for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper) if env else ():
         if env.env_is_wrapped(kind, [0])[0] and not _has_wrapper(wrapped, kind):
             return f"was trained with wrappers, one an {kind.__name__}: {_WITH_WRAPPERS}"
+    if model.action_space != here.action_space:
+        return None  # It may be for another game, where anything might be seen.
     normalisers = [layer for layer in layers if getattr(layer, "norm_obs", False)]
     for layer in normalisers:
         counted = getattr(layer.obs_rms, "count", np.inf)

@@ -23,34 +23,30 @@ class AgentError(ValueError):
         self.cause = printable(" ".join(cause[:_LONGEST_CAUSE].split()))
 
     def __str__(self) -> str:
-        return f"the agent {self.name} failed{f' in {self.place}' * bool(self.place)}: {self.cause}"
+        place = f" in {self.place}" if self.place else ""
+        return f"the agent {self.name} failed{place}: {self.cause}"
 
 
 @contextlib.contextmanager
-def blaming(name: str, keeps_type: bool = False) -> Iterator[None]:
-    """An exception inside becomes an `AgentError`. With `keeps_type` it gets one as its cause."""
+def blaming(name: str, refusal: type[Exception] = AgentError) -> Iterator[None]:
+    """Any exception inside but a `refusal` becomes an `AgentError`."""
     try:
         yield
-    except (Exception, SystemExit) as error:
-        if failure_in(error):
-            raise
-        cause = " ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())])
-        failure = AgentError(name, cause, _users_place(error))
-        if not keeps_type or isinstance(error, SystemExit):
-            raise failure from error
-        if failure.place:
-            failure.__cause__, error.__cause__ = error.__cause__, failure
+    except refusal:
         raise
+    except (Exception, SystemExit) as error:
+        raise failure_of(name, error) from error
 
 
-def failure_in(error: BaseException) -> AgentError | None:
-    """The agent's failure that this exception is, or that it stands for."""
-    return next((each for each in (error, error.__cause__) if isinstance(each, AgentError)), None)
+def failure_of(name: str, error: BaseException) -> AgentError:
+    if isinstance(error, AgentError):
+        return AgentError(*error.args)
+    cause = " ".join([f"{type(error).__name__}: {error}", *getattr(error, "__notes__", ())])
+    return AgentError(name, cause, _users_place(error))
 
 
 def explain(error: BaseException) -> str:
-    """An exception in one message: whose it is, if it is an agent's, and what went wrong."""
-    error = failure_in(error) or error
+    """An exception as a message. The kind of an error that we did not word is part of it."""
     text = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
     return "\n".join(map(printable, text.splitlines()))
 

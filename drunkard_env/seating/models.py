@@ -10,11 +10,13 @@ import numpy as np
 from gymnasium import spaces
 
 from drunkard_env.agent import ByGame, Decisions, Policy
+from drunkard_env.checks import one_of
 from drunkard_env.layout import VIEWS, observation_size
 from drunkard_env.rules import RANGES, Rules
 from drunkard_env.seating.evidence import missing_wrapper
 from drunkard_env.seating.failures import blaming
-from drunkard_env.seating.player import AgentView, Player
+from drunkard_env.seating.player import AGENT_VIEWS, PYTHON_GAMES, Act, AgentView, Player
+from drunkard_env.stamp import stamp_on
 from drunkard_env.tabular.states import states_of
 
 Env: TypeAlias = gymnasium.Env[Any, Any]
@@ -32,7 +34,7 @@ def is_model(given: Any) -> bool:
 
 def model_player(given: Any, name: str, view: AgentView | None, wrappers: Wrappers) -> Player:
     """It picks by `predict`, after the `VecEnv` wrappers that the model has."""
-    model, layers, rules = _owner(given), list[Any](), None
+    model, layers = _owner(given), list[Any]()
     env = getattr(model, "env", None)
     while env is not None and "venv" in vars(env):
         if (kind := type(env).__name__) in ("VecNormalize", "VecFrameStack"):
@@ -43,42 +45,37 @@ def model_player(given: Any, name: str, view: AgentView | None, wrappers: Wrappe
                 "give it as a function"
             )
         env = env.venv
-    space = (env or model).observation_space
+    seen, actions = (env or model).observation_space, (env or model).action_space
     env = None if getattr(env, "closed", False) else env  # Its workers cannot be asked.
-    if env is not None and env.has_attr("rules"):
-        rules = env.get_attr("rules", [0])[0]
-        view = env.get_attr("view", [0])[0] if env.has_attr("view") else "tabular"
-    fitting = _views_that_fit(space, getattr(model.action_space, "n", 0))
-    guessed = view is None or (rules is None and not wrappers and view not in fitting)
-    chosen: AgentView = (fitting or [view or "memory"])[0] if guessed or not view else view
+    stamp = stamp_on(actions) or stamp_on(seen)
+    if not stamp and env is not None and env.has_attr("rules"):  # Wrappers made both spaces anew.
+        stamp = stamp_on(env.get_attr("unwrapped", [0])[0].action_space)
+    fitting = _views_that_fit(seen, getattr(actions, "n", 0))
+    if stamp:
+        view = one_of(f"the view of {name}", stamp["view"], AGENT_VIEWS)
+    elif view is None or (fitting and not wrappers and view not in fitting):
+        view = fitting[0] if fitting else "memory"
+    chosen: AgentView = view
 
-    def bind(rules: Rules) -> Policy:
-        layout = "open" if chosen == "tabular" else chosen
-        wrapped = _in_wrappers(wrappers, rules, chosen) if wrappers else None
-        if missing := missing_wrapper(model, layers, env, rules, layout, wrapped):
+    def bind(rules: Rules) -> Any:
+        wrapped = _in_wrappers(wrappers, rules, chosen)
+        if missing := missing_wrapper(model, layers, env, rules, wrapped):
             raise ValueError(f"the agent {name} {missing}")
-        if not wrappers:
-            _check_spaces(name, space, model.action_space, rules, chosen)
-        return _policy(model, name, layers, deterministic=model is given)
+        _check_spaces(name, seen, actions, wrapped, chosen)
+        if model is given:
+            return _policy(model, layers, deterministic=True)
+        return lambda: _in_one_game(_policy(model, layers, deterministic=False), name)
 
-    assumed = [f"{name} was given the {chosen} view."] * guessed
-    assumed += [f"{name} does not say what rules it was trained under."] * (rules is None)
-    if not wrappers:
-        assumed.append(f"{name} was played with no Gymnasium wrappers.")
-    elif layers:
-        assumed.append(f"{name} was played with no Gymnasium wrappers but the given ones.")
-    else:
-        assumed.append(f"{name} was played with the given wrappers alone, and no VecNormalize.")
-    if model is not given:
-        assumed.append("predict draws its picks. For the likeliest, give the model itself.")
     return Player(
         name=name,
         view=chosen,
         bind=bind,
-        rules=rules if isinstance(rules, Rules) else None,
+        one_at_a_time=model is not given,  # DQN draws once for a whole batch whether to explore.
+        history=model is not given,
+        rules=Rules.from_options(stamp["rules"]) if stamp else None,
+        needs_rules=not stamp,
         keeps_state=True,
-        pace="python",
-        assumed=tuple(assumed),
+        usual_games=PYTHON_GAMES,
     )
 
 
@@ -87,7 +84,7 @@ def _owner(given: Any) -> Any:
 
 
 def _in_wrappers(wrappers: Wrappers, rules: Rules, view: AgentView) -> Any:
-    """An env that is never played. It shows the wrappers' kinds, and their space."""
+    """An env that is never played. It shows the wrappers' kinds, and their spaces."""
     env = gymnasium.make("Drunkard-v0", rules=rules, view="open" if view == "tabular" else view)
     env = env.unwrapped
     if view == "tabular":
@@ -111,26 +108,34 @@ def _views_that_fit(space: Any, ranks: int) -> list[AgentView]:
     return [v for v in views if any(space.shape == (observation_size(r, v),) for r in games)]
 
 
-def _check_spaces(name: str, seen: Any, actions: Any, rules: Rules, view: AgentView) -> None:
-    def described(space: Any) -> str:
-        return str(space) if isinstance(space, spaces.Discrete) else f"the shape {space.shape}"
+def _check_spaces(name: str, seen: Any, actions: Any, env: Env, view: AgentView) -> None:
+    def described(observations: Any, actions: Any) -> str:
+        shown = observations if isinstance(observations, spaces.Discrete) else observations.shape
+        return f"the observations {shown} and the actions {actions}"
 
-    ours: Any = (
-        spaces.Discrete(states_of(rules).count)
-        if view == "tabular"
-        else spaces.Box(0, 1, (observation_size(rules, view),))
-    )
-    if described(seen) != described(ours) or getattr(actions, "n", 0) != rules.ranks:
+    theirs, ours = described(seen, actions), described(env.observation_space, env.action_space)
+    if theirs != ours:
         raise ValueError(
-            f"the agent {name} has other spaces than this game. Its observations have "
-            f"{described(seen)} and its actions {described(actions)}, but the {view} view has "
-            f"{described(ours)} under these rules, with {rules.ranks} ranks. If it was trained on "
-            "Drunkard, give its rules, its view and its wrappers; for VecFrameStack, load it with "
-            "its env"
+            f"the agent {name} has other spaces than this game. It has {theirs}, but here the "
+            f"{view} view has {ours}. If it was trained on Drunkard, give its rules, its view and "
+            "its wrappers; for VecFrameStack, load it with its env"
         )
 
 
-def _policy(model: Any, name: str, wrappers: list[Any], deterministic: bool) -> Policy:
+def _in_one_game(policy: Policy, name: str) -> Act:
+    """A new policy has the empty state that a game starts with."""
+    bits, game, starts = np.zeros(1, np.uint64), np.zeros(1, np.int64), np.zeros(1, np.bool_)
+    same: Any = {"seeds": bits, "game_seeds": bits, "games": game, "starts": starts}
+
+    def act(observation: Any, info: Any) -> Any:
+        seen, offers = np.array([observation]), info["action_mask"][None]
+        with blaming(name):
+            return np.asarray(policy(Decisions(observations=seen, offers=offers, **same)))[0]
+
+    return act
+
+
+def _policy(model: Any, wrappers: list[Any], deterministic: bool) -> Policy:
     layers = [_layer_for(wrapper) for wrapper in wrappers]
     masked = "action_masks" in inspect.signature(model.predict).parameters
     hidden: list[ByGame] = []
@@ -144,10 +149,9 @@ def _policy(model: Any, name: str, wrappers: list[Any], deterministic: bool) -> 
         # A recurrent model's states are (layers, games, width).
         state = tuple(part.of(decisions).swapaxes(0, 1).copy() for part in hidden) or None
         masks = {"action_masks": decisions.offers > 0} if masked else {}
-        with blaming(name):
-            picks, state = model.predict(
-                seen, state, decisions.starts, deterministic=deterministic, **masks
-            )
+        picks, state = model.predict(
+            seen, state, decisions.starts, deterministic=deterministic, **masks
+        )
         if state is not None:
             hidden[:] = hidden or [ByGame(part[:, 0]) for part in state]
             for kept, part in zip(hidden, state, strict=True):

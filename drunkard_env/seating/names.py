@@ -1,9 +1,9 @@
 """Agents named in text: a bundled one, a saved one, `module:name` or `file.py:name`."""
 
-import contextlib
 import functools
 import importlib
 import importlib.metadata
+import itertools
 import os
 import re
 import sys
@@ -15,23 +15,39 @@ import cloudpickle
 from drunkard_env.seating.code_folder import CodeFolder
 from drunkard_env.seating.failures import AgentError, blaming
 
-POLICY_FILE = "policy.npz"
-"""A run's policy, in its folder."""
+POLICY_FILE, MODEL_FILE = "policy.npz", "model.zip"
+"""A run's policy and its SB3 model, in its folder."""
+BUNDLED = "bundled:"
+"""Before a name, it rules out a file of that name."""
 _FILE = re.compile(r"(.+\.(?i:py))(?::(\w+))?", re.DOTALL)
-_MODULE = re.compile(r"([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
+_MODULE = re.compile(rf"(?!{BUNDLED})([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
 
 
 class Found(NamedTuple):
     agent: Any
     options: dict[str, Any]
     """Those that are still to be applied."""
-    folder: contextlib.AbstractContextManager[Any] = contextlib.nullcontext()
-    assumed: tuple[str, ...] = ()
+    folder: CodeFolder | None = None
 
 
 def names_code(given: object, or_module: bool) -> bool:
     name = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
     return bool(_FILE.fullmatch(name) or (or_module and _MODULE.fullmatch(name)))
+
+
+def bundled_name(given: object, beside: Path | None = None) -> str | None:
+    """The bundled agent that it names, if any. A name that could as well mean a file is refused."""
+    name = given.lower().removeprefix(BUNDLED) if isinstance(given, str) else ""
+    if not name or name not in _from_other_packages("bundled"):
+        return None
+    for folder, file in itertools.product((Path(), beside or Path()), (given, f"{given}.zip")):
+        path = folder / str(file)
+        if path.is_file() or (path / POLICY_FILE).exists() or any(path.glob("*.zip")):
+            raise ValueError(
+                f"{given} could be the bundled agent or {path.resolve()}. "
+                f"Write {BUNDLED}{name} for the first, or ./{file} for the second"
+            )
+    return name
 
 
 def locate(given: str | os.PathLike[str], beside: Path | None = None) -> str:
@@ -55,8 +71,9 @@ def locate(given: str | os.PathLike[str], beside: Path | None = None) -> str:
 def look_up(
     given: str | os.PathLike[str], beside: Path | None, chdir: bool, options: dict[str, Any]
 ) -> Found:
-    name, located = os.fspath(given), locate(given, beside)
-    folder: contextlib.AbstractContextManager[Any] = contextlib.nullcontext()
+    if bundled := bundled_name(given, beside):
+        return Found(_from_other_packages("default")(bundled, **options), {})
+    name, located, folder = os.fspath(given), locate(given, beside), None
     if code := _FILE.fullmatch(located):
         if not (file := Path(code[1])).is_file():
             raise AgentError(name, f"there is no file {file}")
@@ -80,18 +97,12 @@ def look_up(
 
 def _open(name: str | Path, options: dict[str, Any]) -> Found:
     path = Path(name)
-    if name in _from_other_packages("bundled"):
-        others = [each for each in (f"{name}.zip", f"./{name}") if Path(each).exists()]
-        assumed = [f"{name} is the bundled agent. For your own, give {each}." for each in others]
-        return Found(_from_other_packages("default")(name, **options), {}, assumed=tuple(assumed))
     if path.is_absolute() and not any(path.glob("*.npz")) and (zips := sorted(path.glob("*.zip"))):
         if len(zips) > 1:
             raise ValueError(f"{name} holds {len(zips)} models: name one, such as {zips[0]}")
         name = path = zips[0]
     opener = _from_other_packages("zip" if path.suffix.lower() == ".zip" else "default")
-    in_run = path.suffix.lower() == ".zip" and (path.parent / POLICY_FILE).exists()
-    knows_more = f"The {POLICY_FILE} beside {path.name} knows its run's rules and view."
-    return Found(opener(name, **options), {}, assumed=(knows_more,) * in_run)
+    return Found(opener(name, **options), {})
 
 
 @functools.cache

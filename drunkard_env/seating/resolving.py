@@ -1,9 +1,9 @@
 """The one resolver: whatever people bring to the table, as a `Player`."""
 
+import contextlib
 import dataclasses
 import inspect
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,13 @@ from drunkard_env.checks import one_of, printable
 from drunkard_env.core import Batch, nearest_on_offer
 from drunkard_env.layout import VIEWS
 from drunkard_env.rules import Rules
-from drunkard_env.seating.code_folder import CodeFolder
 from drunkard_env.seating.failures import blaming
 from drunkard_env.seating.functions import function_player, takes_arguments
 from drunkard_env.seating.models import Wrappers, is_model, model_player
-from drunkard_env.seating.names import Found, look_up
-from drunkard_env.seating.player import AgentView, Player, SeatedPlayer
+from drunkard_env.seating.names import BUNDLED, Found, look_up
+from drunkard_env.seating.player import AGENT_VIEWS, BATCH_GAMES, PLANNER_GAMES, AgentView, Player
+from drunkard_env.seating.seated import SeatedPlayer
 from drunkard_env.tabular.states import USUAL_RULES, is_table, states_of
-
-AGENT_VIEWS: tuple[AgentView, ...] = (*VIEWS, "tabular")
 
 
 def resolve(
@@ -32,7 +30,7 @@ def resolve(
     usual_view: AgentView | None = None,
     wrappers: Wrappers = (),
     beside: Path | None = None,
-    chdir: bool = False,
+    chdir: bool = True,
     **options: Any,
 ) -> Player:
     """`view` is what it must get, and `usual_view` what it gets if it names none itself.
@@ -50,7 +48,7 @@ def resolve(
             found = look_up(given, beside, chdir, options)
         agent = found.agent
         if _is_factory(agent, found.options):
-            with blaming(name), found.folder:
+            with blaming(name), found.folder or contextlib.nullcontext():
                 agent = agent(**found.options)
         elif found.options:
             raise ValueError(f"{name} has no option {next(iter(found.options))!r}")
@@ -59,16 +57,13 @@ def resolve(
             player,
             given=agent,
             rules=player.rules or (USUAL_RULES if player.view == "tabular" else None),
-            assumed=(*found.assumed, *player.assumed),
             folder=found.folder,
             members=tuple(
-                dataclasses.replace(each, folder=found.folder)
-                if not isinstance(each.folder, CodeFolder)
-                else each
+                dataclasses.replace(each, folder=each.folder or found.folder)
                 for each in player.members
             ),
-            # A folder's modules are swapped in and out, which no other thread may see.
-            thread_safe=player.thread_safe and not isinstance(found.folder, CodeFolder),
+            # The working folder is the whole process's, so no other thread may play meanwhile.
+            thread_safe=player.thread_safe and not found.folder,
         )
     if view and view != player.view and not player.members:
         raise ValueError(
@@ -79,7 +74,7 @@ def resolve(
 
 def name_of(agent: Any) -> str:
     if isinstance(agent, str | os.PathLike):
-        return printable(os.fspath(agent))
+        return printable(os.fspath(agent).removeprefix(BUNDLED))
     if is_table(agent):
         return "the action table"
     if isinstance(agent, Mix):
@@ -110,7 +105,9 @@ def _player_of(agent: Any, name: str, view: AgentView | None, wrappers: Wrappers
             f"{name} gives only the name {agent!r:.80}. Code must give the agent itself, as "
             "drunkard_agents.make_agent(name) or PPO.load(path) does"
         )
-    hint = " For one drawn in each game, give Mix([...])." * isinstance(agent, list | tuple)
+    hint = (
+        " For one drawn in each game, give Mix([...])." if isinstance(agent, list | tuple) else ""
+    )
     raise TypeError(
         f"{agent!r:.80} is no agent.{hint} Give a name, a path, a function of the observation, a "
         "class with act(observation), an SB3 model, a table of actions, or an object with a view "
@@ -132,22 +129,23 @@ def _batch_player(agent: Any, name: str, view: AgentView) -> Player:
         history=getattr(agent, "history", False) is True,
         thread_safe=bool(getattr(agent, "thread_safe", False)),
         keeps_state=bool(getattr(agent, "keeps_state", False)),
-        pace="slow" if getattr(agent, "slow", plans) else "fast",
+        usual_games=PLANNER_GAMES if getattr(agent, "slow", plans) else BATCH_GAMES,
     )
 
 
 def _mixed_player(mix: Mix, name: str, view: AgentView | None) -> Player:
     members = tuple(resolve(agent, usual_view=view) for agent in mix.agents)
-    paces, views = {each.pace for each in members}, {each.env_view for each in members}
+    views = {each.env_view for each in members}
     return Player(
         name=name,
         view=max(views, key=lambda view: (VIEWS[view].cheats, view != "table", view)),
-        bind=lambda rules: lambda decisions: (),
+        bind=lambda rules: mix.draw,
+        one_at_a_time=any(member.one_at_a_time for member in members),
+        holds_one_game=any(member.holds_one_game for member in members),
         history=any(member.history for member in members),
         thread_safe=all(member.thread_safe for member in members),
         keeps_state=True,
-        pace="slow" if "slow" in paces else "python" if "python" in paces else "fast",
-        assumed=tuple(sentence for member in members for sentence in member.assumed),
+        usual_games=min(member.usual_games for member in members),
         members=members,
     )
 
@@ -157,9 +155,7 @@ def _table_player(table: Any, name: str) -> Player:
         actions = states_of(rules).check_table(table)
         return lambda decisions: actions[decisions.observations.astype(np.int64)]
 
-    has_gaps = isinstance(table, Mapping) and not getattr(table, "default_factory", None)
-    gaps = (f"A state that is not among the table's {len(table):,} got action 0.",) * has_gaps
-    return Player(name=name, view="tabular", bind=bind, thread_safe=True, assumed=gaps)
+    return Player(name=name, view="tabular", bind=bind, thread_safe=True)
 
 
 def _is_factory(given: Any, options: dict[str, Any]) -> bool:

@@ -28,7 +28,7 @@ from drunkard_env.tabular.positions import (
 
 __all__ = [  # noqa: RUF022
     "ENDINGS", "ENDING_SHARES", "Graph", "build_graph", "check_solvable", "count_between_tricks",
-    "chooses", "positions_of", "unpack",
+    "chooses", "is_solvable", "positions_of", "unpack",
 ]  # fmt: skip
 
 MAX_STATES = 5_000_000
@@ -122,6 +122,14 @@ def count_orders(rules: Rules, length: int) -> int:
             for size in range(length + 1)
         ]
     return ways[length]
+
+
+def is_solvable(rules: Rules) -> bool:
+    try:
+        check_solvable(rules)
+    except ValueError:
+        return False
+    return True
 
 
 def check_solvable(rules: Rules) -> None:

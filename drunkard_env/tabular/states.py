@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from drunkard_env.core.batch import Batch, Rows
 from drunkard_env.rules import Rules
 from drunkard_env.tabular.graph import (
+    ENDING_SHARES,
     ENDINGS,
     Graph,
     Position,
@@ -50,6 +51,12 @@ class States:
         """The state of the seat to move in each of these games."""
         games = Batch(batch.rules, batch.records[rows])
         return self.numbers[positions_of(self.graph, games)].astype(np.int64)
+
+    def of_game(self, batch: Batch, row: int, has_pick: bool) -> int:
+        """For a game that is over, it is the first state of one that ends so with no pick."""
+        if has_pick:
+            return int(self.of_games(batch, batch.rows[row : row + 1])[0])
+        return ENDINGS + ENDING_SHARES.index(batch.outcomes().loser_share[row])
 
     @functools.cached_property
     def moves(self) -> NDArray[np.int32]:

@@ -41,7 +41,12 @@ _FORMS = {
     + _WITH_INFO,
     "factory": "def policy(): return by_view\ndef per_game(): return lambda seen, _: by_view(seen)",
     "a_class": "policy = Counts" + _NEW,
-    "an_object": "policy = Counts()" + _NEW,
+    "an_object": "policy = Counts()\ndef per_game(): return lambda seen, info: policy.act(seen)",
+    "new_game": "class Forgets(Counts):\n    games = 0\n    def new_game(self):\n"
+    "        self.games += 1\n        self.picks = self.games\npolicy = Forgets()\n"
+    "def per_game(): return policy.new_game() or (lambda seen, info: policy.act(seen))",
+    "holds_a_lock": "import threading\npolicy = Counts()\npolicy.lock = threading.Lock()\n"
+    "def per_game(): return lambda seen, info: policy.act(seen)",
     "bound_method": "policy = Counts().act" + _SAME,
     "callable_object": "class Calls(Counts): __call__ = Counts.act\n"
     "del Counts.act\npolicy = Calls()" + _SAME,
@@ -55,18 +60,13 @@ _FORMS = {
     "batch_agent": "class policy:\n    view = 'events'\n    def bind(self, rules):\n"
     "        return lambda decisions: list(map(by_view, decisions.observations))\n"
     "def per_game(): return lambda seen, info: by_view(seen)",
-}
-_WITH_CHANCE = {
     "generator": "chance = np.random.default_rng(1)\ndef policy(seen): return chance.integers(5)"
     + _SAME,
-    "coin": "class Coin:\n    def __init__(self, chance):\n"
-    "        self.chance, self.rank = chance, None\n    def act(self, seen, info):\n"
-    "        self.rank = self.chance.choice([0, 4]) if self.rank is None else self.rank\n"
-    "        return self.rank\npolicy = Coin(np.random.default_rng(1))\n"
-    "def per_game(): return Coin(policy.chance).act",
+    "coin": "chance = np.random.default_rng(1)\nclass policy:\n    def __init__(self):\n"
+    "        self.chance, self.rank = chance, chance.choice([0, 4])\n"
+    "    def act(self, seen, info): return self.rank\ndef per_game(): return policy().act",
 }
-FORMS = {name: f"{_TOP}\n{code}\n" for name, code in (_FORMS | _WITH_CHANCE).items()}
-WITHOUT_CHANCE = list(_FORMS)
+FORMS = {name: f"{_TOP}\n{code}\n" for name, code in _FORMS.items()}
 
 
 def fresh(form):

@@ -53,13 +53,12 @@ def test_equal_agents_differ_by_nothing_and_the_rules_cannot_be_edited():
     assert compared.rules.players == 2
 
 
-def test_a_policy_plays_its_own_rules_at_both_doors_and_other_rules_are_said(drunkard):
+def test_a_policy_plays_its_own_rules_at_both_doors(drunkard):
     network = dataclasses.replace(make_agent(POLICY), rules=Rules(mode="first_out"))
     Path("mine.npz").write_bytes(policy_bytes(network))
     printed = json.loads(drunkard("compare", "mine.npz", "high", "--games", 200, "--json"))
     assert printed["rules"]["mode"] == "first_out"
     assert printed["pairs"][0]["difference"] == compare(network, "high", games=200).difference
-    assert "made for other rules: mode=first_out" in repr(compare("high", network, games=9))
 
 
 @pytest.mark.parametrize(

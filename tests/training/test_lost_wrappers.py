@@ -1,4 +1,4 @@
-"""A model's lost wrapper is found by evidence, or the result says what it assumed."""
+"""A model's lost wrapper is found by the traces that it left."""
 
 import gymnasium as gym
 import numpy as np
@@ -75,8 +75,6 @@ def test_given_wrappers_must_be_all_of_them():
     flipping = trained(A2C, TransformAction(rescaled(make()), lambda rank: 4 - rank, None))
     with pytest.raises(ValueError, match="one an ActionWrapper"):
         evaluate(flipping, games=4, wrappers=[rescaled])
-    flipping.save("flipping")
-    assert "given wrappers alone" in repr(evaluate("flipping", RULES, 4, wrappers=[rescaled]))
 
     for norm_obs in (True, False):
         env = VecNormalize(DummyVecEnv([lambda: rescaled(make())] * 4), norm_obs=norm_obs)
@@ -88,11 +86,19 @@ def test_given_wrappers_must_be_all_of_them():
             evaluate(lost, RULES, 4, wrappers=[rescaled])
 
 
-def test_what_cannot_be_known_of_a_model_is_said():
+def test_a_wrapper_of_rewards_is_not_missed():
     assert evaluate(trained(A2C, Rewards(make())), games=4).rules == RULES
-    trained(A2C, TransformAction(make(), lambda rank: 4 - rank, None)).save("model")
-    assert evaluate("model.zip", RULES, 4).assumed == (
-        "model.zip was given the memory view.",
-        "model.zip does not say what rules it was trained under.",
-        "model.zip was played with no Gymnasium wrappers.",
-    )
+
+
+@pytest.mark.parametrize("actions", [2, 5])
+def test_a_lost_wrapper_of_actions_is_found_by_its_space(actions):
+    def wrap(env):
+        return TransformAction(env, lambda action: 4 - action, gym.spaces.Discrete(actions))
+
+    (model := trained(A2C, wrap(make()))).save("model")
+    for lost in (model, "model.zip", A2C.load("model")):
+        for others in ([], [Rewards]):
+            with pytest.raises(ValueError, match="changed its actions"):
+                evaluate(lost, games=4, wrappers=others)
+    by_hand = outcomes(lambda seen: 4 - model.predict(seen, deterministic=True)[0], 9)
+    assert outcomes("model.zip", 9, wrappers=[wrap]) == by_hand

@@ -143,11 +143,8 @@ def test_files_that_share_a_process_keep_their_own_modules(code, monkeypatch):
     assert (sys.modules.pop("helper"), sys.path) == (mine, before)
 
 
-def test_a_data_file_beside_the_agent_is_found_or_the_flag_is_named(drunkard):
+def test_a_data_file_beside_the_agent_is_found(drunkard):
     file, here = hand_in("a", WEIGHTS, 8), Path.cwd()
-    assert "weights.npy lies beside the agent. To run it in that folder, add --chdir" in drunkard(
-        "evaluate", file, fails=True
-    )
     assert evaluate(file, games=GAMES, chdir=True).loser_rate == rates()[1]
     assert Path.cwd() == here
 

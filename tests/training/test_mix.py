@@ -22,10 +22,14 @@ def test_a_mix_draws_an_opponent_for_each_game_by_its_weight():
     def against(opponent):
         return evaluate("heuristic", RULES, 2000, opponent=opponent).outcomes.tricks
 
+    def lowest(seen):
+        return 0
+
+    lowest.view = "table"
     low, high = against("low"), against("high")
     for mix, share in (
         (Mix(["low", "high"]), 1 / 2),
-        (Mix([lambda seen: 0, "high"], [3, 1]), 3 / 4),
+        (Mix([lowest, "high"], [3, 1]), 3 / 4),
         (Mix([Mix(["low", "high"]), "high"]), 1 / 4),
         (Mix(["low", "high"], [0, 2]), 0),
     ):

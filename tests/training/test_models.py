@@ -20,7 +20,8 @@ from stable_baselines3.common.vec_env import (
 )
 
 from drunkard_agents import solve
-from drunkard_training import DrunkardVecEnv, compare, evaluate
+from drunkard_env import Rules
+from drunkard_training import DrunkardVecEnv, evaluate, train
 from tests.training.models import RULES, make, outcomes, trained
 
 pytestmark = [
@@ -87,7 +88,7 @@ def test_models_that_do_not_fit(drunkard):
         "evaluate", "other.zip", fails=True
     )
     trained(A2C, VecFrameStack(DrunkardVecEnv(4), 2)).save("stacked.zip")
-    assert "shape (222,)" in drunkard("evaluate", "stacked.zip", fails=True)
+    assert "observations (222,)" in drunkard("evaluate", "stacked.zip", fails=True)
     trained(A2C, gym.wrappers.NormalizeObservation(gym.make("Drunkard-v0"))).save("scaled.zip")
     assert "wrappers=[...]" in drunkard("evaluate", "scaled.zip", fails=True)
     with pytest.raises(ValueError, match="trained with wrappers"):
@@ -128,33 +129,63 @@ def test_a_zips_weights_are_never_unpickled():
     assert Path("unpickled").exists()
 
 
-def test_a_runs_zip_points_to_the_policy_that_knows_its_rules():
-    Path("run").mkdir()
-    trained(A2C).save("run/model")
-    assert "policy.npz" not in repr(evaluate("run/model.zip", RULES, 4))
-    Path("run/policy.npz").touch()
-    assert "policy.npz beside model.zip knows" in repr(evaluate("run/model.zip", RULES, 4))
+def without_stamp(model, path):
+    for space in (model.observation_space, model.action_space):
+        del space.drunkard
+    model.save(path)
 
 
-def test_every_door_gives_a_zip_the_view_that_is_named():
-    (model := trained(A2C, env := make(view="open"))).save("open")
-    expected = evaluate(model, games=20)
-    compared = compare("open.zip", "low", rules=RULES, games=20, view="open")
-    assert {row.agent: row.result for row in compared.rows}["open.zip (cheats)"] == expected
-    assert evaluate("open.zip", RULES, 20) != expected
+def test_a_zip_knows_its_game_or_asks_its_run_or_must_be_told(drunkard):
+    rules = Rules(ranks=5, mode="first_out")
+    (model := trained(A2C, gym.make("Drunkard-v0", rules=rules, view="open"))).save("stamped")
+    expected = repr(evaluate(model, rules, 20)).replace("A2C", "")
+    for same in ("stamped.zip", A2C.load("stamped"), A2C.load("stamped").policy):
+        result = evaluate(same, games=20)
+        assert repr(result).replace(result.agent, " (cheats)") == expected
+    without_stamp(model, "old")
+    assert "--rule variant=house" in drunkard("evaluate", "old.zip", fails=True)
+    assert evaluate("old.zip", rules, 20, view="open") == result
+
+    options = {"steps": 256, "envs": 16, "n_steps": 16, "evaluation_games": 20}
+    run = train("quick", out="run", rules=rules, view="table", **options)
+    assert repr(evaluate("run/model.zip", games=20)).startswith("Rules: mode=first_out, ranks=5")
+    without_stamp(PPO.load("run/model.zip"), "run/model.zip")
+    assert evaluate("run/model.zip", games=20) == evaluate(run.agent, games=20)
+
+
+def test_the_stamp_survives_wrappers_and_other_processes():
+    env = SubprocVecEnv([lambda: gym.make("drunkard_env:Drunkard-v0", ranks=5)], "spawn")
+    model = A2C("MlpPolicy", VecNormalize(env, norm_obs=False))
+    expected = evaluate(model, games=9)
+    env.close()
+    model.save("model")
+    assert evaluate(model, games=9) == evaluate("model", games=9) == expected
+    assert expected.rules == RULES
+
+
+def test_ask_gives_a_model_the_view_that_it_was_trained_on():
+    (model := trained(A2C, make(view="open"))).save("open")
+    env, other = make(view="open"), make(view="table")
+    other.reset(seed=0)
     loaded, (seen, info) = A2C.load("open"), env.reset(seed=0)
     for _ in range(20):
         wish = model.predict(seen, deterministic=True)[0]
         offer = info["action_mask"].nonzero()[0]
-        assert env.unwrapped.ask(loaded) == min(offer, key=lambda rank: abs(rank - wish))
+        assert other.unwrapped.ask(loaded) == min(offer, key=lambda rank: abs(rank - wish))
+        other.step(wish)
         seen, *_, info = env.step(wish)
 
 
-def test_predict_draws_its_picks_as_it_does_in_a_loop():
-    model = A2C("MlpPolicy", make(), seed=0)
-    drawn, uniform = (evaluate(each, RULES, 1500) for each in (model.predict, "uniform"))
-    assert drawn.loser_rate == pytest.approx(uniform.loser_rate, abs=0.05)
-    assert "predict draws its picks" in repr(drawn)
+@pytest.mark.parametrize("algorithm", [A2C, DQN])
+def test_predict_draws_its_picks_as_it_does_in_a_loop(algorithm):
+    model = algorithm("MlpPolicy", make())
+    model.exploration_rate = 0.5
+
+    def drawn(agent):
+        model.set_random_seed(0)
+        return outcomes(agent, 9)
+
+    assert drawn(model.predict) == drawn(lambda seen: model.predict(seen)[0]) != drawn(model)
 
 
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
@@ -169,7 +200,7 @@ def test_a_model_of_the_tabular_env(algorithm):
     assert evaluate(model, games=2000) == evaluate("model", rules, 2000) == expected
     assert expected.loser_rate == pytest.approx(solve(rules).loser_rate(table), abs=0.03)
     with pytest.raises(ValueError, match="has other spaces"):
-        evaluate("model")
+        evaluate("model", {"ranks": 4})
 
 
 @pytest.mark.parametrize("normalised", [False, True])
@@ -177,7 +208,7 @@ def test_a_model_of_another_game(normalised):
     env = DummyVecEnv([lambda: gym.make("CartPole-v1")])
     trained(A2C, VecNormalize(env) if normalised else env).save("model")
     with pytest.raises(ValueError, match="has other spaces"):
-        evaluate("model.zip")
+        evaluate("model.zip", Rules())
 
 
 def test_the_advice_for_a_zip_is_true():
@@ -188,18 +219,9 @@ def test_the_advice_for_a_zip_is_true():
     Path("saved").mkdir()
     model.save("saved/low")
     assert outcomes("saved", 9) == outcomes("saved/low", 9) == outcomes(model, 9)
-    model.save("low"), model.save("saved/other")
-    assert "low is the bundled agent. For your own, give low.zip" in repr(evaluate("low", games=4))
+    model.save("saved/other")
     with pytest.raises(ValueError, match="holds 2 models"):
         evaluate("saved")
-
-
-def test_a_model_whose_workers_have_been_closed():
-    env = SubprocVecEnv([lambda: gym.make("drunkard_env:Drunkard-v0", ranks=5)], "spawn")
-    model = A2C("MlpPolicy", env)
-    expected = evaluate(model, games=9)
-    env.close()
-    assert evaluate(model, RULES, 9) == expected
 
 
 def test_a_torch_module_and_its_scores_get_the_line_to_write():

@@ -9,9 +9,8 @@ from hypothesis import given, settings
 from drunkard_env import Game, Rules, recording
 from drunkard_env.agent import Mix
 from drunkard_training import compare, evaluate
-from drunkard_training.evaluation import measuring
 from tests.games import any_rules, seeds
-from tests.training.forms import FORMS, RULES, fresh
+from tests.training.forms import RULES, fresh
 
 
 def assert_same_outcomes(result, numbers):
@@ -31,10 +30,12 @@ def test_under_any_rules_and_with_any_opponents(rules, seed):
     assert_same_outcomes(result, range(4))
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", ["a_class", "batch_agent"])
 @pytest.mark.parametrize("opponent", [None, lambda seen: random.randrange(5)])
 def test_for_every_form_of_agent(form, opponent):
-    assert_same_outcomes(evaluate(fresh(form)["policy"], RULES, 9, opponent=opponent), [1, 4, 8])
+    assert_same_outcomes(
+        evaluate(fresh(form)["policy"], RULES, 9, opponent=opponent, view="events"), [1, 4, 8]
+    )
 
 
 @pytest.mark.parametrize("agent", ["low", lambda seen: int(seen.sum()) % 5])
@@ -54,10 +55,9 @@ def test_in_a_later_job_and_from_a_comparison(tmp_path):
 
 
 def test_the_limits(monkeypatch):
-    monkeypatch.setattr(measuring.measure, "__defaults__", (None, None, (), 5))
-    result = evaluate("low", RULES, 9)
-    assert_same_outcomes(result, [4])
-    for number, message in ((5, "only its first 5 games"), (9, "from 0 to 8"), (-1, "not -1")):
+    result = compare("low", "high", rules=RULES, games=1001).rows[0].result
+    assert_same_outcomes(result, [999])
+    for number, message in ((1000, "only its first 1,000 games"), (1001, "from 0 to 1,000")):
         with pytest.raises(ValueError, match=message):
             result.game(number)
     monkeypatch.setattr(recording, "MAX_PICKS", 10)

@@ -58,7 +58,6 @@ def test_a_policy_is_charged_for_the_decisions_that_it_gets_wrong():
     gap = evaluate("high", found.result.rules, 2000).loser_rate - 0.137
     assert found.interval[0] < gap < found.interval[1] < 2 * gap
     assert found.by_decision == {"tie": pytest.approx(found.cost)}
-    assert set(found.result.assumed) < set(found.assumed)
     number, worst = found.costliest[0]
     assert worst == review(found.result.game(number), seat=number % 2).mistakes[0]
     best = review("tracker", games=20)

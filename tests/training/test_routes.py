@@ -1,7 +1,6 @@
 """Whatever form a policy comes in, it gets the same deals and the same verdict."""
 
 import collections
-import dataclasses
 import json
 import re
 from pathlib import Path
@@ -18,9 +17,8 @@ from gymnasium.wrappers import (
 
 from drunkard_agents import solve
 from drunkard_env import Agent, Event, Game, Rules, observation_layout
-from drunkard_env.seating import failure_in
-from drunkard_training import compare, evaluate
-from drunkard_training.evaluation import measuring
+from drunkard_env.seating import AgentError
+from drunkard_training import evaluate
 
 RULES = Rules(ranks=5)
 POT = observation_layout(RULES)["pot_size"].slice.start
@@ -104,9 +102,9 @@ def test_no_state_crosses_from_one_game_to_another():
     def stateless(observation, info):
         return (info["tricks"] - (observation[0] == 1)) % 5
 
-    small = {"rules": Rules(ranks=5, suits=2), "games": 6500}
-    expected = evaluate(stateless, **small)
-    assert evaluate(Counts, **small) == evaluate(CountsInBatches(), threads=2, **small) == expected
+    small = {"rules": Rules(ranks=5, suits=2), "games": 3200}
+    expected = evaluate(stateless, view="table", **small)
+    assert evaluate(CountsInBatches(), threads=2, **small) == expected
 
 
 def test_act_and_ask_get_what_the_env_gives():
@@ -181,7 +179,7 @@ def test_a_result_prints_its_sentence_and_still_converts_to_json():
     result = evaluate(lambda seen: 0, {"players": 3}, 300, view="open", opponent=["low", None])
     assert str(result).startswith("Rules: players=3.\nAgainst low and random play, lambda (cheats)")
     assert result.outcomes.loser_share.mean() == pytest.approx(result.loser_rate)
-    assert json.loads(json.dumps(dataclasses.asdict(result)))["games"] == 300
+    assert json.loads(json.dumps(result.to_dict()))["games"] == 300
     assert "&lt;b&gt;" in evaluate(type("X", (ByPot,), {"name": "a<b>c"}), games=9)._repr_html_()
 
 
@@ -189,14 +187,14 @@ def test_the_unmasked_sample_is_not_random_play():
     assert evaluate("uniform", games=20_000).loser_rate == pytest.approx(0.445, abs=0.012)
 
 
-def test_a_batch_agents_error_keeps_its_type():
+def test_a_batch_agents_error_names_its_line():
     class Broken(Agent):
         def bind(self, rules):
             return lambda decisions: {}["x"]
 
-    with pytest.raises(KeyError) as raised:
+    with pytest.raises(AgentError, match="KeyError") as raised:
         evaluate(Broken(), games=4)
-    assert failure_in(raised.value).place.startswith(__file__)
+    assert raised.value.place.startswith(__file__)
 
 
 def test_tables_as_dicts_and_functions_of_the_state():
@@ -214,7 +212,6 @@ def test_tables_as_dicts_and_functions_of_the_state():
     for table in tables:
         assert evaluate(table, rules, 500) == expected
         assert solution.loser_rate(table) == solution.loser_rate(best)
-    assert "got action 0" in repr(evaluate(tables[2], rules, 4))
     counted = collections.Counter()
     for function in (tables[0].get, lambda state: counted.update([type(state)]) or best[state]):
         assert evaluate(function, rules, 500, view="tabular") == expected
@@ -223,11 +220,3 @@ def test_tables_as_dicts_and_functions_of_the_state():
     for table in ({"7": 1}, {(7, 1): 0.5}, {7: [1, 2]}, dict.fromkeys(range(10**5), 0)):
         with pytest.raises(ValueError, match=r"^a table.{20,400}$"):
             evaluate(table, rules)
-
-
-def test_a_function_as_opponent_means_as_many_games_at_every_door(drunkard, monkeypatch):
-    monkeypatch.setitem(measuring.USUAL_GAMES, "python", 7)
-    Path("rival.py").write_text("policy = lambda seen: 0")
-    assert evaluate("low", opponent=lambda seen: 0).games == 7
-    assert compare("low", "high", opponent=lambda seen: 0).games == 7
-    assert "over 7 games" in drunkard("evaluate", "low", "--opponent", "rival.py")

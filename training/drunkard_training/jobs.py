@@ -13,12 +13,10 @@ import cloudpickle
 import joblib
 
 from drunkard_env.checks import MAX_THREADS, thread_count, whole_number
-from drunkard_env.seating import AgentError, explain, failure_in
+from drunkard_env.seating import AgentError, explain
 from drunkard_env.seating.names import names_code
+from drunkard_training.progress import Progress as Progress
 from drunkard_training.workers import Workers
-
-Progress = Callable[[str, int, int], None]
-"""Gets what is being done, how much of it is done, and the total."""
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
@@ -113,7 +111,8 @@ def guarded(key: Any, work: Callable[..., Any], *arguments: Any) -> Finished:
     try:
         return Finished(key, work(*arguments), None)
     except (Exception, SystemExit) as error:
-        return Finished(key, None, failure_in(error) or ValueError(explain(error)))
+        is_agents = isinstance(error, AgentError)
+        return Finished(key, None, error if is_agents else ValueError(explain(error)))  # type: ignore[arg-type]
 
 
 def _in_threads(

@@ -13,8 +13,10 @@ from drunkard_agents.trained.files import policy_bytes
 from drunkard_agents.trained.network import Network
 from drunkard_env import Rules
 from drunkard_env.checks import printable
-from drunkard_env.seating import AgentError, Player, explain, failure_in, resolve
+from drunkard_env.seating import AgentError, Player, explain, resolve
 from drunkard_env.seating.names import locate
+from drunkard_env.seating.player import PLANNER_GAMES
+from drunkard_env.tabular.graph import is_solvable
 from drunkard_training.config.benchmark import BenchmarkConfig, Entry, check_entries
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.jobs import Progress, needs_own_process, run_apart
@@ -45,7 +47,7 @@ class Contestant(NamedTuple):
 
     @property
     def is_slow(self) -> bool:
-        return bool(self.player and self.player.pace == "slow")
+        return bool(self.player and self.player.usual_games <= PLANNER_GAMES)
 
     @property
     def own(self) -> bool:
@@ -94,13 +96,13 @@ def describe_code(
 
 
 def as_failure(name: str, error: Exception) -> AgentError:
-    return failure_in(error) or AgentError(name, explain(error))
+    return error if isinstance(error, AgentError) else AgentError(name, explain(error))
 
 
 def _description(who: Contestant) -> Player:
     """Without any of the user's code."""
     player = who.load()
-    facts = {name: getattr(player, name) for name in ("name", "view", "plans", "pace", "assumed")}
+    facts = {name: getattr(player, name) for name in ("name", "view", "plans", "usual_games")}
     return Player(bind=NotImplemented, **facts)
 
 
@@ -117,6 +119,8 @@ def _matching(entry: Entry, beside: Path) -> list[Entry]:
 def _contestant(entry: Entry, config: BenchmarkConfig, beside: Path) -> Contestant:
     source = locate(entry.agent, beside)
     options: dict[str, Any] = {} if entry.budget is None else {"budget": entry.budget}
+    if not all(map(is_solvable, rule_sets_of(config))):  # So a function cannot be a tabular one.
+        options["usual_view"] = "memory"
     load = functools.partial(resolve, entry.agent, beside=beside, chdir=config.chdir, **options)
     who = Contestant(entry, source, load, needs_own_process(source, config.timeout))
     is_there = who.own and (":" in source or Path(source).exists())

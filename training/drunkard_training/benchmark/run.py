@@ -30,17 +30,14 @@ class Benchmark:
     ) -> tuple[dict[str, Any], list[str]]:
         """Play the cells that `out` lacks. Returns the results and the errors."""
         config, store = self._config, Store(out / CELLS_FOLDER)
-        if scheduler and (config.timeout or config.chdir):
-            raise ValueError("timeout and chdir work on this machine only: leave out --scheduler")
+        if scheduler and config.timeout:
+            raise ValueError("timeout works on this machine only: leave out --scheduler")
         contestants = describe_code(self._contestants, workers, config.timeout, report)
         experiments = Experiments(config, contestants)
         store.fill(experiments.jobs(), workers, scheduler, config.timeout, report)
         agents = [
             {"name": who.name, "cheats": who.cheats, "control": who.source == "random"}
-            | {
-                "own": who.own,
-                "assumed": list(who.player.assumed if who.player and who.own else ()),
-            }
+            | {"own": who.own}
             for who in contestants
         ]
         about = {"format_version": FORMAT_VERSION, "versions": versions()}

@@ -73,9 +73,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _describe(error: Exception) -> str:
     """Bad input and users' own faults get one message. A fault of ours keeps its traceback."""
-    from drunkard_env.seating import explain, failure_in
+    from drunkard_env.seating import explain
 
-    if failure_in(error) or isinstance(error, ValueError):
+    if isinstance(error, ValueError):
         return explain(error)
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""

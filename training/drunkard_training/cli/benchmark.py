@@ -12,9 +12,9 @@ from drunkard_training.cli.terminal import (
     SetFlags,
     TimeoutFlag,
     WorkersFlag,
-    progress_bar,
 )
 from drunkard_training.config.wording import naming_flags
+from drunkard_training.progress import progress_bar
 
 
 @naming_flags()
@@ -33,7 +33,7 @@ def benchmark(
     workers: WorkersFlag = None,
     scheduler: SchedulerFlag = None,
     timeout: TimeoutFlag = None,
-    chdir: ChdirFlag = False,
+    chdir: ChdirFlag = True,
 ) -> None:
     """Play all agents under all rule sets, and write the report."""
     from drunkard_env.files import json_text
@@ -51,7 +51,7 @@ def benchmark(
             print(write_report(document, results, folder))
     else:
         source = find_config(config)
-        given = {"timeout": timeout, "chdir": chdir or None}
+        given = {"timeout": timeout, "chdir": None if chdir else False}
         flags = {name: value for name, value in given.items() if value is not None}
         planned = Benchmark(BenchmarkConfig.load(source, overrides or (), flags), source.parent)
         folder = ReportFolder(out or Path("reports", source.stem))

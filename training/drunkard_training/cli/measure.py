@@ -17,8 +17,8 @@ from drunkard_training.cli.terminal import (
     ThreadsFlag,
     TimeoutFlag,
     print_json,
-    progress_bar,
 )
+from drunkard_training.progress import progress_bar
 
 _AGENT = "A name, a run folder, a policy.npz, an SB3 model.zip, FILE.py[:NAME] or MODULE:NAME."
 OpponentFlag = Annotated[str, typer.Option(help="The agent in all other seats.")]
@@ -46,24 +46,21 @@ def evaluate(
         int | None, typer.Option(help="For search and clairvoyant: rollout lays per pick.")
     ] = None,
     threads: ThreadsFlag = None,
-    chdir: ChdirFlag = False,
+    chdir: ChdirFlag = True,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure an agent's loser rate. A policy's own rules are the default."""
-    from drunkard_env.players import resolve_opponents
     from drunkard_env.seating import resolve
     from drunkard_training.config.types import read_whole, rule_options
-    from drunkard_training.evaluation.measuring import measure, rules_for, usual_games
+    from drunkard_training.evaluation import measuring
 
     seen: Any = view and view.lower()
     options: dict[str, Any] = {} if budget is None else {"budget": budget}
-    with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:  # Agents may print.
+    count: Any = read_whole(games) if games else None
+    with contextlib.redirect_stdout(sys.stderr):  # Agents may print.
         player = resolve(agent, seen, chdir=chdir, **options)
-        rules = rules_for(player, rule_options(rule))
-        others = resolve_opponents(opponent, rules, seen, chdir)
-        count: Any = read_whole(games) if games else usual_games([player, *others])
-        result = measure(
-            player, others, rules, count, seed, threads, lambda n: report("Playing", n, count)
+        result = measuring.evaluate(
+            player, rule_options(rule), count, seed, opponent, threads, view=seen, chdir=chdir
         )
     if as_json:
         print_json(result.to_dict())
@@ -80,7 +77,7 @@ def compare(
     view: ViewFlag = None,
     threads: ThreadsFlag = None,
     timeout: TimeoutFlag = None,
-    chdir: ChdirFlag = False,
+    chdir: ChdirFlag = True,
     as_json: JsonFlag = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:

@@ -9,7 +9,8 @@ import typer
 
 from drunkard_training.cli.measure import ViewFlag
 from drunkard_training.cli.play import OverwriteFlag, write_and_tell
-from drunkard_training.cli.terminal import ChdirFlag, RuleFlags, progress_bar
+from drunkard_training.cli.terminal import ChdirFlag, RuleFlags
+from drunkard_training.progress import progress_bar
 
 
 def review(
@@ -27,7 +28,7 @@ def review(
     ] = None,
     rule: RuleFlags = None,
     view: ViewFlag = None,
-    chdir: ChdirFlag = False,
+    chdir: ChdirFlag = True,
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Put a price on every pick of a game or of an agent."""

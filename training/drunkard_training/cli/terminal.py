@@ -1,10 +1,6 @@
 """What the commands share: flags, progress bars and JSON."""
 
-import contextlib
 import json
-import re
-import sys
-from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import typer
@@ -31,7 +27,7 @@ TimeoutFlag = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop an agent that takes longer in all.")
 ]
 ChdirFlag = Annotated[
-    bool, typer.Option("--chdir", help="Run each file of code in its own folder.")
+    bool, typer.Option("--chdir/--no-chdir", help="Run each file of code in its own folder.")
 ]
 WorkersFlag = Annotated[
     int | None, typer.Option(help="Jobs to run at once. By default one a core.")
@@ -43,42 +39,3 @@ SchedulerFlag = Annotated[
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=1, allow_nan=False))
-
-
-@contextlib.contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields `report(what, done, total)`. Words before a comma or a colon name the bar.
-
-    What follows a colon says who is at work. A log, which shows no bar, gets a line for that.
-    """
-    from rich import progress
-    from rich.console import Console
-
-    bars = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TimeRemainingColumn(),
-        console=Console(stderr=True),
-        refresh_per_second=4,
-        redirect_stdout=False,
-    )
-    tasks: dict[str, progress.TaskID] = {}
-    at_work: set[str] = set()
-
-    def report(what: str, done: int, total: int) -> None:
-        name, who = re.split("[,:]", what)[0], set(what.partition(": ")[2].split(", ")) - {""}
-        for each in sorted(who - at_work) if not bars.console.is_terminal else ():
-            print(f"{name} {each}", file=sys.stderr)
-        at_work.update(who)
-        if name not in tasks:
-            bars.start()
-            tasks[name] = bars.add_task(what)
-        bars.update(tasks[name], description=what, completed=done, total=total)
-
-    try:
-        yield report
-    finally:
-        if tasks:
-            bars.stop()

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from drunkard_training.cli.terminal import SchedulerFlag, SetFlags, WorkersFlag, progress_bar
+from drunkard_training.cli.terminal import SchedulerFlag, SetFlags, WorkersFlag
 from drunkard_training.config.wording import naming_flags
+from drunkard_training.progress import progress_bar
 
 
 @naming_flags()

@@ -12,7 +12,7 @@ from drunkard_agents.strategies.search import MAX_BUDGET
 from drunkard_env import Rules
 from drunkard_env.cards import check_hands
 from drunkard_env.rules import Mode, TieBreak
-from drunkard_env.tabular.graph import check_solvable
+from drunkard_env.tabular.graph import check_solvable, is_solvable
 from drunkard_training.config.types import (
     FormatVersion,
     Number,
@@ -123,7 +123,7 @@ class BenchmarkConfig(Options):
     """Games for each row of the report's “What the deal alone decides”."""
     timeout: Annotated[Number, Field(gt=0)] | None = None
     """Seconds that a file of code may take for its import and its games against random play."""
-    chdir: bool = False
+    chdir: bool = True
     """Whether a file of code runs in its own folder, so that it finds its data files."""
 
     @pydantic.field_validator("exact", mode="before")
@@ -160,8 +160,4 @@ class BenchmarkConfig(Options):
 
 
 def _is_quickly_solved(rules: Rules) -> bool:
-    try:
-        check_solvable(rules)
-    except ValueError:
-        return False
-    return rules.cards <= _SMALL_GAME.cards
+    return is_solvable(rules) and rules.cards <= _SMALL_GAME.cards

@@ -10,8 +10,9 @@ from drunkard_env import AgentLike, Opponents, Rules
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import one_of, seconds, thread_count, whole_number
 from drunkard_env.players import resolve_opponents
-from drunkard_env.seating import AgentView, Player, explain, failure_in, resolve
-from drunkard_env.seating.resolving import AGENT_VIEWS, name_of
+from drunkard_env.seating import AgentView, Player, explain, resolve
+from drunkard_env.seating.player import AGENT_VIEWS
+from drunkard_env.seating.resolving import name_of
 from drunkard_training.evaluation.measuring import (
     RulesLike,
     measure,
@@ -47,7 +48,7 @@ def compare(
     view: AgentView | None = None,
     keep_going: bool = False,
     timeout: float | None = None,
-    chdir: bool = False,
+    chdir: bool = True,
 ) -> Comparison:
     """Evaluate each agent on the same deals, and compare them game by game.
 
@@ -156,7 +157,7 @@ class Contest:
         try:
             yield
         except Exception as error:
-            is_theirs = failure_in(error) or isinstance(error, ValueError | OSError | TypeError)
+            is_theirs = isinstance(error, ValueError | OSError | TypeError)
             if not (self._keep_going and is_theirs):
                 raise
             self._errors[name] = explain(error)

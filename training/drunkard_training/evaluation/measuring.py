@@ -1,6 +1,7 @@
 """`evaluate`: from an agent of any form to its result."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,13 @@ from drunkard_env.players import resolve_opponents
 from drunkard_env.rules import check_rules
 from drunkard_env.seating import AgentView, Player, resolve
 from drunkard_env.seating.models import Wrappers
+from drunkard_env.seating.player import BATCH_GAMES, PYTHON_GAMES
 from drunkard_training.evaluation.matches import Match, Replays, play_match
-from drunkard_training.evaluation.result import MAX_OUTCOMES, Context, Result, add_up, with_context
+from drunkard_training.evaluation.result import MAX_OUTCOMES, Result, add_up
 from drunkard_training.evaluation.seeds import stream
+from drunkard_training.progress import Progress, progress_bar, unheard
 
 GAMES_KEPT = 100_000
-USUAL_GAMES = {"fast": 100_000, "python": 10_000, "slow": 1000}
-"""By the pace of the slowest player."""
 
 RulesLike = Rules | Mapping[str, Any] | None
 
@@ -29,30 +30,27 @@ def evaluate(
     seed: int = 0,
     opponent: Opponents = None,
     threads: int | None = None,
-    progress: Callable[[int], None] | None = None,
+    progress: Progress | None = None,
     *,
     view: AgentView | None = None,
     wrappers: Wrappers = (),
-    chdir: bool = False,
+    chdir: bool = True,
 ) -> Result:
     """Play `games` games to their ends, on deals that training never sees, rotating the seats.
 
-    `agent` is a name, a path, a function, a class with `act`, an SB3 model, a table or an `Agent`.
-    `rules` are by default those it was trained under, if it knows them, and else `Drunkard-v0`'s.
-    `view` is what a function or a class gets, through any `wrappers`. `opponent` is as for the
-    environment. With `chdir`, a file of code runs in its own folder. `progress` gets the number of
-    games played so far.
+    `agent` is a name, a path, a function, an object or a class with `act`, an SB3 model, a table
+    or an `Agent`. `rules` are by default those it was trained under, and else `Drunkard-v0`'s.
+    `view` is what a function gets, through any `wrappers`. `opponent` is as for the environment.
+    With `chdir`, a file of code runs in its own folder. `progress` takes the place of the bar: it
+    gets what is being done, the games played so far, and their total.
     """
     player = resolve(agent, view, wrappers=wrappers, chdir=chdir)
     rules = rules_for(player, rules)
     opponents = resolve_opponents(opponent, rules, view, chdir)
     if games is None:
-        counted = [each for each in (player, *opponents) if each]
-        if player.given is agent and not (isinstance(opponent, str) or wrappers):
-            # With agents that are given as objects, a planner gets the full count.
-            counted = [each for each in counted if "python" in (each.pace, player.pace)]
-        games = min(usual_games(counted), USUAL_GAMES["python" if wrappers else "fast"])
-    return measure(player, opponents, rules, games, seed, threads, progress, wrappers)
+        games = min(usual_games([player, *opponents]), PYTHON_GAMES if wrappers else BATCH_GAMES)
+    with progress_bar(progress) as report:
+        return measure(player, opponents, rules, games, seed, threads, report, wrappers)
 
 
 def measure(
@@ -62,7 +60,7 @@ def measure(
     games: int,
     seed: int,
     threads: int | None = None,
-    progress: Callable[[int], None] | None = None,
+    progress: Progress = unheard,
     wrappers: Wrappers = (),
     kept: int = GAMES_KEPT,
 ) -> Result:
@@ -72,44 +70,38 @@ def measure(
     jobs: list[Outcomes] = []
 
     def outcomes() -> Iterator[Outcomes]:
-        for played in play_match(match, threads, progress or (lambda _: None)):
+        for played in play_match(match, threads, lambda done: progress("Playing", done, games)):
             replays.add(played)
             jobs.extend([played.outcomes] if games <= MAX_OUTCOMES else [])
             yield played.outcomes
 
-    result = add_up(outcomes()).result(1 / rules.players)
-    assumed = [sentence for each in (player, *opponents) if each for sentence in each.assumed]
-    context = Context(
-        player.label,
-        opponents_name(opponents),
-        rules,
-        seed,
-        player.view,
-        (*dict.fromkeys(assumed), *_other_rules(player, rules)),
-        Outcomes(*map(np.concatenate, zip(*jobs, strict=True))) if jobs else None,
-        replays,
+    return dataclasses.replace(
+        add_up(outcomes()).result(1 / rules.players),
+        agent=player.label,
+        opponent=opponents_name(opponents),
+        rules=rules,
+        seed=seed,
+        view=player.view,
+        kept_outcomes=Outcomes(*map(np.concatenate, zip(*jobs, strict=True))) if jobs else None,
+        replays=replays,
     )
-    return with_context(result, context)
 
 
 def rules_for(player: Player | None, given: RulesLike) -> Rules:
     """Options change the player's own rules, or else `Drunkard-v0`'s."""
+    if player and player.needs_rules and not given:
+        raise ValueError(
+            f"{player.name} does not say what rules it was trained under, so give them. For those "
+            "of Drunkard-v0, that is rules=Rules() or --rule variant=house"
+        )
     if given is None or isinstance(given, Mapping):
         return Rules.from_options(given or {}, player.rules if player else None)
     return check_rules(given)
 
 
 def usual_games(players: Iterable[Player | None]) -> int:
-    return min((USUAL_GAMES[each.pace] for each in players if each), default=USUAL_GAMES["fast"])
+    return min((each.usual_games for each in players if each), default=BATCH_GAMES)
 
 
 def opponents_name(opponents: Iterable[Player | None]) -> str:
     return " and ".join(dict.fromkeys(each.label if each else "random play" for each in opponents))
-
-
-def _other_rules(player: Player, rules: Rules) -> list[str]:
-    own = player.rules
-    if not own or own.plays_like(rules) or player.view == "tabular":
-        return []
-    theirs = (f"{name}={value}" for name, value in vars(own).items() if value != vars(rules)[name])
-    return [f"{player.name} was made for other rules: {', '.join(theirs)}."]

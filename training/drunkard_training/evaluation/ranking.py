@@ -10,10 +10,7 @@ from drunkard_env import Rules
 from drunkard_training.evaluation.result import (
     FORMAT_VERSION,
     Result,
-    assumed_line,
-    context_of,
     rules_line,
-    with_context,
 )
 from drunkard_training.evaluation.statistics import Sample, Verdict, judge_together, paired
 from drunkard_training.storage import csv_text
@@ -99,30 +96,17 @@ class Comparison:
         widths = [max(map(len, column)) for column in zip(*whole, strict=True)]
         widths[1] = max(len(row[1]) for row in table)
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
-        return "\n".join([self._caption(), *lines]) + self._notes()
+        return "\n".join([self._caption(), *lines])
 
     def _repr_html_(self) -> str:
         cells = ["".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in self._table()]
         rows = "".join(f"<tr>{row}</tr>" for row in [cells[0].replace("td>", "th>"), *cells[1:]])
-        caption, notes = html.escape(self._caption()), html.escape(self._notes())
-        return f"<p>{caption}</p><table>{rows}</table><p>{notes}</p>"
+        return f"<p>{html.escape(self._caption())}</p><table>{rows}</table>"
 
     def _first_pair(self) -> Pair:
         if len(self.agents) == 1:
             raise ValueError("one agent alone has no verdict against another")
         return self.pair(*self.agents[:2]) if self.agents else self.pairs[0]
-
-    def _notes(self) -> str:
-        """What was assumed of most agents is said once."""
-        results = [(row.agent.removesuffix(" (cheats)"), row.result) for row in self.rows]
-        who: dict[str, list[str]] = {}
-        for name, result in results:
-            for sentence in result.assumed if result else ():
-                who.setdefault(sentence.replace(name, "{}", 1), []).append(name)
-        return assumed_line(
-            sentence.replace("{}", names[0] if len(names) == 1 else f"Each of {_listed(names)}", 1)
-            for sentence, names in who.items()
-        )
 
     def _caption(self) -> str:
         return (
@@ -140,7 +124,7 @@ class Comparison:
             if result:
                 record |= {"rank": place + 1, "loser_rate": result.loser_rate}
                 record |= {"low": result.interval[0], "high": result.interval[1]}
-                record |= {"verdict": result.verdict, "assumed": " ".join(result.assumed)}
+                record |= {"verdict": result.verdict}
                 for word, other in (("best", 0), ("next", place + 1)):
                     if other != place and other < len(ranked):
                         pair = self.pair(agent, ranked[other])
@@ -181,9 +165,7 @@ def rank(
     shares = {name: result.outcomes.loser_share for name, result in results.items()}
     fair = judge_together([(Sample().plus(each), 1 / rules.players) for each in shares.values()])
     rows = [
-        Standing(
-            name, with_context(each, context_of(each)._replace(agent=name), verdict=it.verdict)
-        )
+        Standing(name, dataclasses.replace(each, agent=name, verdict=it.verdict))
         for (name, each), it in zip(results.items(), fair, strict=True)
     ]
     rows.sort(key=lambda row: results[row.agent].loser_rate)
@@ -202,10 +184,6 @@ def points(difference: float, digits: int = 1) -> str:
     return f"{rounded:+.{digits}f}" if rounded else f"{0:.{digits}f}"
 
 
-def _listed(names: list[str]) -> str:
-    return f"{len(names)} agents" if len(names) > 3 else f"{', '.join(names[:-1])} and {names[-1]}"
-
-
 _OPPOSITE: dict[Verdict, Verdict] = {
     "better": "worse",
     "worse": "better",
@@ -213,5 +191,5 @@ _OPPOSITE: dict[Verdict, Verdict] = {
 }
 _COLUMNS = (
     *("rank", "agent", "loser_rate", "low", "high", "verdict"),
-    *("minus_best", "against_best", "minus_next", "against_next", "error", "assumed"),
+    *("minus_best", "against_best", "minus_next", "against_next", "error"),
 )

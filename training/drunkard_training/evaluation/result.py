@@ -3,29 +3,17 @@
 import dataclasses
 import html
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from drunkard_env import Game, Rules
 from drunkard_env.checks import whole_number
 from drunkard_env.core import Outcomes
+from drunkard_env.seating import AgentView
 from drunkard_training.evaluation.matches import Replays
 from drunkard_training.evaluation.statistics import Sample, Verdict, verdict
 
 MAX_OUTCOMES = 2_000_000
 FORMAT_VERSION = 1
-
-
-class Context(NamedTuple):
-    """What a result knows beyond its figures. One that is read from a file knows none of it."""
-
-    agent: str = "the agent"
-    opponent: str = "random play"
-    rules: Rules = Rules()
-    seed: int | None = None
-    view: str | None = None
-    assumed: tuple[str, ...] = ()
-    outcomes: Outcomes | None = None
-    replays: Replays | None = None
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -44,55 +32,49 @@ class Result:
     smallest_edge: float
     """The least measured distance from the fair rate that would have got a verdict."""
 
-    _context = Context()  # No field, so that `dataclasses.asdict` gives plain figures.
-
-    @property
-    def rules(self) -> Rules:
-        return self._context.rules
-
-    @property
-    def view(self) -> str | None:
-        """The one that the agent was given."""
-        return self._context.view
-
-    @property
-    def assumed(self) -> tuple[str, ...]:
-        """What could not be checked, in sentences."""
-        return self._context.assumed
+    agent: str = dataclasses.field(default="the agent", compare=False)
+    opponent: str = dataclasses.field(default="random play", compare=False)
+    rules: Rules = dataclasses.field(default_factory=Rules, compare=False)
+    seed: int | None = dataclasses.field(default=None, compare=False)
+    view: AgentView | None = dataclasses.field(default=None, compare=False)
+    kept_outcomes: Outcomes | None = dataclasses.field(default=None, compare=False)
+    replays: Replays | None = dataclasses.field(default=None, compare=False)
 
     @property
     def outcomes(self) -> Outcomes:
         """Each game's `loser_share`, `tricks` and `unfinished`."""
-        if self._context.outcomes is None:
+        if self.kept_outcomes is None:
             raise ValueError(f"only evaluate keeps outcomes, for up to {MAX_OUTCOMES:,} games")
-        return self._context.outcomes
+        return self.kept_outcomes
 
     def game(self, number: int) -> Game:
         """That game as it was played. The agent has the seat `number % players`."""
-        number, replays = whole_number("number", number, 0, self.games - 1), self._context.replays
+        number, replays = whole_number("number", number, 0, self.games - 1), self.replays
         if not replays or number >= len(replays):
             raise ValueError(f"this result keeps only its first {len(replays or ()):,} games")
         return replays.game(number)
 
+    def figures(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _FIGURES}
+
     def to_dict(self) -> dict[str, Any]:
         """For JSON."""
-        agent, opponent, rules, seed, view, assumed, *_ = self._context
-        about = {"agent": agent, "opponent": opponent, "rules": dataclasses.asdict(rules)}
-        about |= {"seed": seed, "view": view, "assumed": list(assumed)}  # type: ignore[dict-item]
-        return {"format_version": FORMAT_VERSION} | dataclasses.asdict(self) | about
+        about = {name: getattr(self, name) for name in ("agent", "opponent", "seed", "view")}
+        rules = dataclasses.asdict(self.rules)
+        return {"format_version": FORMAT_VERSION, **self.figures(), **about, "rules": rules}
 
     def __repr__(self) -> str:
-        agent, opponent = self._context[:2]
-        return rules_line(self.rules) + self.sentence(agent, opponent) + assumed_line(self.assumed)
+        return rules_line(self.rules) + self.sentence(self.agent, self.opponent)
 
     def _repr_html_(self) -> str:
         return "".join(f"<p>{html.escape(line)}</p>" for line in repr(self).splitlines())
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Result":
-        values = {field.name: fields[field.name] for field in dataclasses.fields(cls)}
-        values["interval"] = tuple(values["interval"])
-        return cls(**values)
+        """It reads the figures alone."""
+        figures = {name: fields[name] for name in _FIGURES}
+        figures["interval"] = tuple(figures["interval"])
+        return cls(**figures)
 
     def sentence(self, agent: str, opponent: str = "random play") -> str:
         low, high = self.interval
@@ -110,14 +92,7 @@ class Result:
         )
 
 
-def context_of(result: Result) -> Context:
-    return result._context
-
-
-def with_context(result: Result, context: Context, **figures: Any) -> Result:
-    result = dataclasses.replace(result, **figures)
-    object.__setattr__(result, "_context", context)
-    return result
+_FIGURES = [field.name for field in dataclasses.fields(Result) if field.compare]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -157,8 +132,3 @@ def rules_line(rules: Rules) -> str:
     """Nothing for `Drunkard-v0`."""
     changes = ", ".join(f"{name}={value}" for name, value in rules.changes().items())
     return f"Rules: {changes}.\n" if changes else ""
-
-
-def assumed_line(assumed: Iterable[str]) -> str:
-    sentences = " ".join(dict.fromkeys(assumed))
-    return sentences and f"\nNote: {sentences}"

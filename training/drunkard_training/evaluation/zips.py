@@ -23,8 +23,12 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 
+from drunkard_agents.trained.files import load_policy
+from drunkard_env import Rules
 from drunkard_env.checks import printable
 from drunkard_env.files import read_bytes
+from drunkard_env.seating.names import MODEL_FILE, POLICY_FILE
+from drunkard_env.stamp import ATTRIBUTE, stamped
 
 MAX_BYTES = 256 * 2**20
 _POLICIES = (ActorCriticPolicy, MaskableActorCriticPolicy, DQNPolicy)
@@ -52,16 +56,17 @@ def open_model(name: str | os.PathLike[str], **options: Any) -> Any:
     """A plain MlpPolicy model of PPO, A2C, DQN or MaskablePPO, as much of it as playing takes."""
     if options:
         raise ValueError(f"{name} has no option {next(iter(options))!r}")
-    content, data = read_bytes(Path(name).expanduser(), MAX_BYTES), {}
+    path = Path(name).expanduser()
+    content, data = read_bytes(path, MAX_BYTES), {}
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_BYTES // 2**20} MB")
             data = json.loads(archive.read("data"))
             policy = _policy_from(data, archive.read("policy.pth"))
+            _stamp_spaces(policy, data, path)
             for last in ("_last_obs", "_last_original_obs"):  # They may show a missing wrapper.
                 setattr(policy, last, _array_in(data.get(last), policy.observation_space.shape))
-            return policy
     except _NotPlainError as reason:
         raise ValueError(
             f"{name} has {reason}, so it cannot be opened safely. If you trust the file, run in "
@@ -70,6 +75,19 @@ def open_model(name: str | os.PathLike[str], **options: Any) -> Any:
     except (ValueError, LookupError, TypeError, AttributeError, *_DAMAGE) as error:
         cause = str(error).partition("\n")[0]
         raise ValueError(f"{name} is not a usable Stable-Baselines3 model: {cause}") from None
+    return policy
+
+
+def _stamp_spaces(policy: Any, data: dict[str, Any], path: Path) -> None:
+    """With the zip's own stamps. A run's model that has none takes its game from the run."""
+    stamps = {name: data[name].get(ATTRIBUTE) for name in ("observation_space", "action_space")}
+    for name, stamp in stamps.items():
+        if stamp:
+            stamped(getattr(policy, name), Rules.from_options(stamp["rules"]), stamp["view"])
+    run_policy = path.with_name(POLICY_FILE)
+    if not any(stamps.values()) and path.name == MODEL_FILE and run_policy.exists():
+        network = load_policy(run_policy)
+        stamped(policy.action_space, network.rules, network.view)
 
 
 def _policy_from(data: dict[str, Any], tensors: bytes) -> Any:

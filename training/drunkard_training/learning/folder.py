@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from drunkard_env.files import UNFINISHED_FILES, json_text, read_json, read_text
-from drunkard_env.seating.names import POLICY_FILE
+from drunkard_env.seating.names import MODEL_FILE, POLICY_FILE
 from drunkard_training.config.training import TrainingConfig, as_yaml, load_training_config
 from drunkard_training.config.wording import switch, worded
 from drunkard_training.learning.checkpoints import CurvePoint, checkpoint_files
@@ -36,7 +36,7 @@ class RunFolder(GuardedFolder):
         self.tensorboard = path / "tensorboard"
         self.checkpoints = path / "checkpoints"
         self.policy = path / POLICY_FILE
-        self.model = path / "model.zip"
+        self.model = path / MODEL_FILE
         self.jobs = path / "jobs"
         self.summary = path / "summary.csv"
         self.result = path / "result.json"

@@ -39,7 +39,7 @@ class TrainingEnv(VecEnvWrapper):
 
     def __init__(self, config: TrainingConfig, opponent: Agent | None = None) -> None:
         self._games = _TwoViewEnv(config, opponent)
-        super().__init__(self._games, spaces_for(config.rules, config.view)[0])
+        super().__init__(self._games, *spaces_for(config.rules, config.view))
         self._config, rules = config, config.rules
         layout = observation_layout(rules)
         self._decks = layout["decks"].slice

@@ -12,6 +12,7 @@ from drunkard_agents.trained.files import load_policy, policy_bytes
 from drunkard_env import Agent
 from drunkard_env.layout import VIEWS
 from drunkard_env.seating import Player
+from drunkard_env.seating.names import BUNDLED
 from drunkard_training.config.training import SELF, TrainingConfig
 from drunkard_training.evaluation.comparison import compare
 from drunkard_training.evaluation.measuring import evaluate
@@ -23,7 +24,7 @@ from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.opponents import Snapshots, opponent_for, sample_play
 from drunkard_training.storage import versions
 
-_BASELINES = [name for name, bundled in AGENTS.items() if bundled.baseline]
+_BASELINES = [BUNDLED + name for name, bundled in AGENTS.items() if bundled.baseline]
 _BASELINE_GAMES = 20_000
 
 
@@ -113,7 +114,7 @@ def train_and_evaluate(
         # ever out of date.
         network = load_policy(folder.policy)
         result = _evaluate(network, config, "random play", None, report, threads)
-        stored = dataclasses.asdict(result)
+        stored = result.figures()
         stored |= {"rules": vars(config.rules), "view": config.view, "seed": config.seed}
         stored["opponents"] = {
             name: _as_response(_evaluate(network, config, name, opponent, report, threads))
@@ -133,18 +134,17 @@ def _evaluate(
     report: Progress,
     threads: int | None,
 ) -> Result:
-    games = config.evaluation_games
-
-    def progress(played: int) -> None:
+    def progress(_what: str, played: int, games: int) -> None:
         report(f"Evaluating against {name}", played, games)
 
+    games = config.evaluation_games
     return evaluate(network, config.rules, games, config.seed, opponent, threads, progress)
 
 
 def _as_response(result: Result) -> dict[str, Any]:
     """A better response may exist, so the end of the interval is a lower bound."""
     exploited = max(result.fair_rate - result.interval[1], 0.0)
-    return dataclasses.asdict(result) | {"exploited_by_at_least": exploited}
+    return result.figures() | {"exploited_by_at_least": exploited}
 
 
 def _baselines(

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from drunkard_env.core import Rows, Steps
 from drunkard_env.envs.episodes import hands_option
-from drunkard_env.envs.many import ManyEpisodes
+from drunkard_env.envs.many import ManyEpisodes, Report
 from drunkard_env.envs.single import DrunkardEnv
 from drunkard_env.seating.info import make_info
 
@@ -35,9 +34,9 @@ class DrunkardVecEnv(VecEnv):
         observations = []
         for rows in [self._rows] if alike else self._rows[:, None]:
             # SB3 counts its seeds up from the first, which is all that `ManyEpisodes` needs.
-            steps = self._episodes.reset(rows, self._seeds[0], hands[rows[0]])
-            self._note_resets(steps, rows)
-            observations.append(steps.observations)
+            report = self._episodes.reset(rows, self._seeds[0], hands[rows[0]])
+            self._note_resets(report)
+            observations.append(report.steps.observations)
         self._reset_seeds()
         self._reset_options()
         return np.concatenate(observations)
@@ -46,18 +45,18 @@ class DrunkardVecEnv(VecEnv):
         self._actions = self._episodes.check_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
-        steps = self._episodes.step(self._rows, self._actions)
-        infos, done = self._infos(steps, self._rows), steps.terminated | steps.truncated
+        report, deals = self._episodes.report_and_deal(self._actions)
+        steps = report.steps
+        infos, done = _infos(report), steps.terminated | steps.truncated
         for info, cut in zip(infos, (steps.truncated & ~steps.terminated).tolist(), strict=True):
             info["TimeLimit.truncated"] = cut
-        for row in np.flatnonzero(self._episodes.with_result(steps)).tolist():
+        for row in np.flatnonzero(report.has_result).tolist():
             infos[row]["loser_share"] = float(steps.loser_shares[row])
-        if len(ended := self._rows[done]):
-            for row, observation in zip(ended.tolist(), steps.observations[ended], strict=True):
-                infos[row]["terminal_observation"] = observation
-            new = self._episodes.step(ended, self._actions[ended])  # SB3 deals within the step.
-            steps.observations[ended] = new.observations
-            self._note_resets(new, ended)
+        for new in deals:
+            for row, seen in zip(new.rows.tolist(), steps.observations[new.rows], strict=True):
+                infos[row]["terminal_observation"] = seen
+            steps.observations[new.rows] = new.steps.observations
+            self._note_resets(new)
         return steps.observations, steps.rewards.astype(np.float32), done, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -100,11 +99,11 @@ class DrunkardVecEnv(VecEnv):
     def _envs(self, indices: VecEnvIndices) -> list[DrunkardEnv]:
         return [self._episodes.env(row) for row in self._get_indices(indices)]
 
-    def _infos(self, steps: Steps, rows: Rows) -> list[dict[str, Any]]:
-        events = [self._episodes.events_of(rows, steps)] if self._episodes.history else []
-        seats, tricks = steps.seats.tolist(), steps.tricks.tolist()
-        return list(map(make_info, steps.masks, seats, tricks, *events))
-
-    def _note_resets(self, steps: Steps, rows: Rows) -> None:
-        for row, info in zip(rows.tolist(), self._infos(steps, rows), strict=True):
+    def _note_resets(self, report: Report) -> None:
+        for row, info in zip(report.rows.tolist(), _infos(report), strict=True):
             self.reset_infos[row] = info
+
+
+def _infos(report: Report) -> list[dict[str, Any]]:
+    steps, events = report.steps, [] if report.events is None else [report.events]
+    return list(map(make_info, steps.masks, steps.seats.tolist(), steps.tricks.tolist(), *events))

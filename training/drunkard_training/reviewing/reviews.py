@@ -18,7 +18,7 @@ from drunkard_env.rules import has_tie_choice
 from drunkard_env.seating import AgentView
 from drunkard_env.seating.models import Wrappers
 from drunkard_training.evaluation.measuring import GAMES_KEPT, RulesLike, evaluate
-from drunkard_training.evaluation.result import Result, assumed_line, context_of, rules_line
+from drunkard_training.evaluation.result import Result, rules_line
 from drunkard_training.evaluation.statistics import ALPHA
 from drunkard_training.reviewing.calibration import ASSUMPTION, caveats
 from drunkard_training.reviewing.page import game_page, policy_page
@@ -64,7 +64,7 @@ class GameReview:
     def __repr__(self) -> str:
         shown = "".join(f"\n  {pick}" for pick in self.mistakes[:10])
         more = f"\n  And {len(self.mistakes) - 10} more." * (len(self.mistakes) > 10)
-        return self._summary() + shown + more + assumed_line(self.assumed)
+        return self._summary() + shown + more + f"\nNote: {' '.join(self.assumed)}"
 
     def to_html(self) -> str:
         """A self-contained page."""
@@ -103,17 +103,17 @@ class PolicyReview:
         for place, pick in self._placed():
             lines += ["", f"{place}{pick} {cards_to_meet(pick._position.game())}".rstrip()]
             lines.append(draw_text(pick._position.scene()))
-        return "\n".join(lines) + assumed_line(self.assumed)
+        return "\n".join(lines) + f"\nNote: {' '.join(self.assumed)}"
 
     def to_html(self) -> str:
         """A self-contained page."""
-        title = f"Review of {context_of(self.result).agent}"
+        title = f"Review of {self.result.agent}"
         return policy_page(title, self._summary(), self.assumed, self.by_decision, self._placed())
 
     _repr_html_ = to_html
 
     def _summary(self) -> str:
-        context, (low, high) = context_of(self.result), map(points, self.interval)
+        context, (low, high) = self.result, map(points, self.interval)
         return (
             f"{rules_line(context.rules)}Over {self.result.games:,} games against "
             f"{context.opponent}, the picks of {context.agent} cost {points(self.cost)} points of "
@@ -139,7 +139,7 @@ def review(
     seat: int | None = None,
     view: AgentView | None = None,
     wrappers: Wrappers = (),
-    chdir: bool = False,
+    chdir: bool = True,
     progress: Callable[[int], None] | None = None,
 ) -> GameReview | PolicyReview:
     """Put a price on each pick, from what its seat knew then.
@@ -150,7 +150,7 @@ def review(
     if isinstance(subject, str | os.PathLike) and os.fspath(subject).lower().endswith(".json"):
         subject = Game.load(subject)
     if isinstance(subject, Game):
-        if wrappers or chdir or any(x is not None for x in (rules, games, seed, opponent, view)):
+        if wrappers or any(x is not None for x in (rules, games, seed, opponent, view)):
             raise ValueError("a game has been played already, so its review takes only a seat")
         return _review_game(subject, 0 if seat is None else seat)
     if seat is not None:
@@ -200,8 +200,8 @@ def _costliest(picks: Iterable[tuple[int, Pick]], count: int) -> list[tuple[int,
 
 def _assumed(result: Result) -> tuple[str, ...]:
     notes = [ASSUMPTION, *caveats(result.rules)]
-    if context_of(result).opponent not in ("random play", "random"):
+    if result.opponent not in ("random play", "random"):
         notes.append("Against these opponents the costs were never checked, and may be far off.")
     if result.view in ("open", "tabular"):
         notes.append("This policy sees hidden cards, and the costs give it no credit for that.")
-    return (*notes, *result.assumed)
+    return tuple(notes)

@@ -1,0 +1,72 @@
+"""Refusing a class that seeds a generator in `__init__`: all its games would draw alike."""
+
+import gc
+import pickle
+import random
+import sys
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from drunkard_env.seating.failures import AgentError, place_of
+
+_OBJECTS_CHECKED, _DEPTH = 20, 6
+
+
+class NewObjects:
+    """Each call gives a new object of the class."""
+
+    def __init__(self, kind: Any, name: str) -> None:
+        self._kind, self._name = kind, name
+        self._made = 0
+        self._latest: object = None
+        self._first_states: set[bytes] = set()
+        """Those that `__init__` has put a generator in. Only a seed leads to one of them twice."""
+
+    def __call__(self) -> Any:
+        self._made += 1
+        if self._made > _OBJECTS_CHECKED:
+            return self._kind()
+        before, new = self._states(self._latest), self._kind()
+        changed = {state for _, state in self._states(new) - before}
+        if changed & self._first_states:
+            raise AgentError(
+                self._name,
+                "its __init__ seeds a generator, so every game would draw the same numbers. "
+                f"Seed it outside the class, or give the object {self._kind.__name__}()",
+                place_of(self._kind.__init__),
+            )
+        self._latest, self._first_states = new, self._first_states | changed
+        return new
+
+    def _states(self, agent: object) -> set[tuple[int, bytes]]:
+        """The id and state of each generator: the object's, its module's and the global ones."""
+        module = getattr(self._kind.__init__, "__globals__", {}).values()
+        states: dict[int, Any] = {0: random.getstate(), 1: np.random.get_state()}
+        if torch := sys.modules.get("torch"):
+            states[2] = torch.get_rng_state().numpy()
+        for each in [*module, *_parts_of(agent)]:
+            if isinstance(each, np.random.Generator):
+                states[id(each)] = each.bit_generator.state
+            elif type(each) is random.Random:
+                states[id(each)] = each.getstate()
+            elif isinstance(each, np.random.RandomState):
+                states[id(each)] = each.get_state(legacy=False)
+            elif torch and isinstance(each, torch.Generator):
+                states[id(each)] = each.get_state().numpy()
+        return {(key, pickle.dumps(state)) for key, state in states.items()}
+
+
+def _parts_of(agent: object) -> list[Any]:
+    """What it holds, what that holds, and so on. It stops at code, which leads to everything."""
+    parts: dict[int, Any] = {}
+    level = [agent]
+    for _ in range(_DEPTH):
+        level = [
+            each
+            for each in gc.get_referents(*level)
+            if id(each) not in parts and not isinstance(each, type | ModuleType | FunctionType)
+        ]
+        parts |= {id(each): each for each in level}
+    return list(parts.values())

@@ -1,0 +1,121 @@
+"""An evaluation's games one after another, as in a user's own loop."""
+
+import contextlib
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from drunkard_env import Rules
+from drunkard_env.core import NOBODY, Batch, Outcomes
+from drunkard_env.envs.episodes import Episodes
+from drunkard_env.envs.single import SubEnv
+from drunkard_env.players import Watcher, play, seat
+from drunkard_env.seating import AgentError, SeatedPlayer
+from drunkard_env.seating.failures import blaming
+from drunkard_env.seating.models import Wrappers
+from drunkard_env.tabular.graph import ENDINGS
+from drunkard_env.tabular.states import states_of
+from drunkard_env.turns import Turns
+from drunkard_training.evaluation.seeds import stream
+
+
+class OneByOne(SubEnv):
+    """Plays numbered games. It is an env too, so that the user's wrappers can lie around it."""
+
+    def __init__(
+        self,
+        players: Sequence[SeatedPlayer | None],
+        rules: Rules,
+        seed: int,
+        wrappers: Wrappers,
+        watchers: Sequence[Watcher],
+    ) -> None:
+        assert players[0]
+        self._learner, self._players, player = players[0], players, players[0].player
+        episodes = Episodes(1, False, rules=rules, view=player.env_view, history=player.history)
+        episodes.seat_opponents(players[1:])
+        super().__init__(episodes, 0)
+        self._batch, self._seed, self._watchers = episodes.batch, seed, watchers
+        seat(self._batch, players)
+        self._turns = Turns(self._batch, players, player.env_view)
+        self._wrapped: Any = self if wrappers else None
+        if wrappers and player.view == "tabular":
+            states = gymnasium.spaces.Discrete[np.int64](states_of(rules).count)
+            self._wrapped = gymnasium.wrappers.TransformObservation(self, self._state, states)
+        for wrap in wrappers:
+            self._wrapped = wrap(self._wrapped)
+
+    def play(self, number: int, deal: int) -> tuple[Outcomes, list[int], list[int]]:
+        """Returns how the game ended, the learner's picks and those of its opponents."""
+        self._number, self._deal = number, deal
+        if self._wrapped:
+            with blaming(self._learner.player.name):
+                self._play_wrapped()
+        else:
+            self._play_bare()
+        others = self._opponents_picks
+        if self.rules.players > 2:  # The learner may be out, and those who are left play on.
+            noting: Watcher = lambda _batch, _rows, _role, picks: others.append(int(picks[0]))  # noqa: E731
+            play(self._batch, self._rows, self._players, watchers=[noting])
+        return self._batch.outcomes(), self._actions, others
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        """However a wrapper resets it, it deals the game that is due."""
+        self._deal_cards()
+        observation, *_, info = self.step(0, _deals=True)
+        return observation, info
+
+    def _deal_cards(self) -> None:
+        self._batch.seed(self._rows, self._seed, self._number, self._number % self.rules.players)
+        self._batch.deal(self._rows, deals=np.array([self._deal]))
+        self._actions, self._opponents_picks = [], []
+
+    def _play_bare(self) -> None:
+        self._deal_cards()
+        step, own, others, positions = self._turns.step, self._actions, self._opponents_picks, []
+        observation, offer, turn = step(0, 0, False, others)
+        pick = self._turns.pickers[0][0]
+        if turn[0] == NOBODY and not self._learner.members and self._learner.player.one_at_a_time:
+            # A loop shows it this game too. The action is ignored, so it need not have one.
+            with contextlib.suppress(AgentError):
+                pick(observation, offer, turn)
+        while turn[0] != NOBODY:
+            own.append(pick(observation, offer, turn))
+            if self._watchers:
+                positions.append(self._batch.records.tobytes())
+            observation, offer, turn = step(0, own[-1], False, others)
+        for watch in self._watchers if own else ():  # All at once, which is far faster.
+            records = np.frombuffer(bytearray().join(positions), self._batch.records.dtype)
+            watch(Batch(self.rules, records), np.arange(len(own)), 0, np.array(own))
+
+    def _play_wrapped(self) -> None:
+        self.follow(stream(self._seed, "evaluation", self._number))  # For wrappers that draw.
+        act = self._learner.new_game() if self._learner.player.one_at_a_time else self._ask_batch
+        observation, info = self._wrapped.reset()
+        if not self._has_pick():
+            if self._learner.player.one_at_a_time:
+                with contextlib.suppress(AgentError):
+                    act(observation, info)
+            self._wrapped.step(self._wrapped.action_space.sample())
+        while not self._batch.has_ended(0):
+            observation, _, terminated, truncated, info = self._wrapped.step(act(observation, info))
+            if (terminated or truncated) and not self._batch.has_ended(0):
+                raise ValueError("a wrapper must not end an episode early")
+
+    def _ask_batch(self, observation: Any, info: Any) -> Any:
+        decisions = self._learner.decisions(self._batch, self._rows)
+        seen = np.array([observation])
+        return self._learner.answer(
+            dataclasses.replace(decisions, observations=seen, infos=[info])
+        )[0]
+
+    def _has_pick(self) -> bool:
+        return bool(self._batch.run_on(self._rows, for_learner=True)[0] == 0)
+
+    def _state(self, _observation: Any) -> int:
+        """What `DrunkardTabular-v0` would show now."""
+        state = states_of(self.rules).of_game(self._batch, 0, self._has_pick())
+        return state - ENDINGS if self._batch.has_ended(0) else state
