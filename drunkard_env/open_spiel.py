@@ -10,6 +10,7 @@ import numpy as np
 from drunkard_env.cards import check_hands, rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.core import reward_for
+from drunkard_env.envs.episodes import most_picks
 from drunkard_env.game import Game, batch_of
 from drunkard_env.layout import Event, observation_layout, observation_size
 from drunkard_env.rules import RANGES, Rules
@@ -66,8 +67,7 @@ class DrunkardGame(pyspiel.Game):  # type: ignore[misc]
             min_utility=reward_for(1.0, rules.players),
             max_utility=reward_for(0.0, rules.players),
             utility_sum=0.0,
-            # In a trick, a card is picked at most once for a tie and once for an order.
-            max_game_length=2 * rules.cards * rules.max_tricks,
+            max_game_length=most_picks(rules),
         )
         super().__init__(_GAME_TYPE, info, dict(params or {}))
         self.rules = rules

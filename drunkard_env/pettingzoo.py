@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from drunkard_env.checks import seed_bits, true_or_false
 from drunkard_env.core import nearest_on_offer, reward_for
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from drunkard_env.envs.episodes import check_action, spaces_for
-from drunkard_env.envs.fixed import FixedArguments
+from drunkard_env.envs.episodes import FixedArguments, check_action, spaces_for
 from drunkard_env.game import Game, state_of
 from drunkard_env.layout import View, observation_size
 from drunkard_env.rules import Rules, rules_from_keywords
@@ -29,25 +28,13 @@ except ModuleNotFoundError as error:
 __all__ = ["env"]
 
 
-def env(
-    *,
-    rules: Rules | None = None,
-    view: View = "memory",
-    mask_in_observation: bool = True,
-    history: HistoryOption = False,
-    render_mode: str | None = None,
-    **options: Any,
-) -> AECEnv:
-    """An AEC env with the agents `player_0`, `player_1`, ... Every rule is a keyword.
+def env(**arguments: Any) -> AECEnv:
+    """An AEC env with the agents `player_0`, `player_1`, ... It takes `Drunkard-v0`'s arguments.
 
-    Actions and rewards are those of `Drunkard-v0`. An observation is a dict of `observation` and
-    `action_mask`, as in PettingZoo's classic games. Without `mask_in_observation` it is the plain
-    vector, and the mask is in the info. `history` adds `info["events"]`.
+    An observation is a dict of `observation` and `action_mask`, as in PettingZoo's classic games.
+    With `mask_in_observation=False` it is the plain vector, and the mask is in the info.
     """
-    rules = rules_from_keywords(options, rules)
-    return OrderEnforcingWrapper(
-        DrunkardAEC(rules, view, render_mode, mask_in_observation, history)
-    )
+    return OrderEnforcingWrapper(DrunkardAEC(**arguments))
 
 
 class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
@@ -67,14 +54,15 @@ class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        rules: Rules,
-        view: View,
-        render_mode: str | None,
-        mask_in_observation: bool,
-        history: HistoryOption,
+        rules: Rules | None = None,
+        view: View = "memory",
+        mask_in_observation: bool = True,
+        history: HistoryOption = False,
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
         super().__init__()
-        vars(self).update(rules=rules)
+        rules = self.__dict__["rules"] = rules_from_keywords(options, rules)
         self._view, self.render_mode = view, check_render_mode(render_mode)
         self._mask_in_observation = true_or_false("mask_in_observation", mask_in_observation)
         self._history = check_history(history)
@@ -105,7 +93,6 @@ class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self._skip_agent_selection = None
         self._events_told = dict.fromkeys(self.agents, 0)  # up to each agent's last step
-        self._events_seen = dict.fromkeys(self.agents, 0)  # up to now
         self._hand_over()
 
     def step(self, action: Any) -> None:
@@ -116,7 +103,8 @@ class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
         if not game.over:
             game.choose(nearest_on_offer(game.offer, rank))
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self._events_told[self.agent_selection] = self._events_seen[self.agent_selection]
+        told = self.infos[self.agent_selection].get("events", ())
+        self._events_told[self.agent_selection] += len(told)
         for agent in self.agents:
             seat = self._seats[agent]
             if game.over or seat not in game.playing:
@@ -167,9 +155,7 @@ class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
             if not self._mask_in_observation:  # TorchRL fails on a mask that is in both.
                 self.infos[agent]["action_mask"] = self._mask(agent)
             if self._history:
-                events = game.events(self._seats[agent])
-                self._events_seen[agent] = len(events)
-                new = events[self._events_told[agent] :].copy()
+                new = game.events(self._seats[agent])[self._events_told[agent] :].copy()
                 self.infos[agent]["events"] = events_as(self._history, new)
         if self.render_mode == "human":
             self.render()

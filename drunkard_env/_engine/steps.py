@@ -69,7 +69,7 @@ def step_pick(
         bits = next_bits(game.streams, seat)
     else:
         write_mask(game, seat, mask)
-    outcome = (0.0, 0.0, False, False, game.learner, game.tricks) if role > 0 else _outcome(game)
+    outcome = (0.0, 0.0, False, game.learner, game.tricks) if role > 0 else _outcome(game)
     return role, game.games_begun, bits, agent_seed(game, seat), outcome
 
 
@@ -144,16 +144,14 @@ def _outcome(game: Record) -> Any:
     seat = game.learner
     if game.episode == EPISODE_NEW or is_in(game, seat):
         game.episode = EPISODE_RUNNING
-        return 0.0, 0.0, False, False, seat, game.tricks
+        return 0.0, 0.0, False, seat, game.tricks
     game.episode = EPISODE_ENDED
-    cut_short = game.unfinished and has(game.playing, seat)
     share = loser_share(game.sharers, seat)
-    return reward_for(share, game.rules.players), share, not cut_short, cut_short, seat, game.tricks
+    return reward_for(share, game.rules.players), share, True, seat, game.tricks
 
 
 @part_of_caller
 def _report_row(game: Record, out: Any, index: int) -> None:
-    observations, masks, rewards, shares, terminated, truncated, seat, tricks = out
+    observations, masks, rewards, shares, terminated, seat, tricks = out
     report = _report(game, observations[index], masks[index])
-    rewards[index], shares[index], terminated[index], truncated[index] = report[:4]
-    seat[index], tricks[index] = report[4:]
+    rewards[index], shares[index], terminated[index], seat[index], tricks[index] = report

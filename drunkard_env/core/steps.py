@@ -28,13 +28,12 @@ class Steps(NamedTuple):
     rewards: NDArray[np.float64]
     loser_shares: NDArray[np.float64]
     terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
     seats: Rows
     tricks: Rows
 
 
-Turn: TypeAlias = tuple[int, int, int, int, tuple[float, float, bool, bool, int, int]]
-"""The role to move or NOBODY, `games_begun`, the two seeds of `Decisions`, and the last six
+Turn: TypeAlias = tuple[int, int, int, int, tuple[float, float, bool, int, int]]
+"""The role to move or NOBODY, `games_begun`, the two seeds of `Decisions`, and the last five
 columns of `Steps`. Numba returns a plain tuple far faster than a named one."""
 
 
@@ -123,7 +122,6 @@ class LearnerBatch(Batch):
             np.empty((count, self._ranks), np.int8),
             np.empty(count),
             np.empty(count),
-            np.empty(count, np.bool_),
             np.empty(count, np.bool_),
             np.empty(count, np.int64),
             np.empty(count, np.int64),

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import seed_bits, whole_number
 from drunkard_env.core import Rows, Steps
-from drunkard_env.envs.episodes import Episodes
+from drunkard_env.drawing import check_render_mode
+from drunkard_env.envs.episodes import Episodes, Lineup
 from drunkard_env.envs.single import SubEnv
 from drunkard_env.seating.seated import check_ranks
 
@@ -24,32 +25,63 @@ class Report(NamedTuple):
 
     rows: Rows
     steps: Steps
-    has_result: NDArray[np.bool_]
-    """Whether the episode ended with a loser share, and not at the step limit."""
+    truncated: NDArray[np.bool_]
+    """Whether the episode has reached the step limit."""
     events: list[Any] | None
+
+
+class _OneOfMany(SubEnv):
+    _episodes: "ManyEpisodes"
+
+    def step(self, action: Any, *, _deals: bool = False) -> Any:
+        *outcome, _, info = super().step(action)
+        return *outcome, self._episodes.count_step(self._rows, _deals).item(), info
 
 
 class ManyEpisodes(Episodes):
     def __init__(self, count: int, max_episode_steps: int | None = None, **arguments: Any) -> None:
+        arguments.pop("disable_env_checker", None)  # It has no checker to disable.
         super().__init__(count, False, **arguments)
         check_hands(None, self.rules)  # Every episode after the first is dealt.
         self.rows, self._limit, self._dealt = self.batch.rows, None, False
         if max_episode_steps not in (None, -1):
             self._limit = whole_number("max_episode_steps", max_episode_steps, 1)
-        self._lengths = np.zeros(len(self.rows) if self._limit else 0, np.int64)
+        self._lengths = np.zeros(len(self.rows), np.int64)
         spec = gymnasium.spec("Drunkard-v0")
-        self._spec = dataclasses.replace(spec, kwargs=arguments, max_episode_steps=self._limit)
+        self.spec = dataclasses.replace(spec, kwargs=arguments, max_episode_steps=self._limit)
         self._envs: dict[int, SubEnv] = {}
 
     def env(self, row: int) -> SubEnv:
         """One game as an env of its own. Few callers ask, so it is made when first needed."""
         row = range(len(self.rows))[row]
         if row not in self._envs:
-            env = self._envs[row] = SubEnv(self, row)
-            env.spec = self._spec
+            env = self._envs[row] = _OneOfMany(self, row)
+            env.spec = self.spec
             if self.batch.dealt(self.rows[row : row + 1])[0]:
                 env.follow(self.batch.seed_of(row))
         return self._envs[row]
+
+    def set_attr(self, rows: list[int], name: str, value: Any) -> None:
+        if name == "opponent":  # One for all of them, so that it is asked for all at once.
+            self.seat_opponents(self.rows[rows], Lineup(self.batch, self.view, value, len(rows)))
+            return
+        if name == "render_mode" and check_render_mode(value) == "human":
+            self.render_mode = value
+        for row in rows:
+            setattr(self.env(row), name, value)
+
+    def begin(self, rows: Rows, hands: object) -> None:
+        super().begin(rows, hands)
+        self._lengths[rows] = 0
+
+    def count_step(self, rows: Rows, starts: Any) -> NDArray[np.bool_]:
+        """End the episodes that reach the step limit, and return which those are."""
+        if not self._limit:
+            return np.zeros(len(rows), np.bool_)
+        self._lengths[rows] = np.where(starts, 0, self._lengths[rows] + 1)
+        truncated: NDArray[np.bool_] = self._lengths[rows] == self._limit
+        self.batch.end_episodes(rows[truncated])
+        return truncated
 
     def reset(self, rows: Rows, seeds: Seeds, hands: object) -> Report:
         """One seed gives game `i` the seed + i, as Gymnasium and SB3 have it. None goes on."""
@@ -65,18 +97,14 @@ class ManyEpisodes(Episodes):
         """Step these games."""
         starts = resets | self.batch.ended(rows) if self._limit else None
         steps = self.step(rows, actions)
-        has_result = steps.terminated | steps.truncated
-        if starts is not None:
-            self._lengths[rows] = np.where(starts, 0, self._lengths[rows] + 1)
-            too_long = self._lengths[rows] == self._limit
-            steps.truncated[too_long] = True
-            self.batch.end_episodes(rows[too_long])
+        truncated = self.count_step(rows, starts)
         for row in rows.tolist() if self.render_mode == "human" else ():
-            self.env(row).render()
+            if self.env(row).render_mode == "human":
+                self.env(row).render()
         events = (
             list(map(self.events, rows.tolist(), steps.seats.tolist())) if self.history else None
         )
-        return Report(rows, steps, has_result, events)
+        return Report(rows, steps, truncated, events)
 
     def report_and_deal(self, actions: Rows) -> tuple[Report, list[Report]]:
         """Step all games, and deal again at once where that ends the episode.
@@ -86,14 +114,14 @@ class ManyEpisodes(Episodes):
         reports, deals = [], []
         for rows in self.rows[:, None] if self.one_at_a_time else [self.rows]:
             reports.append(self.report(rows, actions[rows]))
-            if len(ended := rows[reports[-1].steps.terminated | reports[-1].steps.truncated]):
+            if len(ended := rows[reports[-1].steps.terminated | reports[-1].truncated]):
                 deals.append(self.report(ended, actions[ended]))
         if len(reports) == 1:
             return reports[0], deals
-        _, steps, has_result, events = zip(*reports, strict=True)
+        _, steps, truncated, events = zip(*reports, strict=True)
         joined = Steps(*map(np.concatenate, zip(*steps, strict=True)))
         all_events = [each for (each,) in events] if self.history else None
-        return Report(self.rows, joined, np.concatenate(has_result), all_events), deals
+        return Report(self.rows, joined, np.concatenate(truncated), all_events), deals
 
     def check_actions(self, actions: Any) -> Rows:
         if not self._dealt:
@@ -117,4 +145,4 @@ class ManyEpisodes(Episodes):
             if given[row]:
                 self._envs[row].follow(int(bits[row]))
             else:
-                self._envs[row].follow_generator()
+                self._envs[row].reseed(None)

@@ -1,6 +1,7 @@
 """`Drunkard-v0` for `gym.make`."""
 
 import copy
+import dataclasses
 from typing import Any
 
 import gymnasium
@@ -12,8 +13,16 @@ from drunkard_env.agent import AgentLike
 from drunkard_env.checks import seed_bits
 from drunkard_env.core.replay import origin_of
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
-from drunkard_env.envs.episodes import Episodes, check_action, hands_option
+from drunkard_env.envs.episodes import (
+    Episodes,
+    FixedArguments,
+    Lineup,
+    check_action,
+    hands_option,
+    most_picks,
+)
 from drunkard_env.game import Game
+from drunkard_env.players import Opponents
 from drunkard_env.recording import replay
 from drunkard_env.seating import Advisers
 from drunkard_env.seating.info import make_info
@@ -21,7 +30,7 @@ from drunkard_env.seating.info import make_info
 Observation = NDArray[np.float32]
 
 
-class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
+class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
     """One seat at a game of Drunkard. A step is one pick; all else is played in between.
 
     ## Action Space
@@ -36,8 +45,8 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
     0 until the end, then `(1 - players × share) / (players - 1)`: -1 for a sole loser.
 
     ## Episode End
-    Terminated when the game ends or the learner goes out; truncated at `max_tricks`. A game with
-    no decision for the learner is one step, which ignores its action.
+    Terminated when the game ends, if only at `max_tricks`, or when the learner goes out. A game
+    with no decision for the learner is one step, which ignores its action.
 
     ## Arguments
     - Every field of `Rules`, `variant`, or `rules`, a whole `Rules` value.
@@ -61,30 +70,43 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
 
     def _join(self, episodes: Episodes, row: int) -> None:
         self._episodes, self._row, self._rows = episodes, row, np.array([row])
-        self.rules, self.view, self.render_mode = (
-            episodes.rules,
-            episodes.view,
-            episodes.render_mode,
-        )
+        vars(self).update(rules=episodes.rules, view=episodes.view, seat=episodes.seat)
+        self.render_mode = episodes.render_mode
         self.observation_space, self.action_space = episodes.spaces
-        self._advisers = Advisers(self.view)
+        self._advisers = Advisers(episodes.view)
         self._actions: list[int] = []
         self._opponents_picks: list[int] = []
         self._hands: object = None
         self._seeder: np.random.Generator | None = None
 
+    @property
+    def opponent(self) -> Opponents:
+        """Set it for a curriculum. A new one plays from the next game on."""
+        return self._episodes.next_lineups[self._row].given
+
+    @opponent.setter
+    def opponent(self, opponent: Opponents) -> None:
+        episodes = self._episodes
+        episodes.seat_opponents(self._rows, Lineup(episodes.batch, episodes.view, opponent))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "spec" and value and value.max_episode_steps is None:
+            # d3rlpy needs a step limit. This one is never passed, so it needs no slow wrapper.
+            value = dataclasses.replace(value, max_episode_steps=most_picks(self.rules))
+        super().__setattr__(name, value)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         hands = hands_option(options)
-        self._reseed(seed)
+        self.reseed(seed)
         self._actions, self._hands = [], None if hands is None else copy.deepcopy(hands)
         self._opponents_picks = []
         self._episodes.begin(self._rows, hands)
         observation, *_, info = DrunkardEnv.step(self, 0, _deals=True)
         return observation, info
 
-    def _reseed(self, seed: int | None) -> None:
+    def reseed(self, seed: int | None) -> None:
         """The deals follow a new seed, or a new `np_random`. With neither, they go on."""
         if seed is not None:
             self._episodes.seed(self._rows, seed_bits(seed))
@@ -105,18 +127,18 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
         if episodes.engine_only:
             observation, mask, columns = episodes.batch.step_one(self._row, rank, _deals)
         else:
-            observation, mask, turn = episodes.turns.step(
+            observation, mask, turn = episodes.lineups[self._row].step(
                 self._row, rank, _deals, self._opponents_picks
             )
             columns = turn[-1]
         if not _deals:
             self._actions.append(rank)
-        reward, share, terminated, truncated, seat, tricks = columns
+        reward, share, terminated, seat, tricks = columns
         events = episodes.events(self._row, seat) if episodes.history else None
-        info = make_info(mask, seat, tricks, events, share if terminated or truncated else None)
+        info = make_info(mask, seat, tricks, events, share)
         if self.render_mode == "human":
             self.render()
-        return observation, reward, terminated, truncated, info
+        return observation, reward, terminated, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The ranks on offer, for MaskablePPO. With nothing on offer, all of them."""
@@ -139,7 +161,7 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
             raise ValueError("only an env from gym.make keeps its game, not one of many")
         if not episodes.batch.dealt(self._rows)[0]:
             raise ResetNeeded("there is no game yet: call reset() before game()")
-        at_random = [False, *(player is None for player in episodes.players[1:])]
+        at_random = [False, *(each is None for each in episodes.lineups[self._row].players[1:])]
         picks = self._actions, self._opponents_picks
         return replay(
             self.rules, origin_of(episodes.batch, self._row), at_random, picks, self._hands
@@ -162,7 +184,3 @@ class SubEnv(DrunkardEnv):
         """Take note of the seed that its deals have been given."""
         gymnasium.Env.reset(self, seed=seed)
         self._seeder = self.np_random
-
-    def follow_generator(self) -> None:
-        """Have its deals follow its `np_random`, if that is new."""
-        self._reseed(None)

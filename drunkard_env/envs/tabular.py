@@ -13,11 +13,11 @@ from drunkard_env.cards import rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode
 from drunkard_env.drawing.scene import PROMPTS
-from drunkard_env.envs.episodes import check_action
-from drunkard_env.envs.fixed import FixedArguments
+from drunkard_env.envs.episodes import FixedArguments, check_action
 from drunkard_env.rules import Rules, rules_from_keywords
 from drunkard_env.stamp import stamped
-from drunkard_env.tabular.graph import ENDINGS
+from drunkard_env.tabular.graph import unpack
+from drunkard_env.tabular.positions import ENDINGS
 from drunkard_env.tabular.states import FIRST_PICK, USUAL_RULES
 from drunkard_env.tabular.transitions import model_of
 
@@ -122,7 +122,7 @@ class DrunkardTabularEnv(FixedArguments, gymnasium.Env[int, int]):
         if state < FIRST_PICK:
             when = "The game is over" if state < ENDINGS else "You get no pick in this game"
             return {f"{when}: {_ENDS[state % ENDINGS]}": None}
-        decision, *cards = self._states.position(state)
+        decision, cards = unpack(self._states.key(state), self.rules)
         return dict(zip(("Your deck", "Other deck", "Pot", PROMPTS[decision]), cards, strict=True))
 
     def _state(self) -> int:

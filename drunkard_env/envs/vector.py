@@ -1,7 +1,9 @@
 """`Drunkard-v0` for `gym.make_vec`."""
 
+import dataclasses
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Space
@@ -10,14 +12,13 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from drunkard_env.core import Rows
-from drunkard_env.envs.episodes import hands_option
+from drunkard_env.envs.episodes import FixedArguments, hands_option
 from drunkard_env.envs.many import ManyEpisodes, Report, Seeds
 from drunkard_env.envs.single import DrunkardEnv
-from drunkard_env.seating.info import make_info
 from drunkard_env.stamp import stamped
 
 
-class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArray[Any]]):
+class DrunkardVectorEnv(FixedArguments, VectorEnv[NDArray[np.float32], Rows, NDArray[Any]]):
     """Many `DrunkardEnv`s stepped by one compiled call, answering as `SyncVectorEnv` would.
 
     It takes the same arguments, `max_episode_steps`, `autoreset_mode`, and `threads`: at most so
@@ -29,6 +30,13 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
 
     metadata = DrunkardEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
+    def __new__(cls, num_envs: int = 1, **arguments: Any) -> Any:
+        """A mode such as `rgb_array_list` draws every step, so Gymnasium's own loop is as fast."""
+        if not str(arguments.get("render_mode")).endswith("_list"):
+            return super().__new__(cls)
+        mode = {"autoreset_mode": arguments.pop("autoreset_mode", AutoresetMode.NEXT_STEP)}
+        return gymnasium.make_vec("Drunkard-v0", num_envs, "sync", mode, **arguments)
+
     def __init__(
         self,
         num_envs: int = 1,
@@ -39,17 +47,18 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._episodes = ManyEpisodes(num_envs, render_mode=render_mode, **arguments)
-        self.rules, self.num_envs, self.render_mode = (
-            self._episodes.rules,
-            int(num_envs),
-            render_mode,
-        )
+        vars(self).update(rules=self._episodes.rules)
+        self.num_envs, self.render_mode = int(num_envs), render_mode
         self.single_observation_space, self.single_action_space = self._episodes.spaces
         self.observation_space = _many_boxes(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         stamped(self.action_space, self.rules, self._episodes.view)
         self._rows, self._everywhere = self._episodes.rows, np.ones(self.num_envs, np.bool_)
-        self._given_generator: np.random.Generator | None = None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "spec" and value:  # `make_vec` tells the id only this way.
+            self._episodes.spec = dataclasses.replace(self._episodes.spec, id=value.id)
+        super().__setattr__(name, value)
 
     @property
     def np_random_seed(self) -> Any:
@@ -57,13 +66,8 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
         return self.get_attr("np_random_seed")
 
     @property
-    def np_random(self) -> Any:
-        """One for each env. If you set one for all, the next `reset` draws its seed from that."""
+    def np_random(self) -> Any:  # type: ignore[override]
         return self.get_attr("np_random")
-
-    @np_random.setter
-    def np_random(self, value: np.random.Generator) -> None:
-        self._given_generator = value
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
@@ -74,9 +78,6 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
             raise ValueError(f"reset_mask must be {self.num_envs} booleans, at least one True")
         if not episodes.batch.dealt(self._rows[~mask]).all():
             raise ResetNeeded("the first reset must deal every game: give it no reset_mask")
-        if seed is None and self._given_generator is not None:
-            seed = int(self._given_generator.integers(2**63))
-        self._given_generator = None
         report = episodes.reset(self._rows[mask], seed, hands_option(options))
         observations, batch = report.steps.observations, episodes.batch
         if not mask.all():
@@ -95,15 +96,14 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
             report = episodes.report(self._rows, ranks)
             info = self._info(report)
         steps = report.steps
-        return steps.observations, steps.rewards, steps.terminated, steps.truncated, info
+        return steps.observations, steps.rewards, steps.terminated, report.truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The ranks on offer in each game. With nothing on offer, all of them."""
         return self._episodes.batch.masks(self._rows)
 
-    def render(self) -> tuple[Any, ...] | None:
-        frames = self.call("render")
-        return frames if self.render_mode else None
+    def render(self) -> tuple[Any, ...]:
+        return self.call("render")
 
     def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
         found = (getattr(self._episodes.env(row), name) for row in range(self.num_envs))
@@ -116,19 +116,21 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
         values = values if isinstance(values, list | tuple) else [values] * self.num_envs
         if len(values) != self.num_envs:
             raise ValueError(f"values must be one or a list of {self.num_envs}, not {len(values)}")
+        rows_by_value: dict[int, list[int]] = {}
         for row, value in enumerate(values):
-            setattr(self._episodes.env(row), name, value)
+            rows_by_value.setdefault(id(value), []).append(row)
+        for rows in rows_by_value.values():
+            self._episodes.set_attr(rows, name, values[rows[0]])
 
     def _info(self, report: Report) -> dict[str, Any]:
-        rows, steps, over, listed = report
-        events = None if listed is None else np.fromiter(listed, object, len(rows))
-        info = make_info(steps.masks, steps.seats, steps.tricks, events)
+        rows, steps, _, events = report
+        info: dict[str, Any] = {"action_mask": steps.masks, "seat": steps.seats}
+        info |= {"tricks": steps.tricks, "loser_share": steps.loser_shares}
+        if events is not None:
+            info["events"] = np.fromiter(events, object, len(rows))
         if len(rows) < self.num_envs:
             return self._only(info, rows)
-        info |= {f"_{name}": self._everywhere.copy() for name in info}
-        if np.count_nonzero(over):
-            info["loser_share"], info["_loser_share"] = steps.loser_shares, over
-        return info
+        return info | {f"_{name}": self._everywhere.copy() for name in info}
 
     def _only(self, columns: dict[str, Any], rows: Rows) -> dict[str, Any]:
         """An info that only some games have a part in."""
@@ -142,13 +144,9 @@ class DrunkardVectorEnv(VectorEnv[NDArray[np.float32], NDArray[np.int64], NDArra
     def _with_new_games(self, report: Report, deals: list[Report]) -> dict[str, Any]:
         """Put their observations in the report. What they replace goes into the info as final."""
         steps, info = report.steps, self._info(report)
-        rows = self._rows[ended := steps.terminated | steps.truncated]
-        last: dict[str, Any] = {}
-        for name in [name for name in info if not name.startswith("_")]:
-            theirs = self._rows[ended & info[f"_{name}"]]
-            last |= self._only({name: info[name][theirs]}, theirs)
+        rows = self._rows[ended := steps.terminated | report.truncated]
+        last = self._only({name: info[name][rows] for name in info if name[0] != "_"}, rows)
         final = self._only({"final_obs": np.fromiter(steps.observations[rows], object)}, rows)
-        info = {name: column for name, column in info.items() if "loser_share" not in name}
         for new in deals:
             steps.observations[new.rows] = new.steps.observations
             for name, column in self._info(new).items():

@@ -9,15 +9,20 @@ from drunkard_env.core import Batch, Pending, Rows
 
 HistoryOption: TypeAlias = bool | Literal["list"]
 """Whether `info` has the events, and whether as an array or as a list."""
+# Making a NumPy number takes a twentieth of a step, so the usual ones are made once.
+_NUMBERS, _NO_SHARE = tuple(np.arange(2048, dtype=np.int64)), np.float64(0)
 
 
 def make_info(
-    mask: Any, seat: Any, tricks: Any, events: Any = None, loser_share: Any = None
+    mask: Any, seat: int, tricks: int, events: Any = None, loser_share: float = 0
 ) -> dict[str, Any]:
-    """Of one game, or with an array in each place, of many."""
-    info = {"action_mask": mask, "seat": seat, "tricks": tricks}
-    if loser_share is not None:
-        info["loser_share"] = loser_share
+    """TorchRL needs the same keys at every step, and a NumPy type for each value."""
+    info = {
+        "action_mask": mask,
+        "seat": _NUMBERS[seat],
+        "tricks": _NUMBERS[tricks] if tricks < 2048 else np.int64(tricks),
+        "loser_share": np.float64(loser_share) if loser_share else _NO_SHARE,
+    }
     if events is not None:
         info["events"] = events
     return info

@@ -4,7 +4,6 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,6 @@ from drunkard_env.rules import Decision, Rules, check_rules
 from drunkard_env.tabular.positions import (
     ARRANGING,
     EMPTY,
-    ENDING_SHARES,
     ENDINGS,
     MOST_CARDS,
     THEIR_PICK,
@@ -26,23 +24,8 @@ from drunkard_env.tabular.positions import (
     note_moves,
 )
 
-__all__ = [  # noqa: RUF022
-    "ENDINGS", "ENDING_SHARES", "Graph", "build_graph", "check_solvable", "count_between_tricks",
-    "chooses", "is_solvable", "positions_of", "unpack",
-]  # fmt: skip
-
 MAX_STATES = 5_000_000
 _MOVES_PER_CALL = 2048
-
-
-class Position(NamedTuple):
-    """A pick of the solving seat, as ranks. Decks are top first, with the picks so far in place."""
-
-    decision: Decision
-    deck: list[int]
-    other_deck: list[int]
-    pot: list[int]
-    offer: list[int]
 
 
 def build_graph(rules: Rules, report: Callable[[int, int], None] = lambda *_: None) -> Graph:
@@ -53,7 +36,8 @@ def build_graph(rules: Rules, report: Callable[[int, int], None] = lambda *_: No
     room = ENDINGS + 4 * sum(
         count_orders(rules, size) * (size + 1) for size in range(rules.cards - 1)
     )
-    deals = count_orders(rules, rules.cards)
+    orders = _all_orders(rules)
+    deals = len(orders)
     moves = deals + room * rules.ranks
     graph = Graph(
         np.zeros(room, np.int64),
@@ -64,14 +48,13 @@ def build_graph(rules: Rules, report: Callable[[int, int], None] = lambda *_: No
     )
     graph.first_move[: ENDINGS + 1] = deals
     done = found = ENDINGS
-    ranks = np.repeat(np.arange(rules.ranks), rules.suits)
 
     def follow(first: int, count: int) -> int:
         batch.run_on(batch.rows[:count])
         return note_moves(batch.records[:count], graph, first, found)
 
     for first in range(0, deals, _MOVES_PER_CALL):
-        deal_orders(batch.records, ranks)
+        deal_orders(batch.records, orders[first : first + _MOVES_PER_CALL])
         found = follow(first, min(deals - first, _MOVES_PER_CALL))
     while done < found:
         stop = min(done + _MOVES_PER_CALL // rules.ranks, found)
@@ -79,6 +62,16 @@ def build_graph(rules: Rules, report: Callable[[int, int], None] = lambda *_: No
         done, found = stop, follow(int(graph.first_move[done]), count)
         report(done, found)
     return graph._replace(keys=graph.keys[:found], first_move=graph.first_move[: found + 1])
+
+
+def _all_orders(rules: Rules) -> NDArray[np.int64]:
+    """Each order that the deck's ranks can have, in dictionary order."""
+    orders = np.zeros((1, 0), np.int64)
+    for _ in range(rules.cards):
+        used = (orders[:, :, None] == np.arange(rules.ranks)).sum(axis=1)
+        rows, ranks = (used < rules.suits).nonzero()
+        orders = np.column_stack([orders[rows], ranks])
+    return orders
 
 
 def chooses(graph: Graph, rules: Rules) -> NDArray[np.bool_]:
@@ -96,14 +89,15 @@ def positions_of(graph: Graph, batch: Batch) -> Rows:
     return positions
 
 
-def unpack(key: int, rules: Rules) -> Position:
+def unpack(key: int, rules: Rules) -> tuple[Decision, list[list[int]]]:
+    """The ranks in the solving seat's deck, the other deck, the pot and the offer."""
     digits = (key >> shift & 15 for shift in itertools.count(2, 4))
     deck, other_deck = (list(itertools.islice(digits, next(digits))) for _ in range(2))
     held = deck + other_deck
     pot = [rank for rank in range(rules.ranks) for _ in range(rules.suits - held.count(rank))]
     if key & ARRANGING:
-        return Position("trick", deck, other_deck, pot, pot)
-    return Position("tie", deck, other_deck, pot, deck[: rules.face_down_cards + 1])
+        return "trick", [deck, other_deck, pot, pot]
+    return "tie", [deck, other_deck, pot, deck[: rules.face_down_cards + 1]]
 
 
 def count_between_tricks(rules: Rules) -> int:

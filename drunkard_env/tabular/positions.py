@@ -125,16 +125,15 @@ class Graph(NamedTuple):
 
 
 @kernel
-def deal_orders(games: Records, ranks: Any) -> None:
-    """Deal `ranks` to each game, and step it to its next order each time."""
-    hand = len(ranks) // 2
-    for row in range(len(games)):
+def deal_orders(games: Records, orders: Any) -> None:
+    """Deal each row of ranks to a game."""
+    hand = orders.shape[1] // 2
+    for row in range(len(orders)):
         game = games[row]
         clear_table(game)
         game.size[0] = game.size[1] = hand
-        for place in range(len(ranks)):
-            set_card(game, place // hand, place % hand, 4 * ranks[place])
-        _next_order(ranks)
+        for place in range(2 * hand):
+            set_card(game, place // hand, place % hand, 4 * orders[row, place])
 
 
 @kernel
@@ -180,18 +179,3 @@ def find_rows(games: Records, graph: Graph, positions: Any) -> None:
     for row in range(len(games)):
         key = key_of(games[row], to_move(games[row]))
         positions[row] = graph.slots[slot_of(graph.slots, graph.keys, key)]
-
-
-@part_of_caller
-def _next_order(ranks: Any) -> None:
-    """Step to the next order in dictionary order, if there is one."""
-    last = rise = len(ranks) - 1
-    while rise and ranks[rise - 1] >= ranks[rise]:
-        rise -= 1
-    if rise:
-        larger = last
-        while ranks[larger] <= ranks[rise - 1]:
-            larger -= 1
-        ranks[rise - 1], ranks[larger] = ranks[larger], ranks[rise - 1]
-        for step in range((last - rise + 1) // 2):
-            ranks[rise + step], ranks[last - step] = ranks[last - step], ranks[rise + step]

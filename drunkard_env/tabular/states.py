@@ -10,17 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from drunkard_env.core.batch import Batch, Rows
 from drunkard_env.rules import Rules
-from drunkard_env.tabular.graph import (
-    ENDING_SHARES,
-    ENDINGS,
-    Graph,
-    Position,
-    build_graph,
-    check_solvable,
-    chooses,
-    positions_of,
-    unpack,
-)
+from drunkard_env.tabular.graph import build_graph, check_solvable, chooses, positions_of
+from drunkard_env.tabular.positions import ENDING_SHARES, ENDINGS, Graph
 
 Table: TypeAlias = ArrayLike | Mapping[int, Any]
 """By state, in a list or a dict: an action, a row of Q values, or a row of probabilities."""
@@ -44,8 +35,8 @@ class States:
         self.numbers[:ENDINGS] = range(ENDINGS)
         self.numbers[self._picks] = np.arange(FIRST_PICK, self.count)
 
-    def position(self, state: int) -> Position:
-        return unpack(int(self.graph.keys[self._picks[state - FIRST_PICK]]), self.rules)
+    def key(self, state: int) -> int:
+        return int(self.graph.keys[self._picks[state - FIRST_PICK]])
 
     def of_games(self, batch: Batch, rows: Rows) -> Rows:
         """The state of the seat to move in each of these games."""
@@ -79,10 +70,7 @@ class States:
 
     def check_table(self, table: Table) -> NDArray[Any]:
         """An action for each state, or else a row of probabilities for each."""
-        try:
-            array = np.array(self._listed(table) if isinstance(table, Mapping) else table, float)
-        except TypeError:
-            raise ValueError(f"a table must hold numbers, not {table!r:.80}") from None
+        array = np.array(self._listed(table) if isinstance(table, Mapping) else table, float)
         if array.shape not in ((self.count,), (self.count, self.rules.ranks)):
             raise ValueError(
                 f"a table needs an action or a row of {self.rules.ranks} for each of the "

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,8 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from drunkard_env.rules import Rules
-from drunkard_env.tabular.graph import ENDINGS, check_solvable, count_between_tricks
+from drunkard_env.tabular.graph import count_between_tricks
+from drunkard_env.tabular.positions import ENDINGS
 from drunkard_env.tabular.states import FIRST_PICK, REWARDS, States, states_of
 
 MAX_BETWEEN_TRICKS = 20_000
@@ -19,21 +19,14 @@ Transition = tuple[float, int, float, bool]
 """The probability, the next state, the reward, and whether the game is then over."""
 
 
-class Model(NamedTuple):
-    states: States
-    first_states: NDArray[np.float64]
-    transitions: list[list[list[Transition]]]
-    """By state and action."""
-
-
 @functools.lru_cache(maxsize=1)
-def model_of(rules: Rules) -> Model:
+def model_of(rules: Rules) -> tuple[States, NDArray[np.float64], list[list[list[Transition]]]]:
+    """The states, the chance of each as the first, and the transitions by state and action."""
     if count_between_tricks(rules) > MAX_BETWEEN_TRICKS:
         raise ValueError(
             f"{rules.ranks} ranks × {rules.suits} suits are too many to list every transition: "
             "the tabular env takes up to 4 × 2, 2 × 4 or 6 × 1"
         )
-    check_solvable(rules)
     states = states_of(rules)
     graph, size = states.graph, len(states.numbers)
     led_to, rows = np.unique(graph.to[states.moves], return_inverse=True)
@@ -54,7 +47,7 @@ def model_of(rules: Rules) -> Model:
     over = [[[(1.0, end, 0.0, True)]] * rules.ranks for end in range(ENDINGS)]
     no_pick = [[[(1.0, end, REWARDS[end], True)]] * rules.ranks for end in range(ENDINGS)]
     picks = [[after[row] for row in each] for each in rows.reshape(-1, rules.ranks).tolist()]
-    return Model(states, first, over + no_pick + picks)
+    return states, first, over + no_pick + picks
 
 
 def _play_on(

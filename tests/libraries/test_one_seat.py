@@ -33,9 +33,12 @@ def test_maskable_ppo_learns_the_tabular_env():
     envs = make_vec_env(lambda: gym.make("DrunkardTabular-v0", rules=rules), 8, seed=0)
     model = MaskablePPO("MlpPolicy", envs, 3e-3, 128, 256, 4, seed=0).learn(10_000)
     env, solution, masks = gym.make("DrunkardTabular-v0", rules=rules).unwrapped, solve(rules), []
-    for env.s in env.P:
+    for state in env.P:
+        env.s = state
         masks.append(env.action_masks())
-    table, _ = model.predict(np.array(list(env.P)), action_masks=np.array(masks), deterministic=True)
+    table, _ = model.predict(
+        np.array(list(env.P)), action_masks=np.array(masks), deterministic=True
+    )
     assert solution.loser_rate(table) < solution.optimal_loser_rate + 0.04 < 0.45
 
 

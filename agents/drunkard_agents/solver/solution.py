@@ -13,14 +13,8 @@ from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.core.native import kernel, scale_down
 from drunkard_env.layout import View
-from drunkard_env.tabular.graph import (
-    ENDINGS,
-    Graph,
-    build_graph,
-    check_solvable,
-    chooses,
-    positions_of,
-)
+from drunkard_env.tabular.graph import build_graph, check_solvable, chooses, positions_of
+from drunkard_env.tabular.positions import ENDINGS, Graph
 from drunkard_env.tabular.states import FIRST_PICK, REWARDS, States, Table
 
 COMPILES = "the solver"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env.core.native import kernel
-from drunkard_env.tabular.graph import ENDING_SHARES, ENDINGS, Graph
+from drunkard_env.tabular.positions import ENDING_SHARES, ENDINGS, Graph
 
 COMPILES = "the solver"
 TOLERANCE = 1e-10

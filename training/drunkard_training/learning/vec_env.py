@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from drunkard_env.envs.episodes import hands_option
+from drunkard_env.envs.episodes import FixedArguments, hands_option
 from drunkard_env.envs.many import ManyEpisodes, Report
 from drunkard_env.envs.single import DrunkardEnv
 from drunkard_env.seating.info import make_info
 
 
-class DrunkardVecEnv(VecEnv):
+class DrunkardVecEnv(FixedArguments, VecEnv):
     """Many games stepped by one compiled call, answering as `DummyVecEnv` would.
 
     It takes the arguments of `gym.make`, and `threads`.
@@ -22,8 +22,8 @@ class DrunkardVecEnv(VecEnv):
 
     def __init__(self, num_envs: int, **arguments: Any) -> None:
         self._episodes = ManyEpisodes(num_envs, **arguments)
-        self.rules, self._rows = self._episodes.rules, self._episodes.rows
-        self.num_envs = int(num_envs)
+        vars(self).update(rules=self._episodes.rules)
+        self.num_envs, self._rows = int(num_envs), self._episodes.rows
         super().__init__(self.num_envs, *self._episodes.spaces)
         self.metadata = dict(DrunkardEnv.metadata)
         self._actions = np.zeros(self.num_envs, np.int64)
@@ -47,11 +47,11 @@ class DrunkardVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         report, deals = self._episodes.report_and_deal(self._actions)
         steps = report.steps
-        infos, done = _infos(report), steps.terminated | steps.truncated
-        for info, cut in zip(infos, (steps.truncated & ~steps.terminated).tolist(), strict=True):
+        infos, done = _infos(report), steps.terminated | report.truncated
+        for info, cut in zip(infos, (report.truncated & ~steps.terminated).tolist(), strict=True):
             info["TimeLimit.truncated"] = cut
-        for row in np.flatnonzero(report.has_result).tolist():
-            infos[row]["loser_share"] = float(steps.loser_shares[row])
+        for row in np.flatnonzero(steps.terminated).tolist():
+            infos[row]["loser_share"] = steps.loser_shares[row]
         for new in deals:
             for row, seen in zip(new.rows.tolist(), steps.observations[new.rows], strict=True):
                 infos[row]["terminal_observation"] = seen
@@ -71,11 +71,12 @@ class DrunkardVecEnv(VecEnv):
         return self.env_method("render") if drawn else [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(env, attr_name) for env in self._envs(indices)]
+        return [
+            getattr(env, attr_name) for env in map(self._episodes.env, self._get_indices(indices))
+        ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        for env in self._envs(indices):
-            setattr(env, attr_name, value)
+        self._episodes.set_attr(list(self._get_indices(indices)), attr_name, value)
 
     def env_method(
         self,
@@ -95,9 +96,6 @@ class DrunkardVecEnv(VecEnv):
         indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
-
-    def _envs(self, indices: VecEnvIndices) -> list[DrunkardEnv]:
-        return [self._episodes.env(row) for row in self._get_indices(indices)]
 
     def _note_resets(self, report: Report) -> None:
         for row, info in zip(report.rows.tolist(), _infos(report), strict=True):
