@@ -65,8 +65,8 @@ class DrunkardVectorEnv(FixedArguments, VectorEnv[NDArray[np.float32], Rows, NDA
         """One for each env, as `reset` takes them."""
         return self.get_attr("np_random_seed")
 
-    @property
-    def np_random(self) -> Any:  # type: ignore[override]
+    @property  # type: ignore[misc]
+    def np_random(self) -> Any:
         return self.get_attr("np_random")
 
     def reset(

@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecVideoRecorder
 
-from drunkard_env import Rules
+from drunkard_env import Mix, Rules
 from drunkard_training import DrunkardVecEnv
 from tests.games import ACE, KING, NINE, SEVEN
 
@@ -75,6 +75,7 @@ def actions(step, ranks):
     return (step * step + np.arange(COUNT)) % ranks
 
 
+@pytest.mark.filterwarnings("ignore:.*render")
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("arguments", ARGUMENTS)
 def test_the_native_vector_env_answers_as_sync_vector_env(arguments, mode):
@@ -105,10 +106,31 @@ def test_the_native_vector_env_answers_as_sync_vector_env(arguments, mode):
         both.reset(options={"hands": HANDS})
     both.set_attr("note", [1, 2, 3])
     both.call("note"), both.call("action_masks"), both.get_attr("rules")
-    both.render() if "render_mode" in arguments else both.called.add("render")
+    both.render()
     both.step(actions(0, ranks))
     both.close(), both.close_extras()
     assert both.uncalled() == {"np_random", "spec", "unwrapped"}
+
+
+def both_vector_envs(name, **arguments):
+    return Both(*(gym.make_vec(name, COUNT, mode, **arguments) for mode in (None, "sync")))
+
+
+def test_the_step_limit_counts_what_each_env_is_told_directly():
+    both = both_vector_envs("Drunkard-v0", max_episode_steps=2, disable_env_checker=True)
+    both.reset(seed=0), both.step(actions(0, 9)), both.call("reset")
+    assert not both.step(actions(1, 9))[3].any()
+    assert all(truncated for *_, truncated, _ in both.call("step", 0))
+
+
+def test_each_env_has_the_id_that_was_asked_for_and_can_collect_its_frames():
+    specs = [envs.get_attr("spec")[0] for envs in both_vector_envs("DrunkardClassic-v0").envs]
+    assert {(spec.id, spec.max_episode_steps) for spec in specs} == {
+        ("DrunkardClassic-v0", 720_000)
+    }
+    both = both_vector_envs("Drunkard-v0", render_mode="rgb_array_list")
+    both.reset(seed=0), both.step(actions(0, 9))
+    assert [len(frames) for frames in both.render()] == [2] * COUNT
 
 
 @pytest.mark.filterwarnings("ignore:.*render")
@@ -169,12 +191,19 @@ def first_steps(env, **reset):
 
 
 @pytest.mark.parametrize("make", [gym.make, functools.partial(gym.make_vec, num_envs=2)])
-def test_an_env_follows_its_generator_and_its_spec(make):
-    env, other = make("Drunkard-v0", rules=Rules(players=3), opponent="low"), make("Drunkard-v0")
+def test_an_env_follows_its_spec(make):
+    opponents = ["low", Mix(["high", Mix(["counter", None])], [1, 2])]
+    env = make("Drunkard-v0", rules=Rules(players=3), opponent=opponents)
     unseeded = first_steps(env)
     again = make(EnvSpec.from_json(env.spec.to_json()))
     assert_same(first_steps(again, seed=env.unwrapped.np_random_seed), unseeded)
-    runs = []
+    assert [again.reset(seed=seed)[0].tolist() for seed in range(30)] == [
+        env.reset(seed=seed)[0].tolist() for seed in range(30)
+    ]
+
+
+def test_an_env_follows_its_generator():
+    other, runs = gym.make("Drunkard-v0"), []
     for seed in (1, 1, 2):
         other.unwrapped.np_random = np.random.default_rng(seed)
         runs.append(np.stack(first_steps(other)))

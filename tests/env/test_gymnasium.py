@@ -6,10 +6,12 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
+from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 from drunkard_agents import make_agent
 from drunkard_env import Event, Game
+from drunkard_training import DrunkardVecEnv
 from tests.games import ACE, EIGHT, KING, MODES, NINE, SEVEN, SIX, TEN, rules_of
 
 RULE_SETS = list(
@@ -57,10 +59,35 @@ def test_the_rewards_sign_for_every_seat(players, mode):
         assert info["loser_share"] == (seat == loser)
 
 
-def test_an_unfinished_game_is_truncated_with_its_share():
+def test_an_unfinished_game_is_terminated_with_its_share():
     env = gym.make("Drunkard-v0", players=3, max_tricks=1)
     env.reset(options={"hands": [[ACE, ACE], [SEVEN, SEVEN], [EIGHT]]})
-    assert finish(env)[-1][1:4] == (-0.25, False, True)
+    assert finish(env)[-1][1:4] == (-0.25, True, False)
+
+
+def test_sb3_adds_no_value_estimate_to_the_reward_of_an_unfinished_game():
+    envs = DrunkardVecEnv(4, players=3, max_tricks=3)
+    model = PPO("MlpPolicy", envs, n_steps=16, n_epochs=1, seed=0)
+    model.policy.value_net.bias.data += 0.7
+    assert set(model.learn(64).rollout_buffer.rewards.flat) == {0}
+
+
+@pytest.mark.parametrize("name", ["Drunkard-v0", "DrunkardClassic-v0"])
+def test_every_info_has_the_same_keys_and_numpy_types(name):
+    env = gym.make(name, mode="first_out", ranks=4)
+    infos = [env.reset(seed=0)[1], *(step[4] for step in finish(env))]
+    types = {"action_mask": "int8", "seat": "int64", "tricks": "int64", "loser_share": "float64"}
+    for info in infos:
+        assert {name: value.dtype.name for name, value in info.items()} == types
+    assert not any(info["loser_share"] for info in infos[:-1])
+    assert infos[-1]["loser_share"] == env.unwrapped.game().loser_share[infos[-1]["seat"]]
+
+
+def test_the_spec_has_a_step_limit_that_no_episode_passes():
+    env = gym.make("Drunkard-v0", variant="deck", max_tricks=1)
+    env.reset(seed=0)
+    assert 10 < len(finish(env)) < env.spec.max_episode_steps == 72
+    assert gym.make("Drunkard-v0", max_episode_steps=5).spec.max_episode_steps == 5
 
 
 def test_going_out_safely_ends_the_episode_there():
