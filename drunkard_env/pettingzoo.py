@@ -62,7 +62,8 @@ class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
         **options: Any,
     ) -> None:
         super().__init__()
-        rules = self.__dict__["rules"] = rules_from_keywords(options, rules)
+        rules = rules_from_keywords(options, rules)
+        self._fix(rules=rules)
         self._view, self.render_mode = view, check_render_mode(render_mode)
         self._mask_in_observation = true_or_false("mask_in_observation", mask_in_observation)
         self._history = check_history(history)

@@ -2,6 +2,10 @@
 
 pip install "minari[hdf5]"
 python examples/record_minari.py [GAMES] [FOLDER]
+
+d3rlpy 2.8 asks for an older Gymnasium than it needs, so install it first and this package after it.
+Its get_minari keeps each episode's final observation, which shifts all later ones against their
+actions, on any env. For exact rows, build its MDPDataset from episode.observations[:-1].
 """
 
 import os

@@ -18,6 +18,7 @@ from drunkard_env.rules import Rules
 GAMES_PER_THREAD = 1024
 # About so many games are stepped in the time that a thread takes to wake.
 HEAD_START = 256
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)  # NumPy takes a dtype faster than a type.
 
 
 class Steps(NamedTuple):
@@ -53,7 +54,7 @@ class LearnerBatch(Batch):
 
         An episode that has ended is refused, unless it `deals` again.
         """
-        observation, mask = np.empty(self._width, np.float32), np.empty(self._ranks, np.int8)
+        observation, mask = np.empty(self._width, _FLOAT32), np.empty(self._ranks, _INT8)
         games, history = self.records, self.keeps_history
         while not (rest := kernels.step_one(games, row, action, deals, history, observation, mask)):
             self._resume(row)
@@ -64,7 +65,7 @@ class LearnerBatch(Batch):
 
         A batch agent gets its offer in place of the mask. `width` is that of the widest view.
         """
-        out, mask = np.empty(width, np.float32), np.empty(self._ranks, np.int8)
+        out, mask = np.empty(width, _FLOAT32), np.empty(self._ranks, _INT8)
         games, history = self.records, self.keeps_history
         while not (turn := kernels.step_pick(games, row, rank, deals, history, roles, out, mask)):
             self._resume(row)

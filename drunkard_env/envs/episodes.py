@@ -55,7 +55,11 @@ def hands_option(options: dict[str, Any] | None) -> object:
 class FixedArguments:
     """An env reads its arguments once, so setting one is refused, unless it is a property."""
 
-    rules: Rules  # Stored with `vars(self).update`.
+    rules: Rules
+
+    def _fix(self, **arguments: Any) -> None:
+        for name, value in arguments.items():
+            object.__setattr__(self, name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _ARGUMENTS and not hasattr(type(self), name):

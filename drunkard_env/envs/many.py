@@ -33,7 +33,7 @@ class Report(NamedTuple):
 class _OneOfMany(SubEnv):
     _episodes: "ManyEpisodes"
 
-    def step(self, action: Any, *, _deals: bool = False) -> Any:
+    def step(self, action: Any, _deals: bool = False) -> Any:
         *outcome, _, info = super().step(action)
         return *outcome, self._episodes.count_step(self._rows, _deals).item(), info
 

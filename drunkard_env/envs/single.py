@@ -70,7 +70,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
 
     def _join(self, episodes: Episodes, row: int) -> None:
         self._episodes, self._row, self._rows = episodes, row, np.array([row])
-        vars(self).update(rules=episodes.rules, view=episodes.view, seat=episodes.seat)
+        self._fix(rules=episodes.rules, view=episodes.view, seat=episodes.seat)
         self.render_mode = episodes.render_mode
         self.observation_space, self.action_space = episodes.spaces
         self._advisers = Advisers(episodes.view)
@@ -100,8 +100,10 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
     ) -> tuple[Observation, dict[str, Any]]:
         hands = hands_option(options)
         self.reseed(seed)
-        self._actions, self._hands = [], None if hands is None else copy.deepcopy(hands)
-        self._opponents_picks = []
+        self._actions.clear()
+        self._opponents_picks.clear()
+        if hands is not self._hands:
+            self._hands = copy.deepcopy(hands)
         self._episodes.begin(self._rows, hands)
         observation, *_, info = DrunkardEnv.step(self, 0, _deals=True)
         return observation, info
@@ -111,7 +113,9 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         if seed is not None:
             self._episodes.seed(self._rows, seed_bits(seed))
             super().reset(seed=int(seed))
-        elif self.np_random is not self._seeder:
+        elif self.np_random is self._seeder:
+            return
+        else:
             # A generator that a user has put there has no known seed.
             known = self.np_random_seed >= 0
             seed = self.np_random_seed if known else int(self.np_random.integers(2**63))
@@ -119,7 +123,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         self._seeder = self.np_random
 
     def step(
-        self, action: Any, *, _deals: bool = False
+        self, action: Any, _deals: bool = False
     ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         """`reset` comes here too, with `_deals`: a method in between would slow every step."""
         rank = check_action(action, self.rules.ranks)

@@ -64,7 +64,7 @@ class DrunkardTabularEnv(FixedArguments, gymnasium.Env[int, int]):
                 "agent remembers. For another, use Drunkard-v0 with ranks=4, suits=2, view='open'"
             )
         self.render_mode = check_render_mode(render_mode)
-        vars(self).update(rules=rules_from_keywords(options, rules or USUAL_RULES))
+        self._fix(rules=rules_from_keywords(options, rules or USUAL_RULES))
         self._states, first_states, transitions = model_of(self.rules)
         self.initial_state_distrib = first_states.copy()
         self.P = {

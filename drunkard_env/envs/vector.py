@@ -47,7 +47,7 @@ class DrunkardVectorEnv(FixedArguments, VectorEnv[NDArray[np.float32], Rows, NDA
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._episodes = ManyEpisodes(num_envs, render_mode=render_mode, **arguments)
-        vars(self).update(rules=self._episodes.rules)
+        self._fix(rules=self._episodes.rules)
         self.num_envs, self.render_mode = int(num_envs), render_mode
         self.single_observation_space, self.single_action_space = self._episodes.spaces
         self.observation_space = _many_boxes(self.single_observation_space, self.num_envs)

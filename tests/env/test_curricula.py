@@ -11,7 +11,7 @@ from drunkard_env import Mix, Rules
 from drunkard_env.pettingzoo import env as aec_env
 from drunkard_training import DrunkardVecEnv
 
-make = functools.partial(gym.make, "Drunkard-v0", ranks=4)
+make = functools.partial(gym.make, "Drunkard-v0", ranks=6)
 
 
 def highest(observation, info):
@@ -64,11 +64,12 @@ def test_each_of_many_envs_can_have_its_own_opponent(new):
     expected = [
         [games_against(olds[row], row)[0], games_against(news[row], row)[1]] for row in range(4)
     ]
-    gyms = gym.make_vec("Drunkard-v0", 4, ranks=4)
+    assert all(expected[row][1] != games_against(olds[row], row)[1] for row in (0, 1))
+    gyms = gym.make_vec("Drunkard-v0", 4, ranks=6)
     gyms.set_attr("opponent", olds)
     gyms.reset(seed=0)
     gyms.set_attr("opponent", news)
-    sb3s = DrunkardVecEnv(4, ranks=4, opponent="low")
+    sb3s = DrunkardVecEnv(4, ranks=6, opponent="low")
     sb3s.set_attr("opponent", None, [1, 2])
     sb3s.seed(0), sb3s.reset()
     (

@@ -70,6 +70,7 @@ def test_sb3_adds_no_value_estimate_to_the_reward_of_an_unfinished_game():
     model = PPO("MlpPolicy", envs, n_steps=16, n_epochs=1, seed=0)
     model.policy.value_net.bias.data += 0.7
     assert set(model.learn(64).rollout_buffer.rewards.flat) == {0}
+    assert model.rollout_buffer.episode_starts[1:].any()
 
 
 @pytest.mark.parametrize("name", ["Drunkard-v0", "DrunkardClassic-v0"])

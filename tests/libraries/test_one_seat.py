@@ -4,6 +4,7 @@ import d3rlpy
 import gymnasium as gym
 import minari
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
@@ -12,6 +13,7 @@ from torchrl.envs import GymEnv
 
 from drunkard_agents import solve
 from drunkard_env import Rules
+from tests.agents.test_foreign_files import assert_advice_plays, some_network
 
 
 @pytest.mark.parametrize("name", ["Drunkard-v0", "DrunkardTabular-v0"])
@@ -26,6 +28,13 @@ def test_torchrl_reads_the_info(name):
     assert after["action_mask"].any(dim=1).all()
     if name == "Drunkard-v0":
         assert ((1 - 2 * after["loser_share"]) * ended == after["reward"].flatten()).all()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_lines_for_an_onnx_file_play_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    torch.onnx.export(some_network(), (torch.zeros(1, 111),), "q.onnx", dynamo=False)
+    assert_advice_plays("q.onnx", onnxruntime=onnxruntime)
 
 
 def test_maskable_ppo_learns_the_tabular_env():

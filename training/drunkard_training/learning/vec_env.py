@@ -11,7 +11,6 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from drunkard_env.envs.episodes import FixedArguments, hands_option
 from drunkard_env.envs.many import ManyEpisodes, Report
 from drunkard_env.envs.single import DrunkardEnv
-from drunkard_env.seating.info import make_info
 
 
 class DrunkardVecEnv(FixedArguments, VecEnv):
@@ -22,7 +21,7 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
 
     def __init__(self, num_envs: int, **arguments: Any) -> None:
         self._episodes = ManyEpisodes(num_envs, **arguments)
-        vars(self).update(rules=self._episodes.rules)
+        self._fix(rules=self._episodes.rules)
         self.num_envs, self._rows = int(num_envs), self._episodes.rows
         super().__init__(self.num_envs, *self._episodes.spaces)
         self.metadata = dict(DrunkardEnv.metadata)
@@ -50,8 +49,6 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
         infos, done = _infos(report), steps.terminated | report.truncated
         for info, cut in zip(infos, (report.truncated & ~steps.terminated).tolist(), strict=True):
             info["TimeLimit.truncated"] = cut
-        for row in np.flatnonzero(steps.terminated).tolist():
-            infos[row]["loser_share"] = steps.loser_shares[row]
         for new in deals:
             for row, seen in zip(new.rows.tolist(), steps.observations[new.rows], strict=True):
                 infos[row]["terminal_observation"] = seen
@@ -103,5 +100,14 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
 
 
 def _infos(report: Report) -> list[dict[str, Any]]:
-    steps, events = report.steps, [] if report.events is None else [report.events]
-    return list(map(make_info, steps.masks, steps.seats.tolist(), steps.tricks.tolist(), *events))
+    """As `make_info` makes them. A call for each game would slow the step by a tenth."""
+    steps, no_share = report.steps, np.float64(0)
+    infos = [
+        {"action_mask": mask, "seat": seat, "tricks": tricks, "loser_share": no_share}
+        for mask, seat, tricks in zip(steps.masks, steps.seats, steps.tricks, strict=True)
+    ]
+    for index in np.flatnonzero(steps.loser_shares).tolist():
+        infos[index]["loser_share"] = steps.loser_shares[index]
+    for info, events in zip(infos, report.events or (), strict=False):
+        info["events"] = events
+    return infos
