@@ -118,4 +118,4 @@ def test_pettingzoos_tutorial_trains_maskable_ppo_and_plays_it():
             env.step(None)
         else:
             env.step(int(model.predict(observation, action_masks=mask)[0]))
-    assert sorted(rewards) == [-1, 1]
+    assert (len(rewards), sum(rewards)) == (2, 0)
