@@ -127,9 +127,7 @@ def _since_pick(game: Game, seat: int) -> bytes:
     return batch_of(game).events(0, seat, ranks=True).tobytes()
 
 
-@functools.lru_cache
-def _first_position(rules: Rules) -> _Position:
-    return _Position(rules)
+_first_position = functools.lru_cache(_Position)
 
 
 @functools.lru_cache(_POSITIONS_KEPT)

@@ -29,21 +29,12 @@ class DrunkardTabularEnv(FixedArguments, gymnasium.Env[int, int]):
 
     As in FrozenLake, `P[state][action]` lists (probability, next state, reward, terminated),
     `initial_state_distrib` gives the chance of each first state, and `s` is the state now.
-
-    ## Action Space
-    `Discrete(ranks)`: the rank to pick. A rank not on offer means the nearest one that is, the
-    lower at equal distance. `action_masks()` and `info["action_mask"]` mark the ranks on offer.
+    Actions and rewards are those of `Drunkard-v0`. `gym.make` truncates after 1,000 steps.
 
     ## Observation Space
     `Discrete`, and `describe(state)` shows one as cards. In states 0, 1 and 2 the game is over: the
     other lost, both did, or the learner did. A game in which the learner never picks starts in 3, 4
     or 5, and any action leads to its end. All other states are picks.
-
-    ## Rewards
-    0 until the end, then 1 if the other loses, 0 for a shared loss, and -1 if the learner loses.
-
-    ## Episode End
-    Terminated when the game ends. `gym.make` truncates after 1,000 steps.
 
     ## Arguments
     - Every field of `Rules`, `variant`, or `rules`. The deck is 4 ranks × 2 suits by default.

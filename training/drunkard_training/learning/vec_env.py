@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
@@ -76,22 +75,14 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
         self._episodes.set_attr(list(self._get_indices(indices)), attr_name, value)
 
     def env_method(
-        self,
-        method_name: str,
-        *method_args: Any,
-        indices: VecEnvIndices = None,
-        **method_kwargs: Any,
+        self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
         if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step.
             return list(self.action_masks())
         methods = self.get_attr(method_name, indices)
-        return [method(*method_args, **method_kwargs) for method in methods]
+        return [method(*arguments, **keywords) for method in methods]
 
-    def env_is_wrapped(
-        self,
-        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
-        indices: VecEnvIndices = None,
-    ) -> list[bool]:
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
     def _note_resets(self, report: Report) -> None:
