@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import secrets
+import unicodedata
 from collections.abc import Iterable
 from numbers import Real
 from typing import TypeVar
@@ -63,7 +64,13 @@ def thread_count(threads: object) -> int:
 
 def printable(text: str) -> str:
     """Users' text with each control character spelled out, so that it can only be read."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+    return "".join(letter if _is_text(letter) else repr(letter)[1:-1] for letter in text)
+
+
+def _is_text(letter: str) -> bool:
+    """Names have spaces of all kinds, and the joiners and direction marks of Persian or Hindi."""
+    is_control = unicodedata.category(letter) in ("Cc", "Cf", "Cs", "Zl", "Zp")
+    return not is_control or letter in "\u200c\u200d\u200e\u200f"
 
 
 def did_you_mean(name: object, valid: Iterable[str]) -> str:

@@ -1,7 +1,7 @@
 """Agents at the table: seating them, and playing a batch of games with them."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -24,17 +24,17 @@ GAMES_AT_ONCE = 2048
 
 
 def resolve_opponents(
-    opponents: Opponents, rules: Rules, env_view: AgentView | None = None, chdir: bool = True
+    opponents: Opponents, rules: Rules, env_view: AgentView | None = None, **options: Any
 ) -> list[Player | None]:
     """One for each seat after the learner's. `None` is random play by the engine.
 
-    One that names no view gets the learner's, unless that is cheating.
+    One that names no view gets the learner's, unless that is cheating. `options` are `resolve`'s.
     """
 
     def resolved(given: AgentLike) -> Player | None:
         if given is None or bundled_name(given) == "random":
             return None
-        return resolve(given, usual_view=None if cheats(env_view) else env_view, chdir=chdir)
+        return resolve(given, usual_view=None if cheats(env_view) else env_view, **options)
 
     others = rules.players - 1
     if isinstance(opponents, str) or not isinstance(opponents, Sequence) or is_table(opponents):

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from drunkard_env import Rules, observation_layout
-from drunkard_training.config.benchmark import BenchmarkConfig, Entry
+from drunkard_training.config.benchmark import AgentOptions, BenchmarkConfig
 from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -48,7 +48,7 @@ def options(model):
     for name, field in model.model_fields.items():
         default = field.default.changes() if isinstance(field.default, Rules) else field.default
         if name == "agents":
-            default = [entry.agent for entry in default]
+            default = [entry.shown_name for entry in default]
         shown = (
             ""
             if field.is_required()
@@ -65,7 +65,7 @@ TABLES = {
     "events": lambda: observation("events", len(observation_layout(Rules(), "table"))),
     "training": lambda: options(TrainingConfig),
     "benchmark": lambda: options(BenchmarkConfig),
-    "entry": lambda: options(Entry),
+    "entry": lambda: options(AgentOptions),
 }
 
 

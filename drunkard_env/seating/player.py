@@ -1,6 +1,5 @@
 """An agent of any form, as all our code meets it."""
 
-import contextlib
 import dataclasses
 from collections.abc import Callable
 from typing import Any, Literal, TypeAlias
@@ -44,8 +43,8 @@ class Player:
     thread_safe: bool = False
     keeps_state: bool = False
     usual_games: int = BATCH_GAMES
-    folder: contextlib.AbstractContextManager[Any] | None = None
-    """Its code runs inside this."""
+    source: str | None = None
+    """Its bundled name or its path. None for an object, which a copy could not stand for."""
     members: tuple["Player", ...] = ()
     """Of a `Mix`. Its `bind` gives what draws among them."""
 

@@ -1,25 +1,28 @@
 """The one resolver: whatever people bring to the table, as a `Player`."""
 
-import contextlib
 import dataclasses
+import functools
 import inspect
 import os
+import random
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from drunkard_env.agent import AgentLike, Mix, Policy
-from drunkard_env.checks import one_of, printable
+from drunkard_env.checks import one_of, printable, whole_number
 from drunkard_env.core import Batch, nearest_on_offer
 from drunkard_env.layout import VIEWS
 from drunkard_env.rules import Rules
+from drunkard_env.seating.code import Code, find_code
 from drunkard_env.seating.failures import blaming
 from drunkard_env.seating.functions import function_player, takes_arguments
 from drunkard_env.seating.models import Wrappers, is_model, model_player
-from drunkard_env.seating.names import BUNDLED, Found, look_up
+from drunkard_env.seating.names import BUNDLED, look_up
 from drunkard_env.seating.player import AGENT_VIEWS, BATCH_GAMES, PLANNER_GAMES, AgentView, Player
 from drunkard_env.seating.seated import SeatedPlayer
+from drunkard_env.seating.stand_in import stand_in
 from drunkard_env.tabular.states import USUAL_RULES, is_table, states_of
 
 
@@ -31,45 +34,57 @@ def resolve(
     wrappers: Wrappers = (),
     beside: Path | None = None,
     chdir: bool = True,
+    seed: int | None = None,
     **options: Any,
 ) -> Player:
     """`view` is what it must get, and `usual_view` what it gets if it names none itself.
 
     `wrappers` are those that will lie between it and the env. Files are looked for in the working
-    folder and then `beside` a config. With `chdir`, a file of code runs in its own folder.
-    `options` go to a bundled agent or to a factory.
+    folder and then `beside` a config. Code gets a process of its own, and with `chdir` works in
+    its own folder. `seed` is for that process's global generators, and by default comes from this
+    one's. `options` go to a bundled agent or to a factory.
     """
     for each in (view, usual_view):
         one_of("view", "memory" if each is None else each, AGENT_VIEWS)
-    player = given
-    if not isinstance(given, Player):
-        name, found = name_of(given), Found(given, options)
-        if isinstance(given, str | os.PathLike):
-            found = look_up(given, beside, chdir, options)
-        agent = found.agent
-        if _is_factory(agent, found.options):
-            with blaming(name), found.folder or contextlib.nullcontext():
-                agent = agent(**found.options)
-        elif found.options:
-            raise ValueError(f"{name} has no option {next(iter(found.options))!r}")
+    seen: dict[str, Any] = {"view": view, "usual_view": usual_view, "wrappers": wrappers}
+    if code := find_code(given, beside, chdir, **seen, **options):
+        seed = random.getrandbits(32) if seed is None else whole_number("seed", seed, 0)
+        return stand_in(code, functools.partial(load_here, code, seed))
+    if isinstance(given, str | os.PathLike):
+        source, agent = look_up(given, beside, options)
+        return dataclasses.replace(_made_of(agent, name_of(given), **seen), source=source)
+    return _made_of(given, name_of(given), **seen, **options)
+
+
+def load_here(code: Code, seed: int) -> Player:
+    """In a new process, which is that code's from now on."""
+    return _made_of(code.run(seed), code.name, **code.options)
+
+
+def _made_of(
+    agent: Any,
+    name: str,
+    /,
+    view: AgentView | None = None,
+    usual_view: AgentView | None = None,
+    wrappers: Wrappers = (),
+    **options: Any,
+) -> Player:
+    if _is_factory(agent, options):
+        with blaming(name):
+            agent = agent(**options)
+    elif options:
+        raise ValueError(f"{name} has no option {next(iter(options))!r}")
+    player: Player = agent
+    if not isinstance(agent, Player):
         player = _player_of(agent, name, view or usual_view, wrappers)
-        player = dataclasses.replace(
-            player,
-            given=agent,
-            rules=player.rules or (USUAL_RULES if player.view == "tabular" else None),
-            folder=found.folder,
-            members=tuple(
-                dataclasses.replace(each, folder=each.folder or found.folder)
-                for each in player.members
-            ),
-            # The working folder is the whole process's, so no other thread may play meanwhile.
-            thread_safe=player.thread_safe and not found.folder,
-        )
+        rules = player.rules or (USUAL_RULES if player.view == "tabular" else None)
+        player = dataclasses.replace(player, given=agent, rules=rules)
     if view and view != player.view and not player.members:
         raise ValueError(
             f"the agent {player.name} takes the {player.view} view, not the {view} view"
         )
-    return player  # type: ignore[no-any-return]
+    return player
 
 
 def name_of(agent: Any) -> str:

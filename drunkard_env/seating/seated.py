@@ -29,7 +29,7 @@ class SeatedPlayer:
         self.player, self._rules = player, rules
         self.members = [SeatedPlayer(member, rules) for member in player.members]
         with blaming(player.name, refusal=ValueError):
-            self._policy = self._in_folder(player.bind)(rules)
+            self._policy = player.bind(rules)
         self._states = states_of(rules) if player.view == "tabular" else None
         self._layout = observation_layout(rules, player.env_view)
         needs_more = player.plans or player.history or self._states or self.members
@@ -92,7 +92,7 @@ class SeatedPlayer:
 
     def new_game(self) -> Act:
         with blaming(self.player.name):
-            act: Act = self._in_folder(self._in_folder(self._policy)())
+            act: Act = self._policy()
         return act
 
     def decisions(self, batch: Batch, rows: Rows) -> Decisions:
@@ -121,7 +121,7 @@ class SeatedPlayer:
 
     def answer(self, decisions: Decisions) -> Any:
         try:
-            return self._in_folder(self._policy)(decisions)
+            return self._policy(decisions)
         except (Exception, SystemExit) as error:
             raise failure_of(self.player.name, error) from error
 
@@ -151,16 +151,6 @@ class SeatedPlayer:
         if batch not in self._games_met:
             self._games_met[batch] = np.full(len(batch.rows) * self._rules.players, -1)
         return self._games_met[batch]
-
-    def _in_folder(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        if (folder := self.player.folder) is None:
-            return function
-
-        def inside(*arguments: Any) -> Any:
-            with folder:
-                return function(*arguments)
-
-        return inside
 
 
 def check_ranks(what: str, ranks: Any, count: int, rules: Rules) -> Rows:

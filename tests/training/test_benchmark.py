@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from drunkard_env import Rules
-from drunkard_training.benchmark import cells
+from drunkard_training.benchmark import cells, experiments
+from drunkard_training.benchmark.report import writing
 from drunkard_training.benchmark.report.findings import Findings
 from tests.training.runs import read, settings
 
@@ -99,11 +100,11 @@ def test_a_whole_benchmark(drunkard):
 def test_an_interrupted_benchmark_keeps_its_finished_cells(drunkard, monkeypatch):
     played, play = [], cells.play_cell
 
-    def play_cell(*arguments):
+    def play_cell(*players, **arguments):
         played.append(arguments)
         if len(played) == 3:
             raise KeyboardInterrupt
-        return play(*arguments)
+        return play(*players, **arguments)
 
     monkeypatch.setattr(cells, "play_cell", play_cell)
     assert "goes on" in drunkard("benchmark", "--workers", 1, *SMALL, fails=True)
@@ -147,19 +148,21 @@ def test_more_games_lengthens_one_result_on_the_same_deals(drunkard):
     assert longer["loser_rate"] == usual["loser_rate"]
 
 
-def test_a_class_is_ranked_on_a_small_deck_alone(drunkard):
-    Path("students.py").write_text("".join(f"s{n} = lambda _: {n % 3}\n" for n in range(40)))
-    agents = ["low", *(f"students:s{number}" for number in range(40))]
+def test_a_class_is_ranked_on_a_small_deck_alone(drunkard, monkeypatch):
+    for module in (experiments, writing):
+        monkeypatch.setattr(module, "MOST_AGENTS_IN_FULL", 8)
+    Path("students.py").write_text(f"{LAZY}\n" + "".join(f"s{n} = Lazy\n" for n in range(9)))
+    agents = ["low", *(f"students:s{number}" for number in range(9))]
     options = settings(agents=agents, rules="{ranks: 3, suits: 2}", games=20)
-    assert "Of your 40 agents" in drunkard("benchmark", "--out", "out", *options)
+    assert "Of your 9 agents" in drunkard("benchmark", "--out", "out", *options)
     results = Findings(read("out/results.json"))
     assert results.rule_sets == [results.small_game] == [Rules(ranks=3, suits=2)]
     assert {cell["games"] for cell in results.cells} == {20 * results.config["main_factor"]}
-    assert (len(results.pairs), len(results.own_pairs)) == (1, 39 + 38)
+    assert (len(results.pairs), len(results.own_pairs)) == (1, 8 + 7)
     assert all(pair["difference"] >= 0 for pair in results.own_pairs)
     report = Path("out/report.md").read_text(encoding="utf-8")
-    assert report.count("(yours)") == 40
-    assert "Your agents in the round robin: it takes 30 at most" in report
+    assert report.count("(yours)") == 9
+    assert "Your agents in the round robin: it takes 8 at most" in report
     assert "first_out" not in report
 
 

@@ -53,12 +53,31 @@ def test_equal_agents_differ_by_nothing_and_the_rules_cannot_be_edited():
     assert compared.rules.players == 2
 
 
-def test_a_policy_plays_its_own_rules_at_both_doors(drunkard):
+def test_a_policy_plays_its_own_rules_unless_others_disagree(drunkard):
     network = dataclasses.replace(make_agent(POLICY), rules=Rules(mode="first_out"))
     Path("mine.npz").write_bytes(policy_bytes(network))
-    printed = json.loads(drunkard("compare", "mine.npz", "high", "--games", 200, "--json"))
+    printed = json.loads(drunkard("compare", "high", "mine.npz", "--games", 200, "--json"))
     assert printed["rules"]["mode"] == "first_out"
-    assert printed["pairs"][0]["difference"] == compare(network, "high", games=200).difference
+    assert printed["pairs"][0]["difference"] == compare("high", network, games=200).difference
+    usual, odd = compare(network, POLICY, games=9, keep_going=True).rows
+    assert usual.result == evaluate(POLICY, games=9)
+    assert "made for other rules" in odd.error
+
+
+def test_no_row_meets_an_opponent_that_another_has_changed():
+    picks = []
+    tiring = lambda seen: 8 * (picks.append(0) or len(picks) > 200)  # noqa: E731
+    first, second = compare("low", "low", games=20, opponent=tiring).rows
+    assert first.result == second.result == evaluate("low", games=20, opponent=tiring)
+    assert first.result != evaluate("low", games=20, opponent=tiring)
+
+
+def test_a_dict_names_the_rows_and_a_table_stays_an_agent():
+    compared = compare({"mine": "low", "theirs": "high"}, "low", games=200)
+    assert compared.agents == ("mine", "theirs", "low")
+    assert compared.pair("mine", "theirs").verdict == "better"
+    with pytest.raises(ValueError, match=r"the number of agents .* not 1"):
+        compare({0: 0, 1: 2})
 
 
 @pytest.mark.parametrize(

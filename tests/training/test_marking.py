@@ -1,9 +1,11 @@
 """A class's files: each gets its own mark, whatever the others do."""
 
+import copy
 import csv
 import io
 import json
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -14,26 +16,32 @@ import filelock
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 
+from drunkard_env import Mix
 from drunkard_training import compare, evaluate
-from drunkard_training.workers import Workers
 from tests.training.runs import read, settings
 
 GAMES = 60
-COMMAND = [sys.executable, "-c", "from drunkard_training.cli.app import main; main()", "compare"]
+COMMAND = [sys.executable, "-c", "from drunkard_training.cli.app import main; main()"]
 LAZY = "def policy(seen):\n    from helper import RANK\n    return RANK"
-EAGER = "from helper import RANK\npolicy = lambda seen: RANK"
-DYNAMIC = "import importlib\npolicy = lambda seen: importlib.import_module('helper').RANK"
 WEIGHTS = "import numpy\nRANK = numpy.load('weights.npy')\npolicy = lambda seen: RANK"
-# Its child holds a lock for as long as it lives.
+CRASH = "import os\npolicy = lambda seen: os._exit(3)"
+NOTED = "open('../imports', 'a').write(__file__ + '\\n')\n" + LAZY
+BATCH = """
+class policy:
+    view = "table"
+    bind = lambda *_: lambda decisions: 0 * decisions.games
+"""
+# It and its child each hold a lock for as long as they live. Its loop never lets go of the GIL.
 ENDLESS = """
-import os, subprocess, sys, time
-code = "import filelock, time; (lock := filelock.FileLock('lock')).acquire(); "
-code += "open('held', 'w'); time.sleep(200)"
-subprocess.Popen([sys.executable, "-c", code])
-while not os.path.exists("held"): time.sleep(0.01)
+import filelock, itertools, os, subprocess, sys, time
+(lock := filelock.FileLock("../own")).acquire()
+code = "import filelock, time; (lock := filelock.FileLock('../child')).acquire(); "
+code += "open('../held', 'w'); time.sleep(200)"
 def policy(seen):
-    while True: pass
+    subprocess.Popen([sys.executable, "-c", code])
+    return min(itertools.cycle([0, 1]))
 """
 
 
@@ -41,7 +49,7 @@ pytestmark = pytest.mark.usefixtures("in_a_new_folder")
 
 
 def hand_in(student, code, rank=0):
-    Path(student).mkdir()
+    Path(student).mkdir(exist_ok=True)
     Path(student, "agent.py").write_text(code, encoding="utf-8")
     Path(student, "helper.py").write_text(f"RANK = {rank}")
     np.save(Path(student, "weights.npy"), rank)
@@ -52,108 +60,142 @@ def rates():
     return [evaluate(name, games=GAMES).loser_rate for name in ("low", "high")]
 
 
+def wait_for_the_endless_to_end():
+    for name in ("own", "child"):
+        filelock.FileLock(name).acquire(timeout=60)
+
+
+def stop_at_the_endless(how, *arguments):
+    """Run the command until the endless agent plays, and stop it. Returns what it printed."""
+    with subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=-1, stderr=-1, text=True) as run:
+        while not Path("held").exists():
+            assert run.poll() is None, run.stderr.read()
+            time.sleep(0.05)
+        run.kill() if how == "kill" else run.send_signal(signal.SIGINT)
+        printed, screen = run.communicate(timeout=60)
+    assert "Traceback" not in screen
+    wait_for_the_endless_to_end()
+    return printed
+
+
+def imports():
+    return [Path(line).parent.name for line in Path("imports").read_text().splitlines()]
+
+
 def test_the_whole_class_is_marked():
     files = [
-        hand_in("Иван", EAGER, 0),
-        hand_in("=lazy", LAZY, 8),
-        hand_in("chatty", f"{WEIGHTS}\nfor _ in range(50_000): print('\\x1b[2J' + 'hi')", 8),
-        hand_in("crash", "import os\npolicy = lambda seen: os._exit(3)"),
+        hand_in("Иван\u3000Ли\xa0", LAZY, 0),
+        hand_in("=x;=1", LAZY, 8),
+        hand_in("chatty", f"{WEIGHTS}\nfor _ in range(20_000): print('\\x1b[2J' + 'hi')", 8),
+        hand_in("crash", CRASH),
+        hand_in("greedy", "import time\nkept = b'x' * 900_000_000\ntime.sleep(100)"),
         hand_in("escape", "\nraise Exception('\\x1b[1A\\u202e')"),
     ]
     ran = subprocess.run(
-        [*COMMAND, *files, "missing.py", "--chdir", "--games", str(GAMES), "--csv"],
+        [*COMMAND, "compare", *files, "missing.py", f"--games={GAMES}", "--memory=900", "--csv"],
         env=os.environ | {"PYTHONIOENCODING": "cp1252"},
         capture_output=True,
     )
     assert ran.stdout.startswith(b"\xef\xbb\xbf")
+    assert b',"\'=x;=1/agent.py",' in ran.stdout
     table = csv.DictReader(io.StringIO(ran.stdout.decode("utf-8-sig")))
     rows = {row["agent"].partition("/")[0]: row for row in table}
     low, high = rates()
     marks = {name: float(row["loser_rate"]) for name, row in rows.items() if not row["error"]}
-    assert marks == {"Иван": low, "'=lazy": high, "chatty": high}
+    assert marks == {"Иван\u3000Ли\xa0": low, "'=x;=1": high, "chatty": high}
+    assert [rows["chatty"][each] for each in ("games", "seed", "players")] == ["60", "0", "2"]
     assert "its process ended with exit code 3" in rows["crash"]["error"]
+    assert "more than the limit of 900 MB" in rows["greedy"]["error"]
     assert r"agent.py, line 2: Exception: \x1b[1A\u202e" in rows["escape"]["error"]
     assert "no file missing.py" in rows["missing.py"]["error"]
     screen = ran.stderr.decode("cp1252").replace("\r", "")
-    assert "Playing crash/agent.py" in screen
     assert "chatty/agent.py printed:\n    \\x1b[2Jhi\n" in screen
-    assert len(screen.splitlines()) < 25
+    assert screen.count("[2Jhi") == 5
     assert b"\x1b" not in ran.stdout + ran.stderr
-    assert screen.endswith("3 of 6 agents failed; their rows say why\n")
-
-
-def test_one_that_runs_over_gets_a_row_and_leaves_no_process():
-    endless = hand_in("endless", ENDLESS)
-    rows = compare(endless, games=4, timeout=4, chdir=True, keep_going=True).rows
-    assert "longer than the limit of 4 seconds" in rows[0].error
-    if Path("endless/held").exists():  # On a busy machine its time may have ended before that.
-        filelock.FileLock("endless/lock").acquire(timeout=60)
-
-
-def test_our_own_compiling_does_not_count():
-    def compile_slowly():
-        from numba.core import event
-
-        with event.trigger_event("drunkard:compile"):
-            time.sleep(3)
-        return "done"
-
-    assert Workers().call(compile_slowly, 2, []) == "done"
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
-def test_ctrl_c_prints_the_finished_rows():
-    files = hand_in("good", EAGER), hand_in("endless", ENDLESS)
-    flags = "--games", str(GAMES), "--threads", "1", "--chdir", "--json"
-    with subprocess.Popen([*COMMAND, *files, *flags], stdout=-1, stderr=-1, text=True) as run:
-        while not Path("endless/held").exists():
-            assert run.poll() is None
-            time.sleep(0.05)
-        run.send_signal(signal.SIGINT)
-        printed, screen = run.communicate(timeout=60)
-    good, endless = json.loads(printed)["agents"]
-    assert (good["loser_rate"], endless["error"]) == (rates()[0], "it had not finished at Ctrl-C")
-    assert "Traceback" not in screen
-    filelock.FileLock("endless/lock").acquire(timeout=60)
+    assert screen.endswith("4 of 7 agents failed; their rows say why\n")
 
 
 def test_one_students_rules_and_games_are_not_those_of_the_class():
-    odd = "from drunkard_env import Rules\nclass policy:\n    view, slow = 'table', True\n"
-    odd += "    rules = Rules(mode='first_out')\n    bind = lambda *_: lambda d: 0 * d.games"
-    compared = compare(hand_in("odd", odd), hand_in("plain", EAGER, 8))
-    assert (compared.rules.mode, compared.games) == ("last_with_cards", 1000)
-    assert [row.result for row in compared.rows] == [
-        evaluate(name, games=1000) for name in ("low", "high")
+    odd = f"{BATCH}    from drunkard_env import Rules\n    rules = Rules(mode='first_out')"
+    files = hand_in("odd", odd), hand_in("slow", f"{BATCH}    slow = True"), hand_in("fast", BATCH)
+    compared = compare(*files, keep_going=True)
+    rows = {row.agent: row for row in compared.rows}
+    assert "made for other rules" in rows[files[0]].error
+    assert rows[files[1]].result == evaluate("low", games=1000)
+    assert rows[files[2]].result == evaluate("low", games=100_000)
+    assert compared.pair(*files[1:]).difference == 0
+    told = compare(files[0], "low", rules={"mode": "last_with_cards"}, games=GAMES)
+    assert told.rows[0].result == told.rows[1].result
+
+
+def test_the_seed_fixes_the_global_generators():
+    code = "import random, numpy, torch\n"
+    code += "policy = lambda _: (random.randrange(9) + numpy.random.randint(9) + SHIFT) % 9\n"
+    code += "SHIFT = int(torch.randint(10**6, ()))"
+    random.seed(7), np.random.seed(7), torch.manual_seed(7)
+    exec(code, names := {})
+    compared = compare(hand_in("a", code), games=GAMES, seed=7, keep_going=True)
+    assert compared.rows[0].result == evaluate(names["policy"], games=GAMES, seed=7)
+    coin = hand_in("b", "import random\npolicy = lambda seen: random.choice([0, 8])")
+    alone = evaluate(coin, games=20, seed=7, opponent=coin)
+    compared = compare(coin, games=20, seed=7, opponent=coin, keep_going=True)
+    assert compared.rows[0].result == alone
+
+
+def test_one_that_runs_over_gets_a_row_and_our_own_compiling_does_not_count():
+    compiling = "import time\nfrom numba.core import event\n"
+    compiling += f"with event.trigger_event('drunkard:compile'): time.sleep(5)\n{BATCH}"
+    files = hand_in("compiling", compiling), hand_in("endless", ENDLESS)
+    rows = compare(*files, games=4, timeout=4, threads=2, keep_going=True).rows
+    assert (rows[0].agent, rows[0].error) == (files[0], None)
+    assert "longer than the limit of 4 seconds" in rows[1].error
+    wait_for_the_endless_to_end()
+
+
+@pytest.mark.parametrize("how", ["kill"] if os.name == "nt" else ["kill", "Ctrl-C"])
+def test_a_stopped_command_leaves_no_process_and_goes_on_from_its_rows(drunkard, how):
+    files = hand_in("a", NOTED), hand_in("b", NOTED), hand_in("endless", ENDLESS)
+    command = "compare", *files, "--games", GAMES, "--threads", 1, "--json"
+    printed, (low, high) = stop_at_the_endless(how, *command), rates()
+    if how == "Ctrl-C":
+        a, _, endless = json.loads(printed)["agents"]
+        assert (a["loser_rate"], endless["error"]) == (low, "it had not finished at Ctrl-C")
+    Path("b/helper.py").write_text("RANK = 8")
+    hand_in("endless", LAZY)
+    rows = json.loads(drunkard(*command))["agents"]
+    assert [(row["agent"][0], row["loser_rate"]) for row in rows] == [
+        ("a", low),
+        ("e", low),
+        ("b", high),
     ]
+    assert imports() == ["a", "b", "b"]
+    drunkard(*command)  # Once it has ended, nothing is kept: the code may read any file.
+    assert imports()[3:] == ["a", "b"]
 
 
-@pytest.mark.parametrize("code", [EAGER, LAZY, DYNAMIC])
-def test_files_that_share_a_process_keep_their_own_modules(code, monkeypatch):
-    low, high = hand_in("a", code, 0), hand_in("b", code, 8)
-    Path("helper.py").write_text("RANK = 4")
+def test_files_that_meet_or_follow_each_other_keep_their_own_modules(monkeypatch):
+    low, high = hand_in("a", LAZY, 0), hand_in("b", f"{WEIGHTS}\n{LAZY}", 8)
+    Path("helper.py").write_text("RANK = 4\npolicy = lambda seen: RANK\ndef mine(_): return RANK")
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setitem(sys.modules, "helper", mine := __import__("helper"))
-    before = list(sys.path)
-    env = gym.make("Drunkard-v0", opponent=low)
-    assert evaluate(high, games=20, opponent=low) == evaluate("high", games=20, opponent="low")
-    plain = gym.make("Drunkard-v0", opponent="low")
-    for each in (env, plain):
-        each.reset(seed=0)
-    assert all((env.step(1)[0] == plain.step(1)[0]).all() for _ in range(9))
-    assert (sys.modules.pop("helper"), sys.path) == (mine, before)
-
-
-def test_a_data_file_beside_the_agent_is_found(drunkard):
-    file, here = hand_in("a", WEIGHTS, 8), Path.cwd()
-    assert evaluate(file, games=GAMES, chdir=True).loser_rate == rates()[1]
-    assert Path.cwd() == here
+    before = list(sys.path), Path.cwd()
+    assert evaluate(high, games=9, opponent=low) == evaluate("high", games=9, opponent="low")
+    compared = compare(high, games=9, opponent=mine.mine, keep_going=True)
+    assert compared.rows[0].result == evaluate("high", games=9, opponent=mine.mine)
+    envs = [gym.make("Drunkard-v0", opponent=Mix(each)) for each in ([low, high], ["low", "high"])]
+    for env in envs:
+        env.reset(seed=0)
+    envs.append(copy.deepcopy(envs[0]))
+    assert all(len({env.step(1)[0].tobytes() for env in envs}) == 1 for _ in range(9))
+    Path("a/helper.py").write_text("RANK = 8")
+    assert evaluate(low, games=GAMES).loser_rate == rates()[1]
+    assert (sys.modules.pop("helper"), sys.path, Path.cwd()) == (mine, *before)
 
 
 def test_the_benchmark_marks_them_too(drunkard):
-    hand_in("a", LAZY, 0), hand_in("b", f"{WEIGHTS}\n{LAZY}", 8)
-    hand_in("c", "import os\npolicy = lambda seen: os._exit(3)")
-    options = settings(agents="[low, high, '*/agent.py']", rules="[{}]", games=40, exact="null")
-    error = drunkard("benchmark", "--out", "out", "--chdir", "--timeout", 200, *options, fails=True)
+    hand_in("a", LAZY, 0), hand_in("b", f"{WEIGHTS}\n{LAZY}", 8), hand_in("c", CRASH)
+    options = settings(agents="[low, high, '*/agent.py']", rules="[{}]", games=20, exact="null")
+    error = drunkard("benchmark", "--out", "out", "--timeout", 200, *options, fails=True)
     assert "agent.py failed: its process ended with exit code 3" in error
     results = read("out/results.json")
     _, low, high, a, b, c = results["cells"]

@@ -38,11 +38,11 @@ def test_the_answer_follows_the_results():
     assert "it was not shown" in report
 
 
-def with_own_agent(name, **fields):
+def with_own_agent(name):
     """The published results for two players, with `counter` as the user's agent."""
     text = (ROOT / "docs" / "results.json").read_text(encoding="utf-8")
     document = json.loads(text.replace('"counter"', json.dumps(name)))
-    next(each for each in document["agents"] if each["name"] == name).update(own=True, **fields)
+    next(each for each in document["agents"] if each["name"] == name).update(own=True)
     document["cells"] = [cell for cell in document["cells"] if "players" not in cell["rules"]]
     return document
 
@@ -59,12 +59,13 @@ def fail(document, name, **why):
     ("text", "shown"),
     [
         (r"<b>*a* _b_ `c` [d](e) ![f](g) &lt; \| $h$ ~~i~~ http://j.k \\", None),
+        ("1. Ann\u3000Li\xa0", None),
         ("a\x1b[2K\u202eb\r\0\n## c", r"a\x1b[2K\u202eb\r\x00"),
     ],
 )
 def test_users_text_stays_text(drunkard, no_drawing, text, shown):
     def redrawn(text):
-        document = with_own_agent(text, assumed=[text])
+        document = with_own_agent(text)
         fail(document, text, not_played=text, failure={"place": text, "cause": text})
         Path("results.json").write_text(json.dumps(document))
         printed = drunkard("benchmark", "--redraw", ".")
@@ -75,9 +76,9 @@ def test_users_text_stays_text(drunkard, no_drawing, text, shown):
     printed, page, report, table = redrawn(text)
     assert re.findall("<.*?>", page) == re.findall("<.*?>", plain_page)
     assert html.unescape(page).count(shown or text) == plain_page.count("PLAIN")
-    assert printed.count(shown or text) == 4
+    assert printed.count(shown or text) == 3
     assert (shown or text) in table
-    assert "".join([printed, page, report, table]).replace("\n", "").isprintable()
+    assert re.sub("[\n\u3000\xa0\ufeff]", "", "".join([printed, page, report, table])).isprintable()
 
 
 def test_a_label_in_a_picture_is_plain_text():
@@ -100,14 +101,10 @@ def test_failures_of_old_and_new_results_are_told(why, told):
     assert f"Under other rules it failed{told}: E: x\n" in markdown(Findings(document))
 
 
-@pytest.mark.parametrize("all_are_own", [False, True])
-def test_what_was_assumed_stands_with_the_agents_result(all_are_own):
-    document = with_own_agent("a", assumed=["It sees the memory view."])
-    for agent in document["agents"]:
-        agent["own"] |= all_are_own
-    report = markdown(Findings(document))
-    assert report.count("It sees") == 1
-    assert re.search(r"(agent a lost .*\n | a \(yours\) .* better\.) It sees the memory", report)
+def test_the_notes_of_stored_results_are_told():
+    document = read(STORED)
+    document["agents"][1]["assumed"] = ["It sees the memory view."]
+    assert "\n- It sees the memory view.\n" in markdown(Findings(document))
 
 
 @pytest.mark.parametrize(

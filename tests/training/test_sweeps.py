@@ -1,7 +1,5 @@
 import ctypes
-import operator
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -10,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from drunkard_training import train
-from drunkard_training.jobs import run_jobs, worker_count
+from drunkard_training.jobs import Job, run_jobs, worker_count
 from tests.training.runs import read, settings, tiny
+from tests.training.test_marking import CRASH, ENDLESS, LAZY, WEIGHTS, hand_in, stop_at_the_endless
 
 FLAKY = """
 import os
@@ -58,7 +57,7 @@ def test_a_bad_grid_is_refused_before_anything_runs(drunkard):
 
 @pytest.fixture
 def scheduler(tmp_path_factory):
-    """A real scheduler and two workers on loopback, each in a folder of its own."""
+    """A real scheduler and a worker with two threads on loopback, each in a folder of its own."""
     if os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
         pytest.skip("under Wine, Dask never starts: it waits for a clock as coarse as Windows'")
     folder, processes = tmp_path_factory.mktemp("cluster"), []
@@ -90,8 +89,7 @@ def scheduler(tmp_path_factory):
         while not (address.exists() and address.read_text().endswith("}")):
             assert processes[0].poll() is None
             time.sleep(0.05)
-        for _ in range(2):
-            start("worker", "--nthreads", "1", "--no-nanny")
+        start("worker", "--nthreads", "2", "--no-nanny")
         yield read(address)["address"]
     finally:
         for process in processes:
@@ -111,19 +109,24 @@ def test_a_cluster_gives_the_same_runs_and_the_same_benchmark(drunkard, schedule
             == Path("here", name).read_bytes()
         )
 
-    Path("travelling_agent.py").write_text(FLAKY.format(flag=os.sep))
-    small = settings(
-        agents="[rival, 'travelling_agent:Flaky']",
-        players=2,
-        variants="house",
-        modes="first_out",
-        games=100,
-        exact="null",
-        deal_games=100,
+    hand_in("a", LAZY, 0), hand_in("b", f"{WEIGHTS}\n{LAZY}", 8), hand_in("c", CRASH)
+    hand_in("configs", LAZY, 4)
+    Path("configs/mine.yaml").write_text(
+        "agents: [rival, a/agent.py, b/agent.py, c/agent.py, 'agent:policy']"
     )
-    drunkard("benchmark", "--out", "local", *small)
-    drunkard("benchmark", "--out", "remote", "--scheduler", scheduler, *small)
+    small = "--config", "configs/mine.yaml"
+    small += tuple(settings(rules="[{}]", games=30, exact="null", round_robin="null"))
+    drunkard("benchmark", "--out", "local", *small, fails=True)
+    drunkard("benchmark", "--out", "remote", "--scheduler", scheduler, *small, fails=True)
     assert read("local/results.json") == read("remote/results.json")
+    failed = [
+        cell["agent"][0] for cell in read("remote/results.json")["cells"] if "failure" in cell
+    ]
+    assert failed == ["c"]
+
+    endless = hand_in("endless", ENDLESS.replace("../", f"{Path.cwd().as_posix()}/"))
+    only = settings(agents=endless, rules="[{}]", exact="null", round_robin="null")
+    stop_at_the_endless("kill", "benchmark", "--scheduler", scheduler, *only)
 
 
 def test_a_sweep_leaves_an_earlier_run_alone_and_merges_nested_options(drunkard):
@@ -138,34 +141,15 @@ def test_a_sweep_leaves_an_earlier_run_alone_and_merges_nested_options(drunkard)
 
 
 def test_a_killed_worker_fails_only_its_own_job():
-    jobs = [(os._exit, 9), (print, "noise"), (abs, -2), (sys.exit, "done"), (abs, -4)]
-    finished = sorted(run_jobs(operator.call, jobs, 2, None, "processes"))
-    assert [job.value for job in finished] == [None, None, 2, None, 4]
-    assert "exit code 9" in str(finished[0].error)
-    assert [job.key for job in finished if job.error] == [0, 3]
-
-
-BUSY = """
-import time
-from drunkard_training.jobs import run_jobs
-def work():
-    print("busy", flush=True)
-    time.sleep(100)
-    print("still here")
-list(run_jobs(work, [(), ()], 2, None, "processes"))
-"""
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs signals")
-@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
-def test_workers_end_with_their_parent(how):
-    with subprocess.Popen([sys.executable, "-c", BUSY], stderr=subprocess.PIPE) as parent:
-        printed = b""
-        while printed.count(b"busy") < 2:
-            printed += parent.stderr.readline() or pytest.fail(printed.decode())
-        parent.send_signal(getattr(signal, how))
-        # The workers share this pipe, so it ends only when they have.
-        assert b"still here" not in parent.stderr.read()
+    works = {"a": lambda: os._exit(9), "b": lambda: 2, "c": lambda: 1 / 0, "d": lambda: 4}
+    jobs = [Job(name, work, (), {}, "process") for name, work in works.items()]
+    ended = {job.name: value or str(error) for job, value, error in run_jobs(jobs, 2, None)}
+    assert ended == {
+        "a": "its process ended with exit code 9",
+        "b": 2,
+        "c": "division by zero",
+        "d": 4,
+    }
 
 
 def test_the_default_number_of_workers_keeps_to_a_quota(monkeypatch):

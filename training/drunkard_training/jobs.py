@@ -1,33 +1,57 @@
 """Running independent jobs side by side: in threads, in processes, or on a Dask cluster."""
 
 import contextlib
-import functools
-import itertools
-import logging
-import sys
+import dataclasses
 import threading
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, Literal, NamedTuple
 
 import cloudpickle
 import joblib
 
 from drunkard_env.checks import MAX_THREADS, thread_count, whole_number
-from drunkard_env.seating import AgentError, explain
-from drunkard_env.seating.names import names_code
-from drunkard_training.progress import Progress as Progress
-from drunkard_training.workers import Workers
+from drunkard_env.seating import AgentError, Player, resolve
+from drunkard_env.seating.code import Code
+from drunkard_env.seating.resolving import load_here
+from drunkard_training.cluster import on_cluster
+from drunkard_training.limits import Limits, OutOfTimeError, run_in_process, show_printed
+from drunkard_training.progress import Progress, unheard
 
-_CONNECT_SECONDS = 10
-_WORKER_SECONDS = 60
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Job:
+    """A call of `work(*players, **arguments)`. The argument `seed` also seeds the agents' code."""
+
+    name: str
+    work: Callable[..., Any]
+    agents: tuple[Player | Code | None, ...]
+    arguments: dict[str, Any]
+    place: Literal["process", "thread", "caller"]
+    """Where it runs. On a cluster, every job has a process."""
+    limits: Limits | None = None
+    effort: float = 1
+    """Long jobs start first, and move the progress bar further."""
+
+    @property
+    def code(self) -> list[Code]:
+        return [agent for agent in self.agents if isinstance(agent, Code)]
+
+    def run(self) -> Any:
+        """The first code takes over the process, unless an object has brought its modules there."""
+        seed, players = self.arguments.get("seed", 0), []
+        is_free = all(each.source for each in self.agents if isinstance(each, Player))
+        for place, agent in enumerate(self.agents):
+            if isinstance(agent, Code):
+                here = is_free and agent is self.code[0]
+                agent = load_here(agent, seed) if here else resolve(agent, seed=seed + place)
+            players.append(agent)
+        return self.work(*players, **self.arguments)
 
 
 class Finished(NamedTuple):
-    key: Any
-    """The job's number, or its name."""
+    job: Job
     value: Any
-    error: ValueError | None
-    """An `AgentError` if it was an agent's fault."""
+    error: Exception | None = None
 
 
 def worker_count(workers: int | None) -> int:
@@ -37,132 +61,59 @@ def worker_count(workers: int | None) -> int:
 
 
 def run_jobs(
-    work: Callable[..., Any],
-    jobs: Sequence[tuple[Any, ...]],
-    workers: int | None,
-    scheduler: str | None,
-    prefer: Literal["processes", "threads"],
+    jobs: Sequence[Job], workers: int | None, scheduler: str | None, report: Progress = unheard
 ) -> Generator[Finished, None, None]:
-    """Yield each `work(*job)` as it ends. A job that fails or is killed does not stop the rest."""
+    """Yield each job as it ends. One that fails or is killed does not stop the rest."""
     if not jobs:
         return
-    if scheduler:
-        yield from _on_cluster(work, jobs, scheduler)
-        return
-    count = min(worker_count(workers), len(jobs))
-    with contextlib.closing(Workers()) as processes:
-
-        def run(number: int, job: tuple[Any, ...]) -> Finished:
-            call = functools.partial(guarded, number, work, *job)
-            try:
-                return processes.call(call, None, None) if apart else call()
-            except Exception as error:  # The worker died, or the job cannot be sent.
-                return Finished(number, None, ValueError(explain(error)))
-
-        apart = prefer == "processes" and count > 1
-        yield from _in_threads(run, enumerate(jobs), count)
-
-
-def needs_own_process(agent: object, timeout: float | None) -> bool:
-    """A file of code does. So does a module, if even its import must keep to a time limit."""
-    return names_code(agent, or_module=timeout is not None)
-
-
-def run_apart(
-    calls: Mapping[str, Callable[[], Any]],
-    workers: int | None,
-    timeout: float | None,
-    tell: Callable[[list[str]], None],
-) -> Generator[Finished, None, None]:
-    """Run users' agents, each call in a new process. `tell` gets the names of those under way.
-
-    The first few lines that each prints go to stderr, under its name.
-    """
     playing: list[str] = []
-    lock = threading.Lock()
+    out_of_time: dict[Code, Exception] = {}
+    done, total = 0.0, sum(job.effort for job in jobs)
+    is_stopped, lock = threading.Event(), threading.Lock()
 
-    def run(name: str, call: Callable[[], Any]) -> Finished:
-        printed: list[str] = []
+    def tell() -> None:
         with lock:
-            playing.append(name)
-            tell(playing)
+            what = f"Playing {', '.join(playing[:3])}".rstrip()
+            report(what, round(1000 * done / total), 1000)
+
+    def run(job: Job) -> Finished:
+        if late := [out_of_time[code] for code in job.code if code in out_of_time]:
+            return Finished(job, None, late[0])  # Each of its jobs would wait out the limit.
+        playing.append(job.name)
+        tell()
         try:
-            finished: Finished = processes.call(
-                functools.partial(guarded, name, call), timeout, printed
+            if not (send or job.place == "process"):
+                return Finished(job, job.run())
+            ended = (
+                send(job.run, job.limits)
+                if send
+                else run_in_process(cloudpickle.dumps(job.run), job.limits, is_stopped.is_set)
             )
-        except ChildProcessError as error:
-            finished = Finished(name, None, AgentError(name, str(error)))
-        except Exception as error:  # An object of the caller's cannot be pickled.
-            finished = Finished(name, None, AgentError(name, f"no process can get it: {error}"))
-        with lock:
-            playing.remove(name)
-            if printed:
-                print(f"{name} printed:", *printed, sep="\n    ", file=sys.stderr)
-        return finished
+            show_printed(job.name, ended.printed)
+            if not isinstance(ended.error, ChildProcessError):
+                return Finished(job, ended.value, ended.error)
+            error = AgentError(job.name, str(ended.error)) if job.agents else ended.error
+            if isinstance(ended.error, OutOfTimeError) and len(job.code) == 1:
+                out_of_time[job.code[0]] = error
+            return Finished(job, None, error)
+        except Exception as error:
+            return Finished(job, None, error)
+        finally:
+            playing.remove(job.name)
 
-    with contextlib.closing(Workers()) as processes:
-        for finished in _in_threads(run, calls.items(), min(worker_count(workers), len(calls))):
-            yield finished
-            with lock:
-                tell(playing)
-
-
-def guarded(key: Any, work: Callable[..., Any], *arguments: Any) -> Finished:
-    try:
-        return Finished(key, work(*arguments), None)
-    except (Exception, SystemExit) as error:
-        is_agents = isinstance(error, AgentError)
-        return Finished(key, None, error if is_agents else ValueError(explain(error)))  # type: ignore[arg-type]
-
-
-def _in_threads(
-    run: Callable[..., Finished], jobs: Iterable[Any], count: int
-) -> Iterator[Finished]:
-    """With a count of one, they run on the calling thread."""
-    if count <= 1:
-        yield from itertools.starmap(run, jobs)
-        return
-    threads = joblib.Parallel(
-        count, backend="threading", batch_size=1, return_as="generator_unordered"
-    )
-    yield from threads(joblib.delayed(run)(*job) for job in jobs)
-
-
-def _unpack_and_run(packed: bytes) -> Finished:
-    return guarded(*cloudpickle.loads(packed))
-
-
-def _on_cluster(
-    work: Callable[..., Any], jobs: Sequence[tuple[Any, ...]], address: str
-) -> Iterator[Finished]:
-    try:
-        import distributed
-    except ImportError:
-        raise ValueError(
-            "--scheduler needs Dask: install drunkard-env with the extra [cluster]"
-        ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"no Dask scheduler answers at {address}: {error}") from None
-    with client:
+    longest_first = sorted(jobs, key=lambda job: -job.effort)
+    away = [job for job in longest_first if scheduler or job.place != "caller"]
+    here = [job for job in longest_first if not scheduler and job.place == "caller"]
+    threads = min(MAX_THREADS if scheduler else worker_count(workers), len(away))
+    with on_cluster(scheduler) if scheduler else contextlib.nullcontext() as send:
         try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError:
-            raise ValueError(f"the scheduler at {address} has no workers") from None
-        # Dask would look inside a job, and expect workers to have users' modules, so it gets bytes.
-        numbers = {
-            client.submit(
-                _unpack_and_run,
-                cloudpickle.dumps((number, work, *job)),
-                pure=False,
-                priority=-number,
-            ): number
-            for number, job in enumerate(jobs)
-        }
-        for future in distributed.as_completed(numbers, loop=client.loop):
-            try:
-                yield future.result()
-            except Exception as error:  # The worker died, or could not load the job.
-                yield Finished(numbers[future], None, ValueError(explain(error)))
+            for some, count in ((away, max(threads, 1)), (here, 1)):
+                pool = joblib.Parallel(
+                    count, "threading", "generator_unordered", batch_size=1, pre_dispatch="all"
+                )
+                for finished in pool(map(joblib.delayed(run), some)):
+                    yield finished
+                    done += finished.job.effort
+                    tell()
+        finally:
+            is_stopped.set()

@@ -1,19 +1,17 @@
-"""Folders of results: whose files they hold, what made them, and tables for spreadsheets."""
+"""Folders of results: whose files they hold, and what made them."""
 
 import contextlib
-import csv
 import hashlib
 import importlib.metadata
-import io
 import logging
 import platform
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import filelock
 
-from drunkard_env.checks import printable
 from drunkard_env.files import read_json, write_atomically, write_json
+from drunkard_training.spreadsheets import csv_bytes
 
 FORMAT_VERSION = 1
 RECORD = ".drunkard-files.json"
@@ -107,28 +105,6 @@ class GuardedFolder:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
-
-
-def csv_bytes(text: str) -> bytes:
-    """Excel reads a file as UTF-8 only if it starts with a mark, which plain ASCII does without."""
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
-
-
-def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for row in (header, *rows):
-        writer.writerow(
-            "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
-            if isinstance(cell, str)
-            else cell
-            for cell in row
-        )
-    return text.getvalue()
 
 
 _PACKAGES = (

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
-from drunkard_training.benchmark.plan import Contestant
+from drunkard_training.benchmark.contestants import Contestant
 from drunkard_training.evaluation.statistics import judge_together, paired
 
 Row = dict[str, Any]
@@ -22,8 +22,8 @@ def ladder_steps(rules: Rules, contestants: list[Contestant], shares: Shares) ->
     """Each rung against the one below, and each of the user's agents against every rung."""
     played = [who for who in contestants if who.name in shares]
     ladder = [name for name, bundled in AGENTS.items() if bundled.on_ladder]
-    rungs = [who.name for rung in ladder for who in played if who.source == rung]
-    own = [who.name for who in played if who.own]
+    rungs = [who.name for rung in ladder for who in played if who.bundled == rung]
+    own = [who.name for who in played if not who.bundled]
     pairs = [*itertools.pairwise(rungs), *itertools.product(rungs, own)]
     return [_paired(rules, above, below, shares) for below, above in pairs]
 
@@ -34,7 +34,7 @@ def own_pairs(rules: Rules, contestants: list[Contestant], shares: Shares) -> li
     Of many, only those against the best and the next above are `shown`. All count in the
     correction, since the results chose which to show.
     """
-    own = [who.name for who in contestants if who.own and who.name in shares]
+    own = [who.name for who in contestants if not who.bundled and who.name in shares]
     ranked = sorted(own, key=lambda name: shares[name].mean())
     return [
         _paired(rules, ranked[lower], ranked[upper], shares)
@@ -55,8 +55,8 @@ def _paired(rules: Rules, agent: str, against: str, shares: Shares) -> Row:
 def judged(family: list[Row]) -> list[Row]:
     """Replace each row's `test`, a sample and its null, by a verdict that holds for the family."""
     tested = [row for row in family if "test" in row]
-    for row, finding in zip(
+    for row, judgement in zip(
         tested, judge_together([row.pop("test") for row in tested]), strict=True
     ):
-        row |= finding._asdict()
+        row |= judgement._asdict()
     return [row for row in family if row.pop("shown", True)]

@@ -1,28 +1,28 @@
 """The experiments: the jobs that each needs, and its part of results.json once they are done."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
-from drunkard_env.seating import AgentError
+from drunkard_env.seating import AgentError, Player
 from drunkard_training.benchmark import cells
 from drunkard_training.benchmark.comparisons import Row, Shares, judged, ladder_steps, own_pairs
-from drunkard_training.benchmark.plan import (
-    Contestant,
-    is_headline,
-    main_rule_sets,
-    rule_sets_of,
-    seed_for,
-)
-from drunkard_training.benchmark.store import Job, Store
+from drunkard_training.benchmark.contestants import Contestant
+from drunkard_training.benchmark.plan import is_headline, main_rule_sets, rule_sets_of, seed_for
 from drunkard_training.config.benchmark import MOST_AGENTS_IN_FULL, BenchmarkConfig
+from drunkard_training.jobs import Job
+from drunkard_training.limits import Limits
+
+Done = dict[Job, dict[str, Any]]
+"""What each job gave, or its `failure`."""
 
 
 class Experiments:
     def __init__(self, config: BenchmarkConfig, contestants: list[Contestant]) -> None:
         self._config, self._contestants = config, contestants
-        self._is_a_class = sum(who.source != "random" for who in contestants) > MOST_AGENTS_IN_FULL
+        self._is_a_class = sum(who.bundled != "random" for who in contestants) > MOST_AGENTS_IN_FULL
         rule_sets, exact = rule_sets_of(config), [config.exact] if config.exact else []
         self._main = main_rule_sets(rule_sets, listed=bool(config.rules))
         self._in_detail = list(dict.fromkeys(self._main + exact))
@@ -31,8 +31,11 @@ class Experiments:
             (rules, who.name): self._cell(who, rules)
             for rules, who in itertools.product(dict.fromkeys(rule_sets + exact), contestants)
         }
-        self._solving = [Job(cells.solve_cell, (), (rules,), 20) for rules in exact]
-        self._pairs = self._pair_up(config.round_robin) if config.round_robin else []
+        self._solving = [
+            Job("the solver", cells.solve_cell, (), {"rules": rules}, "thread", effort=20)
+            for rules in exact
+        ]
+        self._pairs = self._pair_up(config.round_robin) if config.round_robin else {}
         books = [
             Rules.from_options({"variant": "classic", "players": players, "tie_break": tie_break})
             for tie_break, players in itertools.product(config.tie_breaks, config.players)
@@ -44,48 +47,52 @@ class Experiments:
     def jobs(self) -> list[Job]:
         played = [job for job in self._cells.values() if isinstance(job, Job)]
         deals = [*self._lengths.values(), *self._aces.values()]
-        return played + self._solving + self._pairs + deals
+        return [*played, *self._solving, *self._pairs, *deals]
 
-    def failures(self, store: Store) -> list[str]:
-        cells = [store[job] for job in self.jobs()]
-        errors = [who.failure for who in self._contestants] + [c.get("failure") for c in cells]
+    def failures(self, done: Done) -> list[str]:
+        errors = [who.failure for who in self._contestants]
+        errors += [done[job].get("failure") for job in self.jobs()]
         return list(dict.fromkeys(str(error) for error in errors if error))
 
-    def results(self, store: Store) -> dict[str, Any]:
+    def results(self, done: Done) -> dict[str, Any]:
         """Holm's correction goes over each of the first four parts by itself."""
         exact, rows, steps, pairs = self._config.exact, [], [], []
-        controls = [who.name for who in self._contestants if who.source == "random"]
+        controls = [who.name for who in self._contestants if who.bundled == "random"]
         for (rules, name), job in self._cells.items():
             control = name in controls or rules.variant == "classic"
-            row = _played(store, job) if isinstance(job, Job) else _not_played(job)
+            row = _played(done, job) if isinstance(job, Job) else _not_played(job)
             rows.append({"agent": name, "rules": vars(rules), "control": control} | row)
         # A pair of which one cannot play those rules is left out.
-        met = [job for job in self._pairs if "not_played" not in store[job]]
+        met = [
+            row | _played(done, job)
+            for job, row in self._pairs.items()
+            if "not_played" not in done[job]
+        ]
         for rules in self._in_detail:
             # In `classic` each agent has deals of its own, and there is nothing to compare.
-            shares = self._shares(store, rules) if rules.variant != "classic" else {}
+            shares = self._shares(done, rules) if rules.variant != "classic" else {}
             steps += ladder_steps(rules, self._contestants, shares)
             pairs += own_pairs(rules, self._contestants, shares)
         return {
             "cells": judged(rows),
-            "round_robin": judged([_pair_row(store, job) for job in met]),
+            "round_robin": judged(met),
             "ladder": judged(steps),
             "own_pairs": judged(pairs),
-            "exact": {"rules": vars(exact), **_facts(store, self._solving[0])} if exact else None,
-            "lengths": _deal_rows(store, self._lengths),
-            "aces": _deal_rows(store, self._aces),
+            "exact": {"rules": vars(exact), **_facts(done, self._solving[0])} if exact else None,
+            "lengths": _deal_rows(done, self._lengths),
+            "aces": _deal_rows(done, self._aces),
         }
 
     def _cell(self, who: Contestant, rules: Rules) -> Job | dict[str, Any]:
         """A job, or the reason why there is none."""
-        if not who.player:
+        if not who.agent:
             return {"failure": who.failure}
         config, in_detail = self._config, rules in self._in_detail
-        everywhere = who.entry.everywhere
+        everywhere = who.options.everywhere
         if everywhere is None:
-            everywhere = not (who.player.plans or (self._is_a_class and who.own))
+            everywhere = not (who.plans or (self._is_a_class and not who.bundled))
         for_all = is_headline(rules) or rules == config.exact or bool(config.rules)
-        more_games = self._more_games.get((rules, who.entry.shown_name))
+        more_games = self._more_games.get((rules, who.options.shown_name))
         if not (more_games or everywhere or for_all or (in_detail and not who.is_slow)):
             return {"not_played": "it plays only the main rule sets"}
         games = self._games(who)
@@ -98,44 +105,53 @@ class Experiments:
         # All agents get the same deals, so they can be compared game by game. In `classic` that
         # would be one and the same control over again, so there each gets its own.
         seed = seed_for(config, rules, who.name if rules.variant == "classic" else "")
-        effort = _effort(games, rules, who)
-        return Job(cells.play_cell, (who,), (rules, games, seed, in_detail), effort)
+        arguments = {"rules": rules, "games": games, "seed": seed, "in_detail": in_detail}
+        return self._job(cells.play_cell, [who], arguments, _effort(games, rules, who))
+
+    def _job(self, work: Any, who: Sequence[Contestant], arguments: Row, effort: float) -> Job:
+        name, agents = " against ".join(each.name for each in who), tuple(e.agent for e in who)
+        if not all(isinstance(agent, Player) for agent in agents):
+            limits = Limits(self._config.timeout, self._config.memory)
+            return Job(name, work, agents, arguments, "process", limits, effort)
+        is_safe = all(isinstance(agent, Player) and agent.thread_safe for agent in agents)
+        return Job(name, work, agents, arguments, "thread" if is_safe else "caller", None, effort)
 
     def _games(self, who: Contestant) -> int:
-        return who.entry.games or (
+        return who.options.games or (
             self._config.planner_games if who.is_slow else self._config.games
         )
 
-    def _pair_up(self, rules: Rules) -> list[Job]:
+    def _pair_up(self, rules: Rules) -> dict[Job, Row]:
         # The pairs of a class would take days.
         honest = [
             who
             for who in self._contestants
-            if who.player and not (who.cheats or (self._is_a_class and who.own))
+            if who.agent and not (who.cheats or (self._is_a_class and not who.bundled))
         ]
-        pairs, seed = [], seed_for(self._config, "round robin", rules)
+        pairs, seed = {}, seed_for(self._config, "round robin", rules)
         for two in itertools.combinations(honest, 2):
             games = min(map(self._games, two)) * self._config.round_robin_share
             deals = max(round(games / 2), 1)
-            effort = _effort(8 * deals, rules, *two)
-            pairs.append(Job(cells.play_pair, two, (rules, deals, seed), effort))
+            arguments = {"rules": rules, "deals": deals, "seed": seed}
+            job = self._job(cells.play_pair, two, arguments, _effort(8 * deals, rules, *two))
+            pairs[job] = {"agent": two[0].name, "against": two[1].name, "rules": vars(rules)}
         return pairs
 
     def _deal_job(self, work: Any, rules: Rules) -> Job:
         games, seed = self._config.deal_games, seed_for(self._config, work.__name__, rules)
-        return Job(work, (), (rules, games, seed), games * 5e-6)
+        arguments = {"rules": rules, "games": games, "seed": seed}
+        return Job("the classic game", work, (), arguments, "thread", effort=games * 5e-6)
 
-    def _shares(self, store: Store, rules: Rules) -> Shares:
+    def _shares(self, done: Done, rules: Rules) -> Shares:
         return {
-            who.name: cells.shares_in(store[job])
+            who.name: cells.shares_in(done[job])
             for who in self._contestants
-            if isinstance(job := self._cells[rules, who.name], Job) and "shares" in store[job]
+            if isinstance(job := self._cells[rules, who.name], Job) and "shares" in done[job]
         }
 
 
 def _effort(games: int, rules: Rules, *contestants: Contestant) -> float:
-    usual = (AGENTS["search" if who.is_slow else "low"] for who in contestants)
-    like = (AGENTS.get(who.source, other) for who, other in zip(contestants, usual, strict=True))
+    like = (AGENTS[who.bundled or ("search" if who.is_slow else "low")] for who in contestants)
     return games * max(each.seconds for each in like) * (rules.cards / 36) ** 2
 
 
@@ -147,12 +163,12 @@ def _not_played(cell: dict[str, Any]) -> Row:
     return {"not_played": f"it failed: {failure}", "failure": cause}
 
 
-def _facts(store: Store, job: Job) -> Row:
-    return {"error": store[job]["failure"].cause} if "failure" in store[job] else store[job]
+def _facts(done: Done, job: Job) -> Row:
+    return {"error": done[job]["failure"].cause} if "failure" in done[job] else done[job]
 
 
-def _played(store: Store, job: Job) -> Row:
-    cell, (rules, _, seed, *_) = store[job], job.arguments
+def _played(done: Done, job: Job) -> Row:
+    cell, rules = done[job], job.arguments["rules"]
     if "totals" not in cell:
         return _not_played(cell)
     fair_rate = 1 / rules.players
@@ -163,20 +179,13 @@ def _played(store: Store, job: Job) -> Row:
         "games": totals.games,
         "unfinished": totals.unfinished,
         "mean_tricks": totals.tricks / totals.games,
-        "edge": fair_rate - totals.sample.mean,
-        "seed": seed,
+        "seed": job.arguments["seed"],
         "test": (totals.sample, fair_rate),
     } | ({"habits": cell["habits"]} if "habits" in cell else {})
 
 
-def _pair_row(store: Store, job: Job) -> Row:
-    (first, second), (rules, *_) = job.contestants, job.arguments
-    who = {"agent": first.name, "against": second.name, "rules": vars(rules)}
-    return who | _played(store, job)
-
-
-def _deal_rows(store: Store, jobs: dict[Rules, Job]) -> list[Row]:
+def _deal_rows(done: Done, jobs: dict[Rules, Job]) -> list[Row]:
     return [
-        {"rules": vars(rules), "seed": job.arguments[-1], **_facts(store, job)}
+        {"rules": vars(rules), "seed": job.arguments["seed"], **_facts(done, job)}
         for rules, job in jobs.items()
     ]

@@ -8,6 +8,7 @@ import typer
 
 from drunkard_training.cli.terminal import (
     ChdirFlag,
+    MemoryFlag,
     SchedulerFlag,
     SetFlags,
     TimeoutFlag,
@@ -33,6 +34,7 @@ def benchmark(
     workers: WorkersFlag = None,
     scheduler: SchedulerFlag = None,
     timeout: TimeoutFlag = None,
+    memory: MemoryFlag = None,
     chdir: ChdirFlag = True,
 ) -> None:
     """Play all agents under all rule sets, and write the report."""
@@ -51,7 +53,7 @@ def benchmark(
             print(write_report(document, results, folder))
     else:
         source = find_config(config)
-        given = {"timeout": timeout, "chdir": None if chdir else False}
+        given = {"timeout": timeout, "memory": memory, "chdir": None if chdir else False}
         flags = {name: value for name, value in given.items() if value is not None}
         planned = Benchmark(BenchmarkConfig.load(source, overrides or (), flags), source.parent)
         folder = ReportFolder(out or Path("reports", source.stem))

@@ -12,6 +12,7 @@ from drunkard_training.cli.terminal import (
     ChdirFlag,
     GamesFlag,
     JsonFlag,
+    MemoryFlag,
     RuleFlags,
     SeedFlag,
     ThreadsFlag,
@@ -58,7 +59,7 @@ def evaluate(
     options: dict[str, Any] = {} if budget is None else {"budget": budget}
     count: Any = read_whole(games) if games else None
     with contextlib.redirect_stdout(sys.stderr):  # Agents may print.
-        player = resolve(agent, seen, chdir=chdir, **options)
+        player = resolve(agent, seen, chdir=chdir, seed=seed, **options)
         result = measuring.evaluate(
             player, rule_options(rule), count, seed, opponent, threads, view=seen, chdir=chdir
         )
@@ -77,14 +78,15 @@ def compare(
     view: ViewFlag = None,
     threads: ThreadsFlag = None,
     timeout: TimeoutFlag = None,
+    memory: MemoryFlag = None,
     chdir: ChdirFlag = True,
     as_json: JsonFlag = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Rank agents on the same deals. One that fails gets a row with its error."""
     from drunkard_training.config.types import read_whole, rule_options
-    from drunkard_training.evaluation.comparison import Contest, Interrupted
-    from drunkard_training.storage import csv_bytes
+    from drunkard_training.evaluation import comparison
+    from drunkard_training.spreadsheets import csv_bytes
 
     def show(ranking: Any) -> None:
         if as_json:
@@ -96,13 +98,13 @@ def compare(
 
     if as_json and as_csv:
         raise ValueError("--json and --csv rule each other out")
-    seen: Any = view and view.lower()
-    count: Any = games and read_whole(games)
-    contest = Contest(agents, seed, opponent, threads, seen, True, timeout, chdir)
+    options: dict[str, Any] = {"rules": rule_options(rule), "games": games and read_whole(games)}
+    options |= {"seed": seed, "opponent": opponent, "view": view and view.lower(), "chdir": chdir}
+    options |= {"threads": threads, "timeout": timeout, "memory": memory}
     try:
-        with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:
-            ranking = contest.play(rule_options(rule), count, report)
-    except Interrupted as stop:
+        with contextlib.redirect_stdout(sys.stderr):
+            ranking = comparison.compare(*agents, keep_going=True, **options)
+    except comparison.Interrupted as stop:
         show(stop.comparison)
         raise
     show(ranking)

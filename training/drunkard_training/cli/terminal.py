@@ -1,4 +1,4 @@
-"""What the commands share: flags, progress bars and JSON."""
+"""What the commands share: flags and JSON."""
 
 import json
 from typing import Annotated
@@ -25,6 +25,9 @@ ThreadsFlag = Annotated[
 ]
 TimeoutFlag = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop an agent that takes longer in all.")
+]
+MemoryFlag = Annotated[
+    int | None, typer.Option(metavar="MB", help="Stop code that takes more. [default: 2000]")
 ]
 ChdirFlag = Annotated[
     bool, typer.Option("--chdir/--no-chdir", help="Run each file of code in its own folder.")

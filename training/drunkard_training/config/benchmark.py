@@ -12,6 +12,7 @@ from drunkard_agents.strategies.search import MAX_BUDGET
 from drunkard_env import Rules
 from drunkard_env.cards import check_hands
 from drunkard_env.rules import Mode, TieBreak
+from drunkard_env.seating.names import BUNDLED
 from drunkard_env.tabular.graph import check_solvable, is_solvable
 from drunkard_training.config.types import (
     FormatVersion,
@@ -32,10 +33,11 @@ MAX_AGENTS = 250
 MOST_AGENTS_IN_FULL = 30
 """With more agents than this, the user's own play fewer games."""
 MAX_RULES = 100
+USUAL_MEGABYTES = 2000
 _SMALL_GAME = Rules(ranks=4, suits=3)
 
 
-class Entry(Options):
+class AgentOptions(Options):
     """One agent. A bare name, path or `module:callable` stands for `agent` alone."""
 
     agent: Annotated[str, Field(min_length=1)]
@@ -51,8 +53,8 @@ class Entry(Options):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _from_bare_name(cls, entry: Any) -> Any:
-        return {"agent": entry} if isinstance(entry, str) else entry
+    def _from_bare_name(cls, given: Any) -> Any:
+        return {"agent": given} if isinstance(given, str) else given
 
     @pydantic.model_validator(mode="after")
     def _check_name(self) -> Self:
@@ -62,7 +64,7 @@ class Entry(Options):
 
     @property
     def shown_name(self) -> str:
-        return self.name or self.agent
+        return self.name or self.agent.removeprefix(BUNDLED)
 
 
 class MoreGames(Options):
@@ -74,12 +76,12 @@ class MoreGames(Options):
     games: Games
 
 
-def check_entries(entries: list[Entry]) -> None:
-    if len(entries) > MAX_AGENTS:
+def check_agents(agents: list[AgentOptions]) -> None:
+    if len(agents) > MAX_AGENTS:
         raise ValueError(
-            f"a benchmark takes {MAX_AGENTS} agents at most, not {len(entries):,}: split them up"
+            f"a benchmark takes {MAX_AGENTS} agents at most, not {len(agents):,}: split them up"
         )
-    ((name, count),) = collections.Counter(entry.shown_name for entry in entries).most_common(1)
+    ((name, count),) = collections.Counter(each.shown_name for each in agents).most_common(1)
     if count > 1:
         raise ValueError(f"two agents are called {name!r}: give each its own name")
 
@@ -89,8 +91,8 @@ class BenchmarkConfig(Options):
     """The version of this format."""
     seed: Seed = 0
     """Fixes all deals."""
-    agents: OneOrMore[Entry] = [
-        Entry(agent=name) for name, each in AGENTS.items() if each.full_deck
+    agents: OneOrMore[AgentOptions] = [
+        AgentOptions(agent=BUNDLED + name) for name, each in AGENTS.items() if each.full_deck
     ]
     """Who plays. `random` always does, as a control."""
     games: Games = 6000
@@ -122,7 +124,9 @@ class BenchmarkConfig(Options):
     deal_games: Games = 100_000
     """Games for each row of the report's “What the deal alone decides”."""
     timeout: Annotated[Number, Field(gt=0)] | None = None
-    """Seconds that a file of code may take for its import and its games against random play."""
+    """Seconds that an agent's code may take for its import and the games of one result."""
+    memory: Annotated[Whole, Field(ge=1)] = USUAL_MEGABYTES
+    """The MB of memory that it may take."""
     chdir: bool = True
     """Whether a file of code runs in its own folder, so that it finds its data files."""
 
@@ -149,7 +153,7 @@ class BenchmarkConfig(Options):
 
     @pydantic.model_validator(mode="after")
     def _check_together(self) -> Self:
-        check_entries(self.agents)
+        check_agents(self.agents)
         for rules in [*(self.rules or []), *filter(None, [self.round_robin])]:
             check_hands(None, rules)
         if self.round_robin and self.round_robin.players != 2:

@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from drunkard_env import AgentLike, Opponents, Rules
+from drunkard_env.checks import whole_number
 from drunkard_env.core import Outcomes
 from drunkard_env.players import resolve_opponents
 from drunkard_env.rules import check_rules
 from drunkard_env.seating import AgentView, Player, resolve
 from drunkard_env.seating.models import Wrappers
 from drunkard_env.seating.player import BATCH_GAMES, PYTHON_GAMES
+from drunkard_env.seating.processes import tell
+from drunkard_env.seating.stand_in import StandIn
 from drunkard_training.evaluation.matches import Match, Replays, play_match
 from drunkard_training.evaluation.result import MAX_OUTCOMES, Result, add_up
 from drunkard_training.evaluation.seeds import stream
@@ -44,9 +47,10 @@ def evaluate(
     With `chdir`, a file of code runs in its own folder. `progress` takes the place of the bar: it
     gets what is being done, the games played so far, and their total.
     """
-    player = resolve(agent, view, wrappers=wrappers, chdir=chdir)
+    seed = whole_number("seed", seed, 0)
+    player = resolve(agent, view, wrappers=wrappers, chdir=chdir, seed=seed)
     rules = rules_for(player, rules)
-    opponents = resolve_opponents(opponent, rules, view, chdir)
+    opponents = resolve_opponents(opponent, rules, view, chdir=chdir, seed=seed + 1)
     if games is None:
         games = min(usual_games([player, *opponents]), PYTHON_GAMES if wrappers else BATCH_GAMES)
     with progress_bar(progress) as report:
@@ -65,6 +69,13 @@ def measure(
     kept: int = GAMES_KEPT,
 ) -> Result:
     """`evaluate`, once all is settled. The first `kept` games can be had again."""
+    agents = [each for each in (player, *opponents) if each]
+    host = next((each.worker for each in agents if isinstance(each, StandIn)), None)
+    if host and not wrappers and all(each.source for each in agents):
+        # The games go to the code's process, which is far faster than asking it for each pick.
+        arguments = player, opponents, rules, games, seed, threads, tell, (), kept
+        result: Result = host.call(measure, *arguments, hear=progress)
+        return result
     match = Match(player, opponents, rules, games, stream(seed, "evaluation"), wrappers, kept=kept)
     replays = Replays(rules, match.seed, [each is None for each in (player, *opponents)])
     jobs: list[Outcomes] = []

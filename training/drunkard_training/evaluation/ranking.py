@@ -7,20 +7,17 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from drunkard_env import Rules
-from drunkard_training.evaluation.result import (
-    FORMAT_VERSION,
-    Result,
-    rules_line,
-)
-from drunkard_training.evaluation.statistics import Sample, Verdict, judge_together, paired
-from drunkard_training.storage import csv_text
+from drunkard_env.seating.player import cheats
+from drunkard_training.evaluation.result import FORMAT_VERSION, Result, rules_line
+from drunkard_training.evaluation.statistics import Verdict, judge_together, paired
+from drunkard_training.spreadsheets import csv_text
 
 
 class Pair(NamedTuple):
     first: str
     second: str
     difference: float
-    """The first's loser rate minus the second's, so below 0 the first is better."""
+    """The first's loser rate minus the second's, on the deals that both played."""
     interval: tuple[float, float]
     """95%, for this pair alone."""
     verdict: Verdict
@@ -30,7 +27,6 @@ class Pair(NamedTuple):
 class Standing(NamedTuple):
     agent: str
     result: Result | None
-    """Its verdict against the fair rate is corrected for the number of agents."""
     error: str | None = None
 
 
@@ -41,12 +37,13 @@ class Comparison:
     rules: Rules
     opponent: str
     games: int
+    """The most that any agent played."""
     seed: int
     rows: list[Standing]
     """Best first. Those that failed come last."""
     pairs: list[Pair]
     """In the order in which the agents were given."""
-    agents: tuple[str, ...] = ()
+    agents: tuple[str, ...]
     """The names in that order."""
 
     @property
@@ -106,41 +103,41 @@ class Comparison:
     def _first_pair(self) -> Pair:
         if len(self.agents) == 1:
             raise ValueError("one agent alone has no verdict against another")
-        return self.pair(*self.agents[:2]) if self.agents else self.pairs[0]
+        return self.pair(*self.agents[:2])
 
     def _caption(self) -> str:
         return (
-            f"{rules_line(self.rules)}Loser rates against {self.opponent}, over the same "
-            f"{self.games:,} deals; {1 / self.rules.players:.2%} is fair. Differences are in "
-            "points, and below 0 is better.\nIntervals hold one at a time. Verdicts hold together, "
-            "so one can be inconclusive although its interval is not."
+            f"{rules_line(self.rules)}Loser rates against {self.opponent}; "
+            f"{1 / self.rules.players:.2%} is fair. A difference is in points, on the deals that "
+            "both played, and below 0 is better.\nThe verdicts of all pairs hold together."
         )
 
     def _records(self) -> list[dict[str, Any]]:
         ranked = [row.agent for row in self.rows if row.result]
-        records = []
+        about, records = {"seed": self.seed, "opponent": self.opponent, **vars(self.rules)}, []
         for place, (agent, result, error) in enumerate(self.rows):
             record: dict[str, Any] = dict.fromkeys(_COLUMNS) | {"agent": agent, "error": error}
             if result:
                 record |= {"rank": place + 1, "loser_rate": result.loser_rate}
                 record |= {"low": result.interval[0], "high": result.interval[1]}
-                record |= {"verdict": result.verdict}
+                record |= {"verdict": result.verdict, "games": result.games}
                 for word, other in (("best", 0), ("next", place + 1)):
                     if other != place and other < len(ranked):
                         pair = self.pair(agent, ranked[other])
                         record[f"minus_{word}"] = pair.difference
                         record[f"against_{word}"] = pair.verdict
-            records.append(record)
+            records.append(record | about)
         return records
 
     def _table(self) -> list[list[str]]:
-        table = [["", "agent", "loser rate", "95% interval", "against fair"]]
+        table = [["", "agent", "games", "loser rate", "95% interval", "against fair"]]
         table[0] += ["against the best", "against the next"]
         for row in self._records():
             if row["error"]:
                 table.append(["–", row["agent"], row["error"]])
                 continue
-            figures = [f"{row['loser_rate']:.2%}", f"{row['low']:.2%} to {row['high']:.2%}"]
+            figures = [f"{row['games']:,}", f"{row['loser_rate']:.2%}"]
+            figures.append(f"{row['low']:.2%} to {row['high']:.2%}")
             gaps = [
                 f"{points(row[f'minus_{word}'], 2)} {row[f'against_{word}']}"
                 if row[f"against_{word}"]
@@ -152,29 +149,27 @@ class Comparison:
 
 
 def rank(
-    outcomes: Mapping[str, Result | str], rules: Rules, opponent: str, games: int, seed: int
+    outcomes: Mapping[str, Result | str], rules: Rules, opponent: str, seed: int
 ) -> Comparison:
-    """`outcomes` has each agent's result on the same deals, or else its error."""
+    """`outcomes` has each agent's result on the first deals of one seed, or else its error."""
     names, results, failed = [], {}, []
     for name, outcome in outcomes.items():
         if isinstance(outcome, str):
-            failed.append(Standing(name, None, " ".join(outcome.split())))
+            failed.append(Standing(name, None, outcome.replace("\n", " ")))
         else:
-            results[name := name + " (cheats)" * (outcome.view in ("open", "tabular"))] = outcome
+            name += " (cheats)" if cheats(outcome.view) else ""
+            results[name] = dataclasses.replace(outcome, agent=name)
         names.append(name)
+    best_first = sorted(results.values(), key=lambda result: result.loser_rate)
+    rows = [Standing(result.agent, result) for result in best_first]
     shares = {name: result.outcomes.loser_share for name, result in results.items()}
-    fair = judge_together([(Sample().plus(each), 1 / rules.players) for each in shares.values()])
-    rows = [
-        Standing(name, dataclasses.replace(each, agent=name, verdict=it.verdict))
-        for (name, each), it in zip(results.items(), fair, strict=True)
-    ]
-    rows.sort(key=lambda row: results[row.agent].loser_rate)
     gaps = {(a, b): paired(shares[a], shares[b]) for a, b in itertools.combinations(shares, 2)}
-    findings = judge_together([(gap, 0) for gap in gaps.values()])
+    judgements = judge_together([(gap, 0) for gap in gaps.values()])
     pairs = [
-        Pair(*two, gap.mean, finding.interval, finding.verdict)
-        for (two, gap), finding in zip(gaps.items(), findings, strict=True)
+        Pair(*two, gap.mean, judged.interval, judged.verdict)
+        for (two, gap), judged in zip(gaps.items(), judgements, strict=True)
     ]
+    games = max((result.games for result in best_first), default=0)
     return Comparison(rules, opponent, games, seed, rows + failed, pairs, tuple(names))
 
 
@@ -191,5 +186,5 @@ _OPPOSITE: dict[Verdict, Verdict] = {
 }
 _COLUMNS = (
     *("rank", "agent", "loser_rate", "low", "high", "verdict"),
-    *("minus_best", "against_best", "minus_next", "against_next", "error"),
+    *("minus_best", "against_best", "minus_next", "against_next", "error", "games"),
 )

@@ -90,7 +90,7 @@ def verdict(mean: float, null: float, p_value: float) -> Verdict:
     return "better" if mean < null else "worse"
 
 
-class Finding(NamedTuple):
+class Judgement(NamedTuple):
     """What one of several tests found."""
 
     interval: tuple[float, float]
@@ -102,11 +102,11 @@ class Finding(NamedTuple):
     smallest_edge: float
 
 
-def judge_together(tests: Sequence[tuple[Sample, float]]) -> list[Finding]:
+def judge_together(tests: Sequence[tuple[Sample, float]]) -> list[Judgement]:
     """Each test is a sample, and the mean that it would have if nothing mattered."""
     p_values = [sample.p_value(null) for sample, null in tests]
     return [
-        Finding(
+        Judgement(
             sample.interval(),
             raw,
             adjusted,

@@ -7,11 +7,11 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from drunkard_training.config.training import SELF, TrainingConfig
-from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import Checkpoint, CurvePoint, save_checkpoint
 from drunkard_training.learning.folder import EVENTS_SUFFIX, RunFolder
 from drunkard_training.learning.models import model_state, network_of
 from drunkard_training.learning.rewards import TrainingEnv
+from drunkard_training.progress import Progress
 
 CURVE_POINTS = 50
 

@@ -14,7 +14,8 @@ from drunkard_env.seating.names import MODEL_FILE, POLICY_FILE
 from drunkard_training.config.training import TrainingConfig, as_yaml, load_training_config
 from drunkard_training.config.wording import switch, worded
 from drunkard_training.learning.checkpoints import CurvePoint, checkpoint_files
-from drunkard_training.storage import LOCK, RECORD, GuardedFolder, csv_text
+from drunkard_training.spreadsheets import csv_text
+from drunkard_training.storage import LOCK, RECORD, GuardedFolder
 
 FORMAT_VERSION = 1
 RUNS = Path("runs")

@@ -50,9 +50,9 @@ def load_opponents(
 
     `given` has those that came as Python objects. One that names no view gets the learner's.
     """
-    view = None if VIEWS[config.view].cheats else config.view
+    view, seed = None if VIEWS[config.view].cheats else config.view, config.seed
     players = {
-        name: resolve((given or {}).get(name, name), usual_view=view, beside=beside)
+        name: resolve((given or {}).get(name, name), usual_view=view, beside=beside, seed=seed)
         for name in config.opponent
         if name != SELF
     }

@@ -18,10 +18,10 @@ from drunkard_training.evaluation.comparison import compare
 from drunkard_training.evaluation.measuring import evaluate
 from drunkard_training.evaluation.ranking import points
 from drunkard_training.evaluation.result import Result
-from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import last_checkpoint
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.opponents import Snapshots, opponent_for, sample_play
+from drunkard_training.progress import Progress
 from drunkard_training.storage import versions
 
 _BASELINES = [BUNDLED + name for name, bundled in AGENTS.items() if bundled.baseline]
@@ -157,7 +157,7 @@ def _baselines(
         games=min(config.evaluation_games, _BASELINE_GAMES),
         seed=config.seed,
         threads=threads,
-        progress=lambda done, total: report("Comparing", done, total),
+        progress=lambda _what, done, total: report("Comparing", done, total),
     )
     rates = {row.agent: row.result.loser_rate for row in compared.rows if row.result}
     return {

@@ -15,11 +15,12 @@ from drunkard_training.config.training import TrainingConfig, sweep_runs
 from drunkard_training.config.wording import switch
 from drunkard_training.evaluation.result import Result
 from drunkard_training.evaluation.statistics import across_seeds
-from drunkard_training.jobs import Progress, run_jobs
+from drunkard_training.jobs import Job, run_jobs
 from drunkard_training.learning.checkpoints import checkpoint_files
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.opponents import load_opponents, sample_play
 from drunkard_training.learning.run import Run, RunPlan, read_run, train_and_evaluate
+from drunkard_training.progress import Progress
 
 Files = dict[str, bytes]
 Ending = tuple[RunPlan, Result | Exception | None]
@@ -91,12 +92,15 @@ def finish_runs(
             yield plan, train_and_evaluate(plan, report, workers)
         except Exception as error:
             yield plan, error
-    jobs = [(plan, _to_resume(plan.folder) if scheduler else None) for plan in away]
-    with contextlib.closing(run_jobs(_in_worker, jobs, workers, scheduler, "processes")) as ending:
-        for number, files, failure in ending:
+    jobs = []
+    for plan in away:
+        arguments = {"plan": plan, "files": _to_resume(plan.folder) if scheduler else None}
+        jobs.append(Job(str(plan.folder.path), _in_worker, (), arguments, "process"))
+    with contextlib.closing(run_jobs(jobs, workers, scheduler)) as ending:
+        for job, files, failure in ending:
             if files:
-                _unpack(files, away[number])
-            yield away[number], failure
+                _unpack(files, job.arguments["plan"])
+            yield job.arguments["plan"], failure
 
 
 def _in_worker(plan: RunPlan, files: Files | None) -> Files | None:

@@ -10,7 +10,7 @@ from typing import Any
 from drunkard_training.config.reading import find_config
 from drunkard_training.config.training import load_training_config
 from drunkard_training.config.wording import shell_word, switch, worded
-from drunkard_training.jobs import Progress, worker_count
+from drunkard_training.jobs import worker_count
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.run import Run, read_run
 from drunkard_training.learning.sweep import (
@@ -21,6 +21,7 @@ from drunkard_training.learning.sweep import (
     plan_runs,
     summarise,
 )
+from drunkard_training.progress import Progress
 
 
 def train(

@@ -30,7 +30,7 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
         if entry["agent"].lower() not in AGENTS
     ]
     agents = [
-        {"own": agent["name"].removesuffix(" (cheats)") in own, "assumed": []} | agent
+        {"own": agent["name"].removesuffix(" (cheats)") in own} | agent
         for agent in document["agents"]
     ]
 
@@ -51,7 +51,8 @@ class Findings:
         self.honest = [each["name"] for each in agents if not (each["cheats"] or each["control"])]
         self.cheats = [agent["name"] for agent in agents if agent["cheats"]]
         self.own = [agent["name"] for agent in agents if agent["own"]]
-        self.assumed = {agent["name"]: " ".join(agent["assumed"]) for agent in agents}
+        self.notes = [note for agent in agents for note in agent.get("assumed", ())]
+        """Only stored results have any."""
         self.cells, self.pairs, self.steps, self.own_pairs, self.lengths, self.aces, self.curves = (
             [row | {"rules": Rules(**row["rules"])} for row in document[part] if "error" not in row]
             for part in ("cells", "round_robin", "ladder", "own_pairs", "lengths", "aces", "curves")

@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import html
 import itertools
 import re
 from collections.abc import Mapping
@@ -20,7 +21,7 @@ from drunkard_training.benchmark.folder import PICTURES, ReportFolder, picture_p
 from drunkard_training.benchmark.report import figures, words
 from drunkard_training.benchmark.report.findings import Findings, order_habit, tie_habit
 from drunkard_training.config.benchmark import MOST_AGENTS_IN_FULL
-from drunkard_training.storage import csv_text
+from drunkard_training.spreadsheets import csv_text
 
 _HERE = Path(__file__).parent
 _PARSER = MarkdownIt("commonmark").enable("table")
@@ -32,10 +33,9 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
-_RULES = ("variant", "mode", "players", "tie_break", "ranks", "suits")
-_OTHER_RULES = [field.name for field in dataclasses.fields(Rules) if field.name not in _RULES]
+_RULES = ("variant", *(field.name for field in dataclasses.fields(Rules)))
 _FIGURES = (
-    *("games", "loser_rate", "low", "high", "fair_rate", "edge", "mean_tricks"),
+    *("games", "loser_rate", "low", "high", "fair_rate", "difference", "mean_tricks"),
     *("unfinished", "p_value", "holm_p_value", "verdict", "smallest_edge", "seed", "not_played"),
 )
 
@@ -88,8 +88,10 @@ def _as_text(value: object) -> Markup:
     if isinstance(value, Markup):
         return value
     text = printable(re.sub(r"[ \n]+", " ", str(value)))  # An error may have several lines.
-    text = _MARKUP.sub(r"\\\g<0>", text)
-    return Markup(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+    text = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _MARKUP.sub(r"\\\g<0>", text))  # Or a list.
+    text = html.escape(text, quote=False)
+    # Markdown would trim a Unicode space at either end.
+    return Markup(re.sub(r"^[^\S ]|[^\S ]$", lambda space: f"&#{ord(space[0])};", text))
 
 
 def pictures_in(text: str, findings: Findings) -> dict[str, bytes]:
@@ -121,13 +123,12 @@ def _answer(text: str) -> str:
 
 
 def _csv(findings: Findings) -> str:
-    rows, columns = [], [*_RULES, *_FIGURES, "difference", *_OTHER_RULES, "assumed"]
+    rows, columns = [], [*_FIGURES, *_RULES]
     for cell in [*findings.cells, *findings.pairs]:
         figures = cell | dict(zip(("low", "high"), cell.get("interval", ("", "")), strict=True))
         if "loser_rate" in cell:
             figures["difference"] = cell["loser_rate"] - cell["fair_rate"]
-        figures |= {name: getattr(cell["rules"], name) for name in (*_RULES, *_OTHER_RULES)}
+        figures |= {name: getattr(cell["rules"], name) for name in _RULES}
         who = cell["agent"], cell.get("against", "random play")
-        figures["assumed"] = findings.assumed[cell["agent"]]
         rows.append([*who, *(figures.get(name, "") for name in columns)])
     return csv_text(["agent", "opponent", *columns], rows)

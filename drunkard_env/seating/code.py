@@ -1,0 +1,120 @@
+"""An agent's code, named as `file.py:name` or `module:name`. It takes over a whole process."""
+
+import dataclasses
+import importlib
+import importlib.util
+import os
+import random
+import re
+import sys
+from collections.abc import Iterator
+from importlib.machinery import PathFinder, SourceFileLoader
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from drunkard_env.checks import printable
+from drunkard_env.seating.failures import AgentError, blaming, is_users_code
+from drunkard_env.seating.names import BUNDLED, bundled_name, path_of
+
+_FILE = re.compile(r"(.+\.(?i:py))(?::(\w+))?", re.DOTALL)
+_MODULE = re.compile(rf"(?!{BUNDLED})([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Code:
+    name: str
+    folder: Path | None
+    """None for a module that is installed."""
+    module: str
+    """A module's name, or a file's."""
+    attribute: str
+    chdir: bool
+    options: dict[str, Any]
+    """For `resolve`."""
+
+    def run(self, seed: int) -> Any:
+        """Import it for good, so only in a new process. Returns the attribute."""
+        _seed_global_generators(seed % 2**32)
+        sys.dont_write_bytecode = True  # That would change the folder.
+        if self.folder:
+            sys.path.insert(0, str(self.folder))
+            os.chdir(self.folder if self.chdir else Path.cwd())
+        with blaming(self.name):
+            if self.folder and _FILE.fullmatch(self.module):
+                module = _import_file(self.folder / self.module)
+            else:
+                module = importlib.import_module(self.module)
+        if not hasattr(module, self.attribute):
+            raise AgentError(self.name, f"it defines no {self.attribute!r}")
+        return getattr(module, self.attribute)
+
+
+def find_code(given: object, beside: Path | None, chdir: bool, /, **options: Any) -> Code | None:
+    """None if it names no code. It is looked for in the working folder, and then `beside`."""
+    if isinstance(given, Code):
+        return given
+    text = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    name = printable(text)
+    if found := _FILE.fullmatch(text):
+        if not (file := path_of(found[1], beside)):
+            raise AgentError(name, f"there is no file {found[1]}")
+        return Code(name, file.parent, file.name, found[2] or "policy", chdir, options)
+    if found := _MODULE.fullmatch(text):
+        folder = _folder_with(found[1].partition(".")[0], beside)
+        return Code(name, folder, found[1], found[2], chdir, options)
+    return None
+
+
+def locate(name: str, beside: Path) -> str:
+    """A file's absolute path, so that it is found again from any folder. Names stay names."""
+    file = found[1] if (found := _FILE.fullmatch(name)) else name
+    if bundled_name(name, beside):
+        return name.lower()
+    return f"{path_of(file, beside) or file}{name.removeprefix(file)}"
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """All that an agent may read there, but for hidden files, bytecode and virtual environments."""
+    for place, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not (name.startswith((".", "__")) or Path(place, name, "pyvenv.cfg").exists())
+        )
+        paths = (Path(place, name) for name in sorted(files) if not name.startswith("."))
+        yield from filter(Path.is_file, paths)
+
+
+def _folder_with(module: str, beside: Path | None) -> Path | None:
+    importlib.invalidate_caches()
+    for folder in (Path(each).resolve() for each in (*sys.path, "", beside or "")):
+        spec = PathFinder.find_spec(module, [str(folder)])
+        if spec and is_users_code(str(folder), module):
+            return folder
+    return None
+
+
+def _import_file(file: Path) -> Any:
+    loader = SourceFileLoader("submission", str(file))
+    spec: Any = importlib.util.spec_from_loader(loader.name, loader)
+    module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)
+    loader.exec_module(module)
+    return module
+
+
+def _seed_global_generators(seed: int) -> None:
+    """Torch takes seconds to import, so it gets its seed if and when the code imports it."""
+
+    class TorchFinder:
+        def find_spec(self, name: str, *_: Any) -> Any:
+            spec: Any = PathFinder.find_spec(name) if name == "torch" else None
+            if spec:
+                run = spec.loader.exec_module
+                spec.loader.exec_module = lambda torch: (run(torch), torch.manual_seed(seed))
+            return spec
+
+    random.seed(seed)
+    np.random.seed(seed)
+    sys.meta_path.insert(0, TorchFinder())
