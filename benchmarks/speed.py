@@ -18,7 +18,7 @@ import throughput
 from timing import Trial, in_checkout, medians
 
 from drunkard_env.checks import thread_count
-from drunkard_training.storage import versions
+from drunkard_training.versions import versions
 
 ENVS = 4096
 HELP = "from drunkard_training.cli.app import main; main(['--help'])"

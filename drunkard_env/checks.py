@@ -75,11 +75,7 @@ def _is_text(letter: str) -> bool:
 
 def did_you_mean(name: object, valid: Iterable[str]) -> str:
     """A sentence with a space before it, or nothing if no valid name is spelled much like it."""
-    nearest = close_spelling(name, valid)
-    return f" Did you mean {nearest!r}?" if nearest else ""
-
-
-def close_spelling(name: object, valid: Iterable[str]) -> str | None:
     typed, words = str(name).lower(), list(valid)
     swapped = [word for word in words if sorted(word) == sorted(typed)]
-    return next(iter(swapped + difflib.get_close_matches(typed, words, n=1, cutoff=0.8)), None)
+    close = swapped + difflib.get_close_matches(typed, words, n=1, cutoff=0.8)
+    return f" Did you mean {close[0]!r}?" if close else ""

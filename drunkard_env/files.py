@@ -1,20 +1,10 @@
 """Reading and writing users' files without losing or misreading anything."""
 
-import codecs
 import json
 import os
 import secrets
 from pathlib import Path
 from typing import Any
-
-UNFINISHED_FILES = f".*.{'[0-9a-f]' * 8}.part"
-"""A pattern for what `write_atomically` leaves behind if its process is killed."""
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -28,9 +18,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def read_text(path: Path, limit: int) -> str:
     """UTF-8, or what a byte order mark says."""
     content = read_bytes(path, limit)
-    marked = (name for mark, name in _BYTE_ORDER_MARKS if content.startswith(mark))
     try:
-        return content.decode(next(marked, "utf-8-sig"))
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ValueError(f"{path}, line {line}: this is not UTF-8 text; save it as UTF-8") from None

@@ -15,7 +15,7 @@ from drunkard_env.core import Batch, Rows, State
 from drunkard_env.core.replay import start_of
 from drunkard_env.layout import VIEWS, View
 from drunkard_env.rules import Decision, Rules, check_rules
-from drunkard_env.saved import SavedGame, game_file, game_text, read_saved_game
+from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game
 from drunkard_env.seating import Advisers
 
 
@@ -136,7 +136,7 @@ class Game:
 
         It replaces a saved game or an empty file, and refuses any other.
         """
-        game_file(Path(path), overwrite=True).write(game_text(saved_form(self)))
+        write_saved_game(Path(path), saved_form(self))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

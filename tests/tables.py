@@ -43,20 +43,32 @@ def observation(view="memory", skipped=0):
         yield index, f"`{name}`", " × ".join(map(str, part.shape)), part.meaning
 
 
+def takers(option):
+    return [algorithm for algorithm, names in SB3_OPTIONS.items() if option in names]
+
+
 def options(model):
     yield "option", "default", "meaning"
     for name, field in model.model_fields.items():
+        if name == "format_version" or 0 < len(takers(name)) < len(SB3_OPTIONS):
+            continue
         default = field.default.changes() if isinstance(field.default, Rules) else field.default
         if name == "agents":
-            default = [entry.shown_name for entry in default]
-        shown = (
-            ""
-            if field.is_required()
-            else yaml.safe_dump([default], default_flow_style=True, width=999).strip()[1:-1]
-        )
-        users = [algorithm for algorithm, names in SB3_OPTIONS.items() if name in names]
-        only = f" ({', '.join(users)})" if 0 < len(users) < len(SB3_OPTIONS) else ""
-        yield f"`{name}`", shown and f"`{shown}`", field.description + only
+            shown = "the bundled ones"
+        elif field.is_required():
+            shown = ""
+        else:
+            shown = f"`{yaml.safe_dump([default], default_flow_style=True).strip()[1:-1]}`"
+        yield f"`{name}`", shown, field.description
+
+
+def algorithms():
+    yield "algorithms", "options, with their defaults"
+    rows = {}
+    for name, field in TrainingConfig.model_fields.items():
+        if 0 < len(takers(name)) < len(SB3_OPTIONS):
+            rows.setdefault(", ".join(takers(name)), []).append(f"`{name}={field.default}`")
+    yield from ((names, ", ".join(defaults)) for names, defaults in rows.items())
 
 
 TABLES = {
@@ -64,6 +76,7 @@ TABLES = {
     "observation": observation,
     "events": lambda: observation("events", len(observation_layout(Rules(), "table"))),
     "training": lambda: options(TrainingConfig),
+    "algorithms": algorithms,
     "benchmark": lambda: options(BenchmarkConfig),
     "entry": lambda: options(AgentOptions),
 }

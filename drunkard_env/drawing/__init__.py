@@ -1,11 +1,12 @@
 """Drawing a table as text or as a picture. It only reads the game."""
 
+import sys
 from typing import Any
 
 from drunkard_env.checks import one_of
 from drunkard_env.core import State
 from drunkard_env.drawing.scene import scene_of
-from drunkard_env.drawing.text import draw_text, print_text
+from drunkard_env.drawing.text import draw_text
 from drunkard_env.rules import Rules
 
 RENDER_MODES = ["ansi", "human", "rgb_array"]
@@ -27,6 +28,7 @@ def render(mode: str | None, rules: Rules, state: State, viewer: int | None) -> 
 
         return draw_frame(scene)
     if mode == "human":
-        print_text(draw_text(scene))
+        encoding = sys.stdout.encoding or "utf-8"  # A pipe on Windows has no suits.
+        print(draw_text(scene).encode(encoding, "replace").decode(encoding), end="\n\n")
         return None
     return draw_text(scene)

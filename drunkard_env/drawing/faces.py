@@ -1,9 +1,9 @@
 """Pictures of single cards."""
 
 import functools
-import importlib.util
 from pathlib import Path
 
+import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 
 from drunkard_env.cards import SUITS
@@ -34,11 +34,8 @@ _PIPS: dict[str, list[tuple[float, float]]] = {
 @functools.cache
 def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
     """Matplotlib ships a font that has the suits, so every machine draws the same picture."""
-    package = importlib.util.find_spec("matplotlib")
-    if package is None or package.origin is None:
-        raise ImportError("drawing cards needs Matplotlib's fonts: pip install matplotlib")
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    return ImageFont.truetype(Path(package.origin).parent / "mpl-data/fonts/ttf" / name, size)
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf", name), size)
 
 
 @functools.cache

@@ -3,21 +3,21 @@
 import dataclasses
 import io
 import textwrap
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageDraw
 
 from drunkard_env.cards import rank_and_suit, rank_name
 from drunkard_env.drawing import faces
 from drunkard_env.drawing.faces import card_back, card_face, font
-from drunkard_env.drawing.scene import Scene
+from drunkard_env.drawing.scene import Scene, counted
 from drunkard_env.rules import Rules
 
 _WIDTH, _MARGIN = 576, 16
 _HEADER, _ROW, _FOOTER = 40, 104, 136
+_OPEN_SIZE, _OPEN_ROW = (592, 512), 120
 _DECK_AT, _POT_AT = 116, 216
 _FELT, _SHADE, _CHALK, _PALE = "#1d6b47", "#154f35", "white", "#bfe3d0"
 _CAPTION_LETTERS = 66
@@ -34,7 +34,7 @@ def draw_picture(scene: Scene) -> Image.Image:
     pen.text((_POT_AT, 20), f"Pot: {sum(map(len, scene.laid))}", _PALE, font(14), anchor="lm")
     for seat, name in enumerate(scene.names):
         top, size = _HEADER + _ROW * seat, scene.deck_sizes[seat]
-        status = f"{size} card{'s' * (size != 1)}" if scene.playing[seat] else "out"
+        status = counted(size, "card") if scene.playing[seat] else "out"
         pen.text((_MARGIN, top + 34), name, _CHALK, font(16, bold=True), anchor="lm")
         pen.text((_MARGIN, top + 56), status, _PALE, font(14), anchor="lm")
         place = (_DECK_AT, top, _DECK_AT + faces.WIDTH - 1, top + faces.HEIGHT - 1)
@@ -50,6 +50,16 @@ def draw_picture(scene: Scene) -> Image.Image:
 
 def draw_frame(scene: Scene) -> NDArray[np.uint8]:
     return np.array(draw_picture(scene))
+
+
+def draw_open_cards(rows: Mapping[str, Sequence[int] | None], rules: Rules) -> NDArray[np.uint8]:
+    """For the tabular game: up to four labelled rows of up to eight ranks, always of one size."""
+    table = Image.new("RGB", _OPEN_SIZE, _FELT)
+    for row, (label, ranks) in enumerate(rows.items()):
+        top = _MARGIN + row * _OPEN_ROW
+        ImageDraw.Draw(table).text((_MARGIN, top), label, _CHALK, font(16, bold=True))
+        _fan(table, [4 * rank for rank in ranks or ()], _MARGIN, top + 24, rules)
+    return np.array(table)
 
 
 def gif_bytes(scenes: Sequence[Scene], milliseconds: Sequence[int]) -> bytes:
@@ -69,22 +79,11 @@ def gif_bytes(scenes: Sequence[Scene], milliseconds: Sequence[int]) -> bytes:
     return content.getvalue()
 
 
-def is_our_gif(path: Path) -> bool:
-    """Told by its size and its green felt, since released ones carry no mark."""
-    sizes = [(_WIDTH, _HEADER + _ROW * players + _FOOTER) for players in (2, 3, 4)]
-    try:
-        with Image.open(path, formats=["GIF"]) as gif:
-            top_edge = np.array(gif.convert("RGB"), int)[0] if gif.size in sizes else None
-    except (OSError, Image.DecompressionBombError):
-        return False
-    return top_edge is not None and bool(abs(top_edge - ImageColor.getrgb(_FELT)).max() < 8)
-
-
 def _fan(
     table: Image.Image, cards: Sequence[int | None], left: int, top: int, rules: Rules
 ) -> None:
     """Cards side by side, overlapping when there are too many."""
-    room = _WIDTH - _MARGIN - faces.WIDTH - left
+    room = table.width - _MARGIN - faces.WIDTH - left
     step = min(faces.WIDTH + 6, room / max(len(cards) - 1, 1))
     for place, card in enumerate(cards):
         face = card_back() if card is None else _face_of(card, rules)

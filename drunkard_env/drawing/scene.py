@@ -35,8 +35,12 @@ def says(name: str, verb: str) -> str:
     return f"{name} {verb}" if name == "You" else f"{name} {verb}{'es' if verb == 'go' else 's'}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
 def ending(names: Sequence[str], losers: Sequence[int], tricks: int) -> str:
-    after = f"after {tricks} trick{'s' * (tricks != 1)}"
+    after = f"after {counted(tricks, 'trick')}"
     if not losers:
         return f"Unfinished {after}"
     if len(losers) == 1:

@@ -1,30 +1,12 @@
 """A scene as text."""
 
-import codecs
-import sys
 from collections.abc import Sequence
-from typing import Any
 
 from drunkard_env.cards import card_name
 from drunkard_env.drawing.scene import Scene
 from drunkard_env.rules import Rules
 
 _CARDS_PER_LINE = 12
-_STAND_INS = dict(zip("♠♥♦♣┌┐└┘─│░–−×±…", [*"SHDC++++-|#--x", "+/-", "..."], strict=True))
-
-
-def stand_in(error: Any) -> tuple[str, int]:
-    """An error handler for `codecs`: not every terminal has the suits."""
-    return _STAND_INS.get(error.object[error.start], "?"), error.start + 1
-
-
-codecs.register_error("drunkard_stand_in", stand_in)
-
-
-def print_text(text: str) -> None:
-    """With a stand-in for each character that the output's encoding lacks."""
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    print(text.encode(encoding, "drunkard_stand_in").decode(encoding), end="\n\n")
 
 
 def draw_text(scene: Scene) -> str:

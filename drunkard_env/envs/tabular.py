@@ -98,7 +98,7 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
     def render(self) -> Any:
         if self.render_mode == "rgb_array":
             # Pillow is imported only by those who draw pictures.
-            from drunkard_env.drawing.open_cards import draw_open_cards
+            from drunkard_env.drawing.picture import draw_open_cards
 
             return draw_open_cards(self._rows_of(self._state()), self.rules)
         if self.render_mode == "human":

@@ -84,12 +84,12 @@ def test_the_other_envs_draw_too():
         aec_env,
     ],
 )
-def test_human_mode_has_stand_ins_where_the_output_lacks_the_suits(make, encoding):
+def test_human_mode_shows_the_ranks_where_the_output_lacks_the_suits(make, encoding):
     output = io.TextIOWrapper(io.BytesIO(), encoding)
     with contextlib.redirect_stdout(output):
         make(render_mode="human").reset(options={"hands": [["K♠", "6♥"], ["7♦", "8♣"]]})
     output.seek(0)
-    assert ("│ K♠││ 7♦│" if encoding == "utf-8" else "| KS|| 7D|") in output.read()
+    assert ("│ K♠││ 7♦│" if encoding == "utf-8" else "? K??? 7??") in output.read()
 
 
 def test_the_tabular_env_has_a_picture_of_one_size_for_each_state():

@@ -9,6 +9,14 @@ def in_a_new_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def no_curve_picture(monkeypatch):
+    """Drawing it takes longer than a tiny run trains."""
+    from matplotlib.figure import Figure
+
+    monkeypatch.setattr("drunkard_training.plotting.curve_figure", lambda *_: Figure((0.1, 0.1)))
+
+
+@pytest.fixture
 def drunkard(capsys, in_a_new_folder):
     """Run the command in a fresh folder. Returns what it printed, or with `fails` its error."""
 

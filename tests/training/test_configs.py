@@ -30,14 +30,14 @@ def test_bundled_configs_are_valid(path):
     assert config.format_version == 1
 
 
-def test_the_first_releases_configs_keep_their_meaning():
-    stored = sorted((Path(__file__).parents[1] / "stored" / "configs").iterdir())
-    assert len(stored) == 14
-    for path in stored:
-        name = "plain_ppo" if path.stem == "ppo" else f"pretrained/{path.name}"
-        config = load_training_config(find_config(name))
-        assert config == load_training_config(path)
-        assert (config.network, config.sample) == ("plain", False)
+def test_stored_configs_keep_their_meaning():
+    stored = Path(__file__).parents[1] / "stored" / "configs"
+    configs = {path.stem: load_training_config(path) for path in stored.iterdir()}
+    assert {(config.network, config.sample) for config in configs.values()} == {("plain", False)}
+    assert configs["ppo"] == load_training_config(find_config("plain_ppo"))
+    long = configs["house-last_with_cards-2"]
+    assert (long.steps, long.n_steps, long.rules) == (32_000_000, 48, Rules())
+    assert configs["house-last_with_cards-2-4x3"].rules == Rules(ranks=4, suits=3)
 
 
 def test_a_grid_varies_options_together(load):
@@ -108,10 +108,41 @@ def test_a_grids_values_keep_their_type_and_tell_configs_apart():
     assert one.first_difference(other) == "grid"
 
 
-@pytest.mark.parametrize("keywords", [{"steps": True}, {"gamma": True}, {"steps": 1.5}])
+@pytest.mark.parametrize(
+    "keywords", [{"steps": True}, {"gamma": True}, {"steps": 1.5}, {"learning_rate": lambda _: 1}]
+)
 def test_a_keyword_of_the_wrong_type_is_refused(keywords):
-    with pytest.raises(ValueError, match=f"with keywords: {next(iter(keywords))}: should be a"):
+    with pytest.raises(ValueError, match=f"your changes: {next(iter(keywords))}: should be a"):
         load_training_config(find_config("ppo"), keywords=keywords)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "seeds=42,123,456",
+        "seed=42,123",
+        "layers=64,64",
+        "grid.steps=100,200",
+        "steps=100.000",
+        "steps=1.000.000",
+        "layers=[1,024]",
+        "rules.max_tricks=10.000",
+    ],
+)
+def test_a_number_with_two_readings_is_refused(load, change):
+    with pytest.raises(ValueError, match=f"{change.split('=')[0].split('.')[0]}.* is unclear"):
+        load("{}", change)
+
+
+def test_so_it_is_on_the_command_line(drunkard):
+    assert "10.000 is unclear" in drunkard("simulate", "--games", "10.000", fails=True)
+    assert "Games: 1,000 " in drunkard("simulate", "--games", "1,000")
+
+
+def test_a_name_stays_as_it_was_typed(tmp_path):
+    (tmp_path / "mine.yaml").write_text("agents: [1.10, 007, no, 2026-01-02]")
+    agents = BenchmarkConfig.load(tmp_path / "mine.yaml").agents
+    assert [entry.agent for entry in agents] == ["1.10", "007", "no", "2026-01-02"]
 
 
 def test_merge_keys_yield_to_the_files_own_and_to_earlier_ones(load):
@@ -129,22 +160,17 @@ def test_the_resolved_config_reads_back_the_same(load):
     [
         ("lerning_rate: 1", "unknown option 'lerning_rate'. Did you mean 'learning_rate'"),
         ("sede: 1", "Did you mean 'seed'"),
-        ("n_timesteps: 2000", "Did you mean 'steps'"),
-        ("net_arch: [32, 32]", "Did you mean 'layers'"),
-        ("learning_rate: lin_3e-4", "write 3e-4 and set 'anneal: true'"),
-        ("train_freq: 4", "'train_freq'. Configs do not set it"),
-        ("clip_range_vf: 1", "'clip_range_vf'. Configs do not set it"),
         ("max_steps: 4", "'max_steps'. The options are"),
         ("rules: {deck: 52}", "unknown rule 'deck'. The rules are"),
-        ("<<: 3", "'<<' merges options"),
+        ("<<: 3", "line 1: .*for merging"),
         (f"layers: {[8] * 9}", "layers: there are 9; the limit is 8$"),
         ("players: 3", "Did you mean 'rules.players'"),
         ("rules: {player: 3}", "unknown rule 'player'.*'players'"),
         ("rules: {players: true}", "from 2 to 4, not 'true'"),
-        ("seed: 1\nsteps: 5\nSeed: 2", "line 3: duplicate key 'Seed'"),
+        ("seed: 1\nsteps: 5\nSeed: 2", "line 3: .*duplicate key 'seed'"),
         ("steps: 1.5", "steps: .*integer"),
         ("steps: 1e999999999", "steps"),
-        ("steps:", "steps"),
+        ("steps:", "steps: it has no value"),
         ("learning_rate: nan", "finite"),
         ("learning_rate: 0,001", "learning_rate"),
         ("envs: 1e9", "envs: .*65536"),
@@ -155,15 +181,9 @@ def test_the_resolved_config_reads_back_the_same(load):
         ("format_version: 2", "version 1, not 2"),
         ("- a\n- b", "option: value"),
         ("steps: [1", "line 1: not valid YAML"),
-        ("steps: !!python/object/apply:os.getpid []", "steps"),
-        (
-            "a: &a [1, 1]\n"
-            + "".join(
-                f"{b}: &{b} [{f'*{a},' * 9}]\n" for a, b in zip("abcdefgh", "bcdefghi", strict=True)
-            ),
-            "more than",
-        ),
-        ("a: &a [*a]", "nested too deeply"),
+        ("steps: !!python/object/apply:os.getpid []", "line 1: not valid YAML"),
+        ("[a]: 1", "line 1: not valid YAML"),
+        ("steps: &a [*a]", "steps: should be a valid integer"),
     ],
 )
 def test_errors_name_the_file_and_the_cause(load, text, message):

@@ -10,7 +10,6 @@ from PIL import Image
 from drunkard_env import Game
 from drunkard_training import review
 from drunkard_training.play.hint import hint
-from drunkard_training.play.saving import command_line
 from tests.games import KING, TEN, rules_of
 from tests.training.runs import read
 
@@ -126,15 +125,6 @@ def test_the_printed_command_resumes_the_game(play, drunkard):
     assert "leave out" in drunkard("play", "--resume", "my game.json", "--seed", 1, fails=True)
 
 
-def test_the_printed_command_has_the_quotes_of_its_system(monkeypatch):
-    words = ["--resume", "my game.json", r"C:\games\a.json", "a&b.json"]
-    with monkeypatch.context() as patch:
-        patch.setattr("sys.platform", "win32")
-        assert command_line(words) == r'--resume "my game.json" C:\games\a.json "a&b.json"'
-        patch.setattr("sys.platform", "linux")
-        assert shlex.split(command_line(words)) == words
-
-
 def test_the_game_ends_with_the_three_costliest_picks_at_the_prices_of_the_hints(play):
     printed = play(["hint", *"AKQJT9876" * 12, "finish"], "--save", "game.json")
     found = review(Game.load("game.json"))
@@ -192,22 +182,16 @@ def test_a_released_game_resumes(play):
     assert read("new.json")["picks"][:5] == read("old.json")["picks"]
 
 
-def test_only_a_saved_game_or_its_gif_is_overwritten(play, drunkard):
-    Path("notes.json").write_text('{"format_version": 1}')
-    Image.new("RGB", (576, 384)).save("cat.gif")
-    theirs = {path: path.read_bytes() for path in Path().iterdir()}
-    for _ in range(2):
-        play([], "--save", "game.json", "--overwrite")
-        drunkard("replay", "game.json", "--gif", "game.gif", "--overwrite")
-    for command, paths in (
-        (["play", "--save"], [*theirs, "game.gif"]),
-        (["replay", "game.json", "--gif"], [*theirs, "game.json"]),
-    ):
-        for path in paths:
-            assert "not replaced" in drunkard(*command, path, "--overwrite", fails=True)
+def test_what_is_overwritten_is_kept(play, drunkard):
+    for name in ("game.json", "game.gif"):
+        Path(name).write_text("mine")
     with pytest.raises(ValueError, match="is no saved game"):
-        Game().save("notes.json")
-    assert theirs == {path: path.read_bytes() for path in theirs}
+        Game().save("game.json")
+    play(["7"], "--save", "game.json", "--overwrite")
+    play(["7"], "--resume", "game.json")
+    assert "--overwrite" in drunkard("replay", "game.json", "--gif", "game.gif", fails=True)
+    drunkard("replay", "game.json", "--gif", "game.gif", "--overwrite")
+    assert [path.read_text() for path in Path().glob("replaced/*/*")] == ["mine", "mine"]
     Path("empty").touch()
     Game().save("empty")
 
@@ -218,14 +202,13 @@ def test_a_file_that_appears_during_the_game_is_kept_and_so_is_the_game(drunkard
         return "quit"
 
     monkeypatch.setattr("builtins.input", typing)
-    assert "saved in game-2.json" in drunkard("play", "--seed", 0, "--save", "game.json")
-    assert [read(name)["seed"] for name in ("game.json", "game-2.json")] == [1, 0]
+    drunkard("play", "--seed", 0, "--save", "game.json")
+    assert [read(path)["seed"] for path in ("game.json", *Path().glob("replaced/*/*"))] == [0, 1]
 
 
-def test_a_terminal_without_the_suits_gets_letters(play, monkeypatch):
+def test_a_terminal_without_the_suits_still_shows_the_ranks(play, monkeypatch):
     screen = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\n", write_through=True)
     monkeypatch.setattr("sys.stdout", screen)
     play(["help"])
     shown = screen.buffer.getvalue().decode("cp1252")
-    assert "?" not in shown
-    assert re.search(r"\+---\+\n\|[ 1]\w[SHDC]\|", shown)
+    assert re.search(r"\?[ 1]\w\?\?", shown)

@@ -1,4 +1,3 @@
-import base64
 import csv
 import html
 import json
@@ -119,16 +118,14 @@ def test_an_inconclusive_row_says_why(row, reason):
     assert reason in verdict_of(row | {"verdict": "inconclusive", "smallest_edge": 0.04})
 
 
-def test_results_of_format_1_are_drawn_and_never_overwritten(drunkard):
+def test_results_of_format_1_are_drawn(drunkard):
     shutil.copy(STORED, ".")
     assert drunkard("benchmark", "--redraw", "results.json").startswith("Yes")
     with Path("results.csv").open(encoding="utf-8") as table:
         better = [row for row in csv.DictReader(table) if row["verdict"] == "better"]
     assert max(float(row["difference"]) for row in better) < 0
-    assert "in the way" in drunkard("benchmark", "--out", ".", *SMALL, fails=True)
     Path("results.json").write_text('{"format_version": 1}')
     assert "not the results of a benchmark" in drunkard("benchmark", "--redraw", ".", fails=True)
-    assert "other results" in drunkard("benchmark", "--redraw", STORED, "--out", ".", fails=True)
 
 
 @pytest.mark.parametrize("name", ["report.html", "report.md", "results.csv", "pictures/deal.png"])
@@ -140,17 +137,15 @@ def test_other_peoples_files_are_not_replaced(drunkard, name, flags):
     assert Path("out", name).read_text() == "mine"
 
 
-def test_a_folder_of_the_first_release_is_used_again(drunkard, no_drawing):
-    for folder in ("cells", "pictures"):
-        Path(folder).mkdir()
+def test_a_new_report_keeps_the_one_that_it_replaces(drunkard, no_drawing):
+    Path("pictures").mkdir()
     shutil.copy(STORED, ".")
-    Path("pictures/deal.png").write_bytes(b"an old picture")
-    Path("pictures/mine.png").write_bytes(b"mine")
-    Path("report.html").write_bytes(
-        b"<title>Drunkard: does any strategy beat random play?</title>"
-        + base64.b64encode(b"an old picture")
-    )
+    for name in ("pictures/deal.png", "pictures/mine.png", "report.md"):
+        Path(name).write_text("mine")
     drunkard("benchmark", "--out", ".", *SMALL)
+    (kept,) = Path("replaced").iterdir()
+    assert (kept / "results.json").read_bytes() == STORED.read_bytes()
+    assert (kept / "report.md").read_text() == (kept / "pictures/deal.png").read_text() == "mine"
     assert read("results.json")["config"]["games"] == 20
     pictures = {path.stem for path in Path("pictures").iterdir()}
     assert pictures == {"intervals", "round_robin", "mine"}

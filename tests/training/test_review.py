@@ -1,4 +1,3 @@
-import json
 import re
 from pathlib import Path
 
@@ -119,16 +118,11 @@ def test_a_page_is_self_contained_and_keeps_text_as_text():
     assert "No clear mistake" in review(Game(seed=0)).to_html()
 
 
-def test_the_command_replaces_only_its_own_pages(drunkard):
+def test_the_command_replaces_a_page_only_on_request(drunkard):
     last_tie(SEVEN).save("game.json")
-    Path("mine.html").write_text("<!doctype html><p>Mine", encoding="utf-8")
     assert "K was better" in drunkard("review", "game.json", "--html", "review.html")
     assert Path("review.html").read_text(encoding="utf-8").count("<circle") == 1
     assert "exists already" in drunkard("review", "game.json", "--html", "review.html", fails=True)
-    for theirs in ("mine.html", "game.json"):
-        refusal = drunkard("review", "game.json", "--html", theirs, "--overwrite", fails=True)
-        assert "not replaced" in refusal
-    assert json.loads(Path("game.json").read_text(encoding="utf-8"))["picks"] == [0]
     flags = "--rule", "variant=tie", "--games", 20, "--html", "review.html", "--overwrite"
     assert "in ties" in drunkard("review", "high", *flags)
     assert "Review of high" in Path("review.html").read_text(encoding="utf-8")

@@ -1,17 +1,19 @@
 import io
 import json
+import re
 import shutil
 import zipfile
 from pathlib import Path
 
+import filelock
 import pytest
 
 from drunkard_agents.trained.files import parse_policy
 from drunkard_training import train
-from drunkard_training.config.wording import shell_word
 from drunkard_training.learning.checkpoints import last_checkpoint
-from drunkard_training.storage import GuardedFolder
 from tests.training.runs import ROOT, read, tiny
+
+pytestmark = pytest.mark.usefixtures("no_curve_picture")
 
 STORED = ROOT / "tests" / "stored"
 FOREIGN = ["notes.txt", "checkpoints/other_model.pt", "jobs/slurm.sh", "tensorboard/PPO_1/events"]
@@ -35,58 +37,45 @@ def are_intact(folder, names):
     return all(Path(folder, name).read_text() == "mine" for name in names)
 
 
-def test_a_run_is_replaced_only_on_request(drunkard):
+def contents(folder):
+    files = (path for path in Path(folder).rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def test_a_run_is_replaced_only_on_request_and_then_kept_whole(drunkard, caplog):
     def refusal(*flags):
         return drunkard("train", "--out", "run", *flags, fails=True)
 
     drunkard("train", "--out", "run", *tiny())
-    assert "--overwrite" in refusal(*tiny(seed=1))
+    assert "--overwrite (in Python, resume=True or overwrite=True)" in refusal(*tiny(seed=1))
     assert "another seed: 0, not 1" in refusal("--resume", *tiny(seed=1))
     assert "typo" in refusal("--overwrite", *tiny(opponent="typo"))
-    with GuardedFolder(Path("run")).claim():
+    assert "rule each other out" in refusal("--resume", "--overwrite")
+    with filelock.FileLock("run/.lock"):
         assert "in use" in refusal("--overwrite", *tiny())
     config = Path("run/config.yaml")
-    config.write_text(config.read_text().replace("steps: 2048", "steps: 4096"))
-    assert "another steps: 2048, not 4096" in refusal("--resume")
-    assert "config.yaml is in the way" in refusal("--overwrite", *tiny(seed=1))
-    assert read("run/result.json")["seed"] == 0
+    config.write_text(config.read_text().replace("seed: 0", "seed: 2"))
+    assert "another seed: 0, not 2" in refusal("--resume")
     assert "no run to resume" in drunkard("train", "--out", "nowhere", "--resume", fails=True)
 
-
-def test_a_python_caller_is_told_keywords_and_never_flags(drunkard):
-    def refusal(*overrides, **options):
-        with pytest.raises(ValueError, match=r"^(?!.*--)") as refused:
-            train("ppo", *tiny()[1::2], *overrides, **{"out": "run"} | options)
-        return str(refused.value)
-
-    drunkard("train", "--out", "run", *tiny())
-    assert "with resume=True, replace it with overwrite=True" in refusal()
-    assert "Give resume=True" in refusal(resume=True, seed=1)
-    assert "resume=True and overwrite=True" in refusal(resume=True, overwrite=True)
-    assert "with overrides: unknown option" in refusal("sede=1")
-    assert "the override seed" in refusal("seed=[")
-    plant("mine", ["model.zip"])
-    assert "in the way" in refusal(out="mine")
+    before = contents("run")
+    Path("run/.drunkard-files.json").write_text("damaged")
+    drunkard("train", "--out", "run", "--overwrite", *tiny(seed=1))
+    (kept,) = Path("run/replaced").iterdir()
+    assert contents(kept) == before
+    assert str(kept) in caplog.text
+    assert read("run/result.json")["seed"] == 1
 
 
-def test_a_stopped_run_says_how_to_go_on(drunkard, monkeypatch):
+def test_a_stopped_run_says_how_to_go_on(drunkard, monkeypatch, caplog):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("drunkard_training.learning.run.last_checkpoint", interrupt)
-    with pytest.raises(KeyboardInterrupt) as stopped:
+    with pytest.raises(KeyboardInterrupt):
         train(out="my run")
-    assert stopped.value.__notes__[0].endswith("resume=True, out='my run'")
-    printed = drunkard("train", "--out", "my run", "--resume", fails=True)
-    assert f"--resume --out {shell_word('my run')}" in printed
-
-
-@pytest.mark.parametrize(
-    ("word", "for_cmd", "for_sh"),
-    [("my run", '"my run"', "'my run'"), ("a&b", '"a&b"', "'a&b'"), (r"a\b", r"a\b", r"'a\b'")],
-)
-def test_words_are_quoted_for_the_users_shell(word, for_cmd, for_sh):
-    assert (shell_word(word, windows=True), shell_word(word, windows=False)) == (for_cmd, for_sh)
+    assert "resume=True and out='my run'" in caplog.text
+    assert re.search("--resume --out ['\"]my run['\"]", caplog.text)
 
 
 def test_a_users_own_folder_keeps_its_files(drunkard):
@@ -96,7 +85,6 @@ def test_a_users_own_folder_keeps_its_files(drunkard):
     flags = ("train", "--config", "config.yaml", "--out", ".")
     drunkard(*flags)
     drunkard(*flags, "--overwrite")
-    assert "in the way" in drunkard(*flags, "--overwrite", "--set", "seed=1", fails=True)
     assert are_intact(".", FOREIGN)
     assert Path("config.yaml").read_text() == text
 
@@ -106,14 +94,13 @@ def test_a_users_own_folder_keeps_its_files(drunkard):
 )
 def test_a_file_in_the_way_stops_a_run_before_it_starts(drunkard, name):
     plant("out", [name])
-    assert "in the way" in drunkard("train", "--out", "out", "--overwrite", *tiny(), fails=True)
+    assert "in the way" in drunkard("train", "--out", "out", *tiny(), fails=True)
     assert are_intact("out", [name])
 
 
 @pytest.mark.parametrize("kind", ["run", "sweep"])
-def test_released_folders_resume_and_can_be_replaced(drunkard, kind):
+def test_stored_folders_resume_and_can_be_replaced(drunkard, kind):
     shutil.copytree(STORED / kind, "resumed")
-    shutil.copytree(STORED / kind, "replaced")
     drunkard("train", "--out", "resumed", "--resume", "--workers", 1)
     # The last digit of an interval depends on the platform's maths library.
     resumed, stored = (
@@ -124,19 +111,24 @@ def test_released_folders_resume_and_can_be_replaced(drunkard, kind):
     )
     assert resumed.items() >= stored.items()
 
-    foreign = FOREIGN + (["jobs/setting-1-seed-0/notes.txt"] if kind == "sweep" else [])
-    for folder in ("resumed", "replaced"):
-        plant(folder, foreign)
-        drunkard("train", "--out", folder, "--overwrite", *tiny(seed=1, steps=512))
-        assert read(f"{folder}/result.json")["seed"] == 1
-        assert are_intact(folder, foreign)
-        assert {path.name for path in Path(folder).rglob("*.np*")} == {
-            "policy.npz",
-            "000000000512.npz",
-        }
+    shutil.copytree(STORED / kind, "old")
+    plant("old", FOREIGN)
+    drunkard("train", "--out", "old", "--overwrite", *tiny(seed=1, steps=512))
+    assert read("old/result.json")["seed"] == 1
+    assert are_intact("old", FOREIGN)
+    (kept,) = Path("old/replaced").iterdir()
+    assert contents(kept) == contents(STORED / kind)
 
 
-def test_a_released_run_opens_and_goes_on_from_its_checkpoint(drunkard):
+def test_a_summary_that_someone_has_edited_is_kept(drunkard):
+    shutil.copytree(STORED / "sweep", "sweep")
+    plant("sweep", ["summary.csv"])
+    drunkard("train", "--out", "sweep", "--resume", "--workers", 1)
+    assert "loser_rate" in Path("sweep/summary.csv").read_text()
+    assert are_intact(*Path("sweep/replaced").iterdir(), ["summary.csv"])
+
+
+def test_a_stored_run_opens_and_goes_on_from_its_checkpoint(drunkard):
     shutil.copytree(STORED / "run", "run")
     stored = read("run/result.json")
     assert f"{stored['loser_rate']:.2%}" in drunkard("evaluate", "run", "--games", stored["games"])
@@ -145,14 +137,22 @@ def test_a_released_run_opens_and_goes_on_from_its_checkpoint(drunkard):
     assert read("run/result.json")["steps"] == stored["steps"]
 
 
-@pytest.mark.parametrize("seeds", ["null", "[0]"])
-def test_resuming_notices_an_opponent_whose_data_changed(drunkard, seeds):
+def test_resuming_notices_an_opponent_whose_data_changed(drunkard):
     Path("reads_a_file.py").write_text(READS_A_FILE)
     Path("rank.txt").write_text("0")
-    drunkard("train", "--out", "run", *tiny(opponent="reads_a_file:Mine", seeds=seeds))
+    drunkard("train", "--out", "run", *tiny(opponent="reads_a_file:Mine", seeds="[0]"))
     drunkard("train", "--out", "run", "--resume")
     Path("rank.txt").write_text("8")
     assert "has changed" in drunkard("train", "--out", "run", "--resume", fails=True)
+
+
+def test_an_opponent_that_is_an_object_plays_no_sample_games(tmp_path):
+    def opponent(observation):
+        assert (tmp_path / "run.json").exists()
+        return 0
+
+    train("quick", *tiny(steps=64, evaluation_games=2)[1::2], out=tmp_path, opponent=opponent)
+    assert read(tmp_path / "run.json")["opponents"] == {}
 
 
 def test_a_locked_curve_does_not_end_the_run(drunkard, monkeypatch, caplog):

@@ -12,13 +12,15 @@ from drunkard_training.jobs import Job, run_jobs, worker_count
 from tests.training.runs import read, settings, tiny
 from tests.training.test_marking import CRASH, ENDLESS, LAZY, WEIGHTS, hand_in, stop_at_the_endless
 
+pytestmark = pytest.mark.usefixtures("no_curve_picture")
+
 FLAKY = """
 import os
 class Flaky:
     view = "table"
     def bind(self, rules):
         def policy(decisions):
-            if not os.path.exists({flag!r}):
+            if len(decisions.offers) > 24 and not os.path.exists({flag!r}):
                 raise RuntimeError("not today")
             return decisions.offers.argmax(axis=1)
         return policy

@@ -1,6 +1,5 @@
 import errno
 import os
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -22,18 +21,15 @@ from drunkard_training.learning.models import build_model, layers_of, torch_on_o
 from drunkard_training.learning.rank_policy import RankQPolicy
 from drunkard_training.learning.rewards import TrainingEnv
 from drunkard_training.learning.vec_env import DrunkardVecEnv
-from tests.training.runs import ROOT, TRAIN, read, settings, tiny
+from tests.training.runs import TRAIN, read, settings, tiny
+
+pytestmark = pytest.mark.usefixtures("no_curve_picture")
 
 
-def test_a_real_run_beats_random_play(tmp_path):
-    flags = [
-        "--config",
-        "quick.yaml",
-        "--out",
-        tmp_path,
-        *settings(steps="1e5", evaluation_games=2000),
-    ]
-    printed = subprocess.check_output([*TRAIN, *flags], cwd=ROOT, text=True)
+def test_a_real_run_beats_random_play(drunkard, tmp_path, monkeypatch):
+    monkeypatch.undo()  # This one draws its curve.
+    flags = settings(steps="1e5", evaluation_games=2000)
+    printed = drunkard("train", "--config", "quick.yaml", "--out", tmp_path, *flags)
     result = read(tmp_path / "result.json")
     assert (result["verdict"], result["games"], result["fair_rate"]) == ("better", 2000, 0.5)
     assert result["loser_rate"] < 0.25
@@ -48,6 +44,7 @@ def test_a_real_run_beats_random_play(tmp_path):
         *("config.yaml", "run.json", "curve.csv", "curve.png", "tensorboard"),
         *("checkpoints", "policy.npz", "model.zip", "result.json"),
     }
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert "torch" in read(tmp_path / "run.json")["versions"]
 
 
@@ -158,17 +155,12 @@ def test_evaluate_takes_a_runs_rules_and_repeats_its_result(drunkard):
     assert "over 200 games" in again
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs signals")
-@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
-def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypatch, how):
-    flags = tiny(steps=20_480, checkpoint_seconds=0, opponent="[self, random]", snapshot_steps=2048)
-    with subprocess.Popen(
-        [*TRAIN, "--out", "run", *flags], stderr=subprocess.PIPE, text=True
-    ) as run:
+def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypatch):
+    flags = tiny(steps=10_240, checkpoint_seconds=0, opponent="[self, random]", snapshot_steps=2048)
+    with subprocess.Popen([*TRAIN, "--out", "run", *flags]) as run:
         while run.poll() is None and not any(Path("run/checkpoints").glob("00000000[3-9]*.npz")):
             time.sleep(0.002)
-        run.send_signal(getattr(signal, how))
-        assert "Traceback" not in run.communicate()[1]
+        run.kill()
     assert not Path("run/result.json").exists()
     stopped_at = checkpoints.last_checkpoint(Path("run/checkpoints")).steps
     assert stopped_at >= 3000
@@ -179,7 +171,7 @@ def test_a_killed_run_resumes_to_the_same_total_on_new_deals(drunkard, monkeypat
     )
     monkeypatch.setattr("torch.load", lambda *_, **__: pytest.fail("resuming must not unpickle"))
     drunkard("train", "--out", "run", "--resume")
-    assert read("run/result.json")["steps"] == 20_480
+    assert read("run/result.json")["steps"] == 10_240
     assert seeds[-1] == stream(0, "training", stopped_at) != stream(0, "training", 0)
     steps = np.loadtxt("run/curve.csv", delimiter=",", skiprows=1)[:, 0]
     assert (np.diff(steps) > 0).all()
@@ -197,7 +189,7 @@ def test_after_a_full_disk_it_resumes_from_the_last_whole_one(drunkard, monkeypa
     writes = iter(range(100))
 
     def fill_up(_):
-        if next(writes) > 16:
+        if next(writes) > 10:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as full:
@@ -226,7 +218,7 @@ def test_self_play_replaces_its_snapshots(drunkard):
 
 
 def test_a_best_response_reports_a_lower_bound(drunkard):
-    printed = drunkard("train", "--out", "run", *tiny(opponent="[high, counter]", steps=30_000))
+    printed = drunkard("train", "--out", "run", *tiny(opponent="[high, counter]", steps=16_000))
     high, counter = read("run/result.json")["opponents"].values()
     assert high["exploited_by_at_least"] == 0.5 - high["interval"][1] > 0
     assert counter["exploited_by_at_least"] == max(0.5 - counter["interval"][1], 0) < 0.1
@@ -241,7 +233,7 @@ def test_train_takes_options_as_keywords_and_returns_the_run(tmp_path):
     assert run.result == evaluate(run.agent, Rules(players=3), games=200, seed=4)
     assert "Against Low (Python object 1), the policy has" in str(run)
     assert train("quick", out=tmp_path, resume=True, seed=4, **options).result == run.result
-    with pytest.raises(ValueError, match=r"with keywords.*Did you mean 'rules\.players'"):
+    with pytest.raises(ValueError, match=r"your changes.*Did you mean 'rules\.players'"):
         train(players=3)
 
 

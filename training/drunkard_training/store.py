@@ -19,7 +19,7 @@ from drunkard_env.seating.code import Code, files_in
 from drunkard_env.seating.stand_in import StandIn
 from drunkard_training.jobs import Finished, Job, run_jobs
 from drunkard_training.progress import Progress
-from drunkard_training.storage import versions
+from drunkard_training.versions import versions
 
 _MOST_FILES = 20_000
 

@@ -16,8 +16,8 @@ from drunkard_training.benchmark.plan import check_more_games
 from drunkard_training.config.benchmark import BenchmarkConfig
 from drunkard_training.limits import Limits
 from drunkard_training.progress import Progress
-from drunkard_training.storage import versions
 from drunkard_training.store import Store
+from drunkard_training.versions import versions
 
 _CELL_BYTES = 64 * 2**20
 

@@ -1,17 +1,14 @@
 """The commands, and how their errors reach the user."""
 
-import codecs
 import importlib.metadata
 import io
 import sys
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from drunkard_training.cli import benchmark, measure, play, review, train
-
-_PLAIN = dict(zip("♠♥♦♣┌┐└┘─│░–−×±…", [*"SHDC++++-|#--x", "+/-", "..."], strict=True))
 
 app = typer.Typer(
     help="Drunkard, the 36-card cousin of War: does any strategy beat random play?",
@@ -55,16 +52,10 @@ def _options(
     pass
 
 
-def _stand_in(error: Any) -> tuple[str, int]:
-    """Not every terminal has the suits."""
-    return _PLAIN.get(error.object[error.start], "?"), error.start + 1
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
-    codecs.register_error("plain_cards", _stand_in)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace" if stream is sys.stdin else "plain_cards")
+            stream.reconfigure(errors="replace")  # A pipe on Windows has no suits.
     try:
         app(arguments, prog_name="drunkard")
     except Exception as error:

@@ -14,11 +14,9 @@ from drunkard_training.cli.terminal import (
     TimeoutFlag,
     WorkersFlag,
 )
-from drunkard_training.config.wording import naming_flags
 from drunkard_training.progress import progress_bar
 
 
-@naming_flags()
 def benchmark(
     config: Annotated[
         str, typer.Option(help="A YAML file, or the name of a bundled one.")
@@ -49,7 +47,9 @@ def benchmark(
     if redraw:
         results = redraw / RESULTS_FILE if redraw.is_dir() else redraw
         document, folder = read_results(results), ReportFolder(out or results.parent)
-        with folder.claim(lambda: folder.check(redraw=results)):
+        with folder.claim():
+            folder.check()
+            folder.write(folder.path / RESULTS_FILE, results.read_bytes())
             print(write_report(document, results, folder))
     else:
         source = find_config(config)
@@ -58,7 +58,8 @@ def benchmark(
         planned = Benchmark(BenchmarkConfig.load(source, overrides or (), flags), source.parent)
         folder = ReportFolder(out or Path("reports", source.stem))
         results = folder.path / RESULTS_FILE
-        with folder.claim(folder.check):
+        with folder.claim():
+            folder.check()
             try:
                 with progress_bar() as report:
                     document, errors = planned.run(folder.path, workers, scheduler, report)

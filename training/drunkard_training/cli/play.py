@@ -1,17 +1,15 @@
 """`drunkard play` and `drunkard replay`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+import oslex
 import typer
 
 from drunkard_training.cli.terminal import RuleFlags
 
-if TYPE_CHECKING:
-    from drunkard_env.saved import GuardedFile
-
 OverwriteFlag = Annotated[
-    bool, typer.Option("--overwrite", help="Replace a file that this command wrote.")
+    bool, typer.Option("--overwrite", help="If the file exists, move it to replaced/.")
 ]
 
 
@@ -45,15 +43,16 @@ def play(
     from drunkard_env.game import Game
     from drunkard_training.config.types import rules_from_flags
     from drunkard_training.play.by_hand import GameByHand
-    from drunkard_training.play.saving import Autosave, command_line
+    from drunkard_training.play.saving import Autosave
 
     if resume and (rule or seed is not None):
         raise ValueError("a saved game has its rules and its deal: leave out --rule and --seed")
     game = Game.load(resume) if resume else Game(rules_from_flags(rule), seed)
     if resume and game.over:
         raise ValueError(f"the game in {resume} is over: drunkard replay tells it again")
-    in_place = bool(resume and (save or resume).resolve() == resume.resolve())
-    autosave = Autosave(save or resume, overwrite or in_place)
+    if save and not (resume and save.resolve() == resume.resolve()):
+        check_new_file(save, overwrite)
+    autosave = Autosave(save or resume, resume)
     if seat is None:
         seat = (game.to_move or 0) if resume else 0
     by_hand = GameByHand(game, seat, opponent or ["random"], orders_by, autosave)
@@ -67,7 +66,7 @@ def play(
             print(f"The game is saved in {autosave.path}")
         if autosave.path and not by_hand.game.over:
             flags = ["--resume", str(autosave.path), *by_hand.flags()]
-            print(f"To go on: drunkard play {command_line(flags)}")
+            print(f"To go on: drunkard play {oslex.join(flags)}")
     if by_hand.game.over:
         print(f"\n{by_hand.costliest_picks()}")
 
@@ -81,17 +80,27 @@ def replay(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Tell a saved game trick by trick, or draw it."""
-    from drunkard_env.drawing.picture import is_our_gif
-    from drunkard_env.saved import GuardedFile
     from drunkard_training.play.replay import replay_gif, replay_lines
 
     if gif:
-        file = GuardedFile(gif, "GIF of a game", is_our_gif, overwrite)
-        write_and_tell(file, "The GIF", *replay_gif(record, seat))
+        check_new_file(gif, overwrite)
+        write_and_tell(gif, "The GIF", *replay_gif(record, seat))
     else:
         for line in replay_lines(record, seat):
             print(line)
 
 
-def write_and_tell(file: "GuardedFile", what: str, content: bytes, note: str = "") -> None:
-    print(f"{what} is in {file.write(content)} ({len(content) / 1000:,.0f} KB).{note}")
+def check_new_file(path: Path, overwrite: bool) -> None:
+    if not path.parent.is_dir():
+        raise ValueError(f"{path}: its folder does not exist")
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} is no file: choose another name")
+    if path.exists() and not overwrite:
+        raise ValueError(f"{path} exists already: choose another name, or add --overwrite")
+
+
+def write_and_tell(path: Path, what: str, content: bytes, note: str = "") -> None:
+    from drunkard_training.output_folder import OutputFolder
+
+    OutputFolder(path.parent).write(path, content)
+    print(f"{what} is in {path} ({len(content) / 1000:,.0f} KB).{note}")

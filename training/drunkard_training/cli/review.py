@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from drunkard_training.cli.measure import ViewFlag
-from drunkard_training.cli.play import OverwriteFlag, write_and_tell
+from drunkard_training.cli.play import OverwriteFlag, check_new_file, write_and_tell
 from drunkard_training.cli.terminal import ChdirFlag, RuleFlags
 from drunkard_training.progress import progress_bar
 
@@ -32,12 +32,11 @@ def review(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Put a price on every pick of a game or of an agent."""
-    from drunkard_env.saved import GuardedFile
     from drunkard_training.config.types import read_whole, rule_options
     from drunkard_training.reviewing import reviews
-    from drunkard_training.reviewing.page import is_review_page
 
-    page = html and GuardedFile(html, "page of a review", is_review_page, overwrite)
+    if html:
+        check_new_file(html, overwrite)
     count: Any = read_whole(games) if games else None
     with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:  # Agents may print.
         found = reviews.review(
@@ -54,5 +53,5 @@ def review(
     try:
         print(found)
     finally:  # A reader such as `head` may have closed the pipe.
-        if page:
-            write_and_tell(page, "The page", found.to_html().encode())
+        if html:
+            write_and_tell(html, "The page", found.to_html().encode())

@@ -1,17 +1,13 @@
 """`drunkard train`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from drunkard_training.cli.terminal import SchedulerFlag, SetFlags, WorkersFlag
-from drunkard_training.config.wording import naming_flags
-from drunkard_training.progress import progress_bar
 
 
-@naming_flags()
 def train(
     config: Annotated[
         str | None,
@@ -25,7 +21,7 @@ def train(
         bool, typer.Option("--resume", help="Go on from the last checkpoint.")
     ] = False,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the run in the folder.")
+        bool, typer.Option("--overwrite", help="Start anew. The old run moves to replaced/.")
     ] = False,
     workers: WorkersFlag = None,
     scheduler: SchedulerFlag = None,
@@ -34,22 +30,15 @@ def train(
     from drunkard_training.learning import training
     from drunkard_training.learning.sweep import Sweep
 
-    try:
-        with progress_bar() as report:
-            run = training.train(
-                config,
-                *overrides or (),
-                out=out,
-                resume=resume,
-                overwrite=overwrite,
-                workers=workers,
-                scheduler=scheduler,
-                progress=report,
-            )
-    except (KeyboardInterrupt, OSError) as stop:
-        for how_to_go_on in getattr(stop, "__notes__", ()):
-            print(how_to_go_on, file=sys.stderr)
-        raise
+    run = training.train(
+        config,
+        *overrides or (),
+        out=out,
+        resume=resume,
+        overwrite=overwrite,
+        workers=workers,
+        scheduler=scheduler,
+    )
     print(run)
     if isinstance(run, Sweep) and run.failed:
         raise ValueError(

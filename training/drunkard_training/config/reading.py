@@ -4,33 +4,47 @@ Every scalar in them stays text until its option's type is known. That is why `3
 `reorder: off` mean what they say, which they do not in plain YAML 1.1.
 """
 
-import numbers
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, SupportsFloat
+from typing import Any
 
 import numpy as np
+import pydantic_core
 import yaml
 
-from drunkard_env import Rules
 from drunkard_env.checks import did_you_mean
 from drunkard_env.files import read_text
-from drunkard_training.config.retired import retired_options
-from drunkard_training.config.wording import worded
 
 MAX_BYTES = 2**20
-MAX_VALUES = 20_000
 _HERE = Path(__file__).parent
 # A wheel has the configs inside the package, and a checkout has them at its root.
 BUNDLED = _HERE / "bundled" if (_HERE / "bundled").is_dir() else _HERE.parents[2] / "configs"
-_NOTHING = ("", "~", "null")
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves numbers and truths as text, and refuses an option that is given twice."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        mapping, names = super().compose_mapping_node(anchor), set()
+        for key, _ in mapping.value:
+            if not isinstance(key, yaml.ScalarNode):
+                continue  # The loader refuses it later.
+            key.value = option_name(key.value)
+            if key.value in names:
+                problem = f"duplicate key {key.value!r}"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            names.add(key.value)
+        return mapping
+
+
+for _type in ("bool", "float", "int", "timestamp"):
+    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_type}", lambda _, node: node.value)
 
 
 def find_config(name: str | Path) -> Path:
     """A path, or else the name of a bundled config, with or without `.yaml`."""
     for path in (Path(name).expanduser(), BUNDLED / name, BUNDLED / f"{name}.yaml"):
-        if (path.exists() and not path.is_dir()) or _retired(path):
+        if path.exists() and not path.is_dir():
             return path
     bundled = sorted(path.name for path in BUNDLED.glob("*.yaml"))
     hint = did_you_mean(Path(name).stem, [Path(each).stem for each in bundled])
@@ -39,38 +53,24 @@ def find_config(name: str | Path) -> Path:
     )
 
 
-def _retired(path: Path) -> dict[str, Any] | None:
-    return None if path.exists() else retired_options(path.parent.name, path.stem)
-
-
 def read_config(
     path: Path, overrides: Sequence[str] = (), keywords: Mapping[str, object] | None = None
 ) -> dict[str, Any]:
-    options = _retired(path) or _parse(read_text(path, MAX_BYTES), str(path))
+    options = _parse(read_text(path, MAX_BYTES), str(path))
     if not isinstance(options, dict):
         raise ValueError(f"{path} must hold lines of the form 'option: value'")
     for key, text in map(split_assignment, overrides):
-        assign(options, key, _parse(text, f"{worded('--set', 'the override')} {key}"))
-    for key, value in _in_basic_types(keywords or {}).items():
+        assign(options, key, _parse(text, f"the value of {key}"))
+    for key, value in pydantic_core.to_jsonable_python(keywords or {}, fallback=_plain).items():
         assign(options, key, value)
     return options
 
 
-def _in_basic_types(value: object) -> Any:
-    """A keyword's value in the types that YAML and JSON can store. Numbers stay numbers."""
-    if isinstance(value, Rules):
-        value = vars(value)
-    if isinstance(value, Mapping):
-        return {option_name(str(key)): _in_basic_types(inner) for key, inner in value.items()}
-    if isinstance(value, str | os.PathLike):
-        return str(os.fspath(value))
-    if isinstance(value, Iterable):
-        return [_in_basic_types(inner) for inner in value]
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    if isinstance(value, numbers.Integral):
-        return int(value)
-    return float(value) if isinstance(value, SupportsFloat) else value
+def _plain(value: object) -> object:
+    """A keyword's value in a type that YAML and JSON can store."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return list(value) if isinstance(value, Iterable) else str(value)
 
 
 def split_assignment(flag: str) -> tuple[str, str]:
@@ -86,6 +86,7 @@ def option_name(key: str) -> str:
 
 def assign(options: dict[str, Any], dotted_key: str, value: object) -> None:
     """A mapping is merged into the one that is there. A grid's own keys keep their dots."""
+    dotted_key = option_name(dotted_key)
     *sections, last = dotted_key.split(".", 1 if dotted_key.startswith("grid.") else -1)
     if isinstance(value, dict):
         for name, inner in value.items():
@@ -105,44 +106,12 @@ def assign(options: dict[str, Any], dotted_key: str, value: object) -> None:
 
 
 def _parse(text: str, source: str) -> Any:
+    # YAML takes neither tabs at the ends of lines nor the no-break spaces of pasted text.
+    lines = "\n".join(line.rstrip().replace("\xa0", " ") for line in text.splitlines())
     try:
-        # YAML takes neither tabs at the ends of lines nor the no-break spaces of pasted text.
-        lines = "\n".join(line.rstrip().replace("\xa0", " ") for line in text.splitlines())
-        root = yaml.compose(lines, Loader=yaml.BaseLoader)
-        return None if root is None else _plain(root, source, iter(range(MAX_VALUES)))
+        return yaml.load(lines, _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise ValueError(f"{source}{line}: not valid YAML: {error.problem}") from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"{source}: not valid YAML: {str(error).splitlines()[0]}") from None
-    except RecursionError:
-        raise ValueError(f"{source}: nested too deeply") from None
-
-
-def _plain(node: yaml.Node, source: str, allowance: Any) -> Any:
-    """`allowance` runs out on aliases that multiply into billions of values."""
-    if next(allowance, None) is None:
-        raise ValueError(f"{source} has more than {MAX_VALUES:,} values")
-    if isinstance(node, yaml.ScalarNode):
-        text = node.value.strip()
-        return None if node.style is None and text.lower() in _NOTHING else text
-    if isinstance(node, yaml.SequenceNode):
-        return [_plain(item, source, allowance) for item in node.value]
-    mapping: dict[str, Any] = {}
-    merged: dict[str, Any] = {}
-    for key, value in node.value:
-        place = f"{source}, line {key.start_mark.line + 1}"
-        if not isinstance(key, yaml.ScalarNode):
-            raise ValueError(f"{place}: an option's name must be plain text")
-        if option_name(key.value) in mapping:
-            raise ValueError(f"{place}: duplicate key {key.value!r}")
-        content = _plain(value, source, allowance)
-        if key.value != "<<":
-            mapping[option_name(key.value)] = content
-            continue
-        # As in YAML, the mapping's own keys win, and then those of the earlier merge.
-        for base in content if isinstance(content, list) else [content]:
-            if not isinstance(base, dict):
-                raise ValueError(f"{place}: '<<' merges options, as in '<<: *base', not {base!r}")
-            merged = base | merged
-    return merged | mapping

@@ -132,13 +132,6 @@ class TrainingConfig(Options):
     grid: dict[str, OneOrMore[Any]] | None = None
     """For a sweep: options, each with a list of values. Every combination is trained."""
 
-    @pydantic.field_validator("learning_rate", mode="before")
-    @classmethod
-    def _explain_rl_zoo_schedules(cls, rate: Any) -> Any:
-        if isinstance(rate, str) and rate.lower().startswith("lin_"):
-            raise ValueError(f"for RL Zoo's {rate!r}, write {rate[4:]} and set 'anneal: true'")
-        return rate
-
     @pydantic.model_validator(mode="after")
     def _check_together(self) -> Self:
         check_hands(None, self.rules)
@@ -210,11 +203,9 @@ class TrainingConfig(Options):
         return next((name for name in names if meaning(self, name) != meaning(other, name)), None)
 
     def to_yaml(self) -> str:
-        return as_yaml(self.resolved())
-
-
-def as_yaml(options: dict[str, Any]) -> str:
-    return yaml.safe_dump(options, sort_keys=False, default_flow_style=None, allow_unicode=True)
+        return yaml.safe_dump(
+            self.resolved(), sort_keys=False, default_flow_style=None, allow_unicode=True
+        )
 
 
 def load_training_config(

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import decimal
 import re
+import reprlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -12,13 +13,8 @@ import pydantic
 from pydantic import BeforeValidator, PlainSerializer, PlainValidator
 
 from drunkard_env import Rules
-from drunkard_training.config.hints import hint_for
-from drunkard_training.config.reading import (
-    option_name,
-    read_config,
-    split_assignment,
-)
-from drunkard_training.config.wording import worded
+from drunkard_env.checks import did_you_mean
+from drunkard_training.config.reading import option_name, read_config, split_assignment
 
 Value = TypeVar("Value")
 
@@ -30,6 +26,9 @@ _MOST_ERRORS = 5
 def read_whole(value: object) -> object:
     """`1e6`, `1_000_000` and `1,000,000` as an int. Anything else is left to be refused."""
     if isinstance(value, str):
+        # 10.000 is ten or ten thousand, and 024 is what a list makes of the end of 1,024.
+        if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+|0\d\d", value):
+            raise ValueError(f"{value} is unclear: write thousands as in 10000, 10_000 or 1e4")
         grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value)
         with contextlib.suppress(decimal.DecimalException):
             number = decimal.Decimal(value.replace(",", "") if grouped else value)
@@ -44,19 +43,25 @@ def _refuse_truth(value: object) -> object:
     return value
 
 
+def _refuse_commas(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"[\d.e-]+(, ?[\d.e-]+)+", value):
+        raise ValueError(f"{value} is unclear: write a list in brackets, a number without commas")
+    return value
+
+
 def _word(value: object) -> object:
     return option_name(value) if isinstance(value, str) else value
 
 
 def _listed(value: object) -> object:
-    return value if isinstance(value, list) else [value]
+    return value if isinstance(value, list) else [_refuse_commas(value)]
 
 
 def read_rules(options: object, base: Rules | None = None) -> Rules:
     if isinstance(options, Rules):
         return options
     if not isinstance(options, Mapping | None):
-        raise ValueError(f"expected options such as 'players: 3', not {options!r}")
+        raise ValueError(f"expected options such as 'players: 3', not {reprlib.repr(options)}")
     return Rules.from_options(_typed_rules(options or {}), base)
 
 
@@ -84,7 +89,7 @@ def rules_from_flags(flags: Sequence[str] | None) -> Rules:
 
 Whole = Annotated[int, pydantic.Strict(), BeforeValidator(read_whole)]
 Number = Annotated[float, BeforeValidator(_refuse_truth)]
-Seed = Annotated[Whole, pydantic.Field(ge=0, lt=2**64)]
+Seed = Annotated[Whole, pydantic.Field(ge=0, lt=2**64), BeforeValidator(_refuse_commas)]
 Word = Annotated[Value, BeforeValidator(_word)]
 OneOrMore = Annotated[list[Value], BeforeValidator(_listed), pydantic.Field(min_length=1)]
 RulesOption = Annotated[
@@ -106,7 +111,11 @@ class Options(pydantic.BaseModel):
     def _refuse_unknown(cls, options: Any) -> Any:
         for name in options if isinstance(options, dict) else ():
             if name not in cls.model_fields:
-                raise ValueError(f"unknown option {name!r}. {hint_for(name, cls.model_fields)}")
+                hint = did_you_mean(name, cls.model_fields)
+                if "rules" in cls.model_fields and name in vars(Rules()):
+                    hint = f" Did you mean 'rules.{name}'?"
+                known = f" The options are {', '.join(cls.model_fields)}."
+                raise ValueError(f"unknown option {name!r}.{hint or known}")
         return options
 
     @classmethod
@@ -121,32 +130,32 @@ class Options(pydantic.BaseModel):
     def load(
         cls, path: Path, overrides: Sequence[str] = (), keywords: Mapping[str, object] | None = None
     ) -> Self:
-        source = str(path)
-        source += worded(" with --set", " with overrides") if overrides else ""
-        source += worded(" with flags", " with keywords") if keywords else ""
+        source = f"{path} with your changes" if overrides or keywords else str(path)
         return cls.checked(read_config(path, overrides, keywords), source)
 
 
 def _explain(error: Any) -> str:
     place = ".".join(str(step + 1 if isinstance(step, int) else step) for step in error["loc"])
-    message = str(error["msg"])
+    message, given = str(error["msg"]), reprlib.repr(error["input"])
     if error["type"] == "value_error":
         message = message.removeprefix("Value error, ")
+    elif error["input"] is None:
+        message = "it has no value; give one, or leave the option out"
     elif error["type"] == "too_long":
         message = f"there are {len(error['input']):,}; the limit is {error['ctx']['max_length']:,}"
     elif error["type"] == "too_short":
         message = "the list is empty; give at least one"
     elif error["type"] == "model_type":
-        message = f"expected a name or options, not {str(error['input'])[:60]!r}"
+        message = f"expected a name or options, not {given}"
     elif error["type"] != "missing":
-        message = f"{message.removeprefix('Input ')}, not {str(error['input'])[:60]!r}"
+        message = f"{message.removeprefix('Input ')}, not {given}"
     return f"{place}: {message}" if place else message
 
 
-def check_config_version(version: int) -> int:
+def _check_version(version: int) -> int:
     if version != 1:
         raise ValueError(f"this release reads version 1, not {version}; a newer one may read it")
     return version
 
 
-FormatVersion = Annotated[Whole, pydantic.AfterValidator(check_config_version)]
+FormatVersion = Annotated[Whole, pydantic.AfterValidator(_check_version)]

@@ -8,7 +8,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from drunkard_training.config.training import SELF, TrainingConfig
 from drunkard_training.learning.checkpoints import Checkpoint, CurvePoint, save_checkpoint
-from drunkard_training.learning.folder import EVENTS_SUFFIX, RunFolder
+from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.models import model_state, network_of
 from drunkard_training.learning.rewards import TrainingEnv
 from drunkard_training.progress import Progress
@@ -35,9 +35,7 @@ class RunCallback(BaseCallback):
         if importlib.util.find_spec("tensorboard"):
             from torch.utils.tensorboard import SummaryWriter
 
-            self._board = SummaryWriter(
-                folder.tensorboard, purge_step=state.steps + 1, filename_suffix=EVENTS_SUFFIX
-            )
+            self._board = SummaryWriter(folder.tensorboard, purge_step=state.steps + 1)
 
     def _on_step(self) -> bool:
         return True

@@ -14,6 +14,7 @@ from drunkard_env.agent import Mix, Policy
 from drunkard_env.layout import VIEWS, View
 from drunkard_env.players import seat_all
 from drunkard_env.seating import Player, resolve
+from drunkard_env.seating.names import bundled_name
 from drunkard_training.config.training import MAX_SNAPSHOTS, SELF, TrainingConfig
 from drunkard_training.evaluation.measuring import evaluate
 
@@ -68,12 +69,15 @@ def opponent_for(config: TrainingConfig, agents: Mapping[str, Any]) -> Any:
 
 
 def sample_play(
-    config: TrainingConfig, opponents: dict[str, Player]
+    config: TrainingConfig, beside: Path, given: Mapping[str, Any]
 ) -> dict[str, list[float] | None]:
-    """How each opponent fares on a few fixed deals, if that repeats.
+    """How each opponent from a file fares on a few fixed deals, if that repeats.
 
     Its source would not tell what files it reads. One other pick changes a game's length.
     """
+    files = [name for name in config.opponent if not (name in (SELF, *given) or bundled_name(name))]
+    # Loaded anew, since playing may change them.
+    opponents = load_opponents(config.model_copy(update={"opponent": files}), beside)
 
     def sample(opponent: Player) -> list[float]:
         result = evaluate(opponent, config.rules, _SAMPLE_GAMES, threads=1)
@@ -82,5 +86,4 @@ def sample_play(
     return {
         name: first if (first := sample(opponent)) == sample(opponent) else None
         for name, opponent in opponents.items()
-        if name != "random"
     }

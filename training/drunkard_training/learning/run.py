@@ -20,9 +20,9 @@ from drunkard_training.evaluation.ranking import points
 from drunkard_training.evaluation.result import Result
 from drunkard_training.learning.checkpoints import last_checkpoint
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.learning.opponents import Snapshots, opponent_for, sample_play
-from drunkard_training.progress import Progress
-from drunkard_training.storage import versions
+from drunkard_training.learning.opponents import Snapshots, opponent_for
+from drunkard_training.progress import Progress, unheard
+from drunkard_training.versions import versions
 
 _BASELINES = [BUNDLED + name for name, bundled in AGENTS.items() if bundled.baseline]
 _BASELINE_GAMES = 20_000
@@ -31,6 +31,8 @@ _BASELINE_GAMES = 20_000
 class RunPlan(NamedTuple):
     config: TrainingConfig
     opponents: dict[str, Player]
+    samples: dict[str, list[float] | None]
+    """How the opponents play now, so that a resume notices a change."""
     folder: RunFolder
     setting: dict[str, Any]
     """Its values from a sweep's grid."""
@@ -55,11 +57,11 @@ class Run:
 
 
 def train_and_evaluate(
-    plan: RunPlan, report: Progress = lambda *_: None, threads: int | None = 1
+    plan: RunPlan, report: Progress = unheard, threads: int | None = 1
 ) -> Result:
     """Train from the last checkpoint, if there is one. Returns the result against random play."""
-    config, opponents, folder, _ = plan
-    with folder.claim(lambda: folder.check(config)):
+    config, opponents, samples, folder, _ = plan
+    with folder.claim():
         folder.prepare(config)
         if folder.is_trained:
             steps = folder.read_result().get("steps")
@@ -78,7 +80,7 @@ def train_and_evaluate(
                     "This run will learn nothing: its steps end before learning_starts."
                 )
             about = {"config": config.resolved(), "seed": config.seed, "versions": versions()}
-            about["opponents"] = sample_play(config, opponents)
+            about["opponents"] = samples
             folder.write_json(folder.about, about)
 
             with models.torch_on_one_thread():
@@ -167,12 +169,14 @@ def _baselines(
     }
 
 
-def read_run(plan: RunPlan) -> Run:
-    _, opponents, folder, _ = plan
+def read_run(plan: RunPlan, measured: Result | None = None) -> Run:
+    """A result that was `measured` in this process has its games, which the file has not."""
+    opponents, folder = plan.opponents, plan.folder
     result, responses = folder.read_result(), []
     policy = "the policy (cheats)" if VIEWS[result["view"]].cheats else "the policy"
     for opponent, met in result["opponents"].items():
-        name = opponent + " (cheats)" * (opponent in opponents and opponents[opponent].cheats)
+        cheats = opponent in opponents and opponents[opponent].cheats
+        name = f"{opponent} (cheats)" if cheats else opponent
         gain = 100 * met["exploited_by_at_least"]
         responses += [
             Result.from_json(met).sentence(policy, name),
@@ -180,7 +184,7 @@ def read_run(plan: RunPlan) -> Run:
         ]
     verdict = Result.from_json(result)
     baselines = [_describe_baseline(*each) for each in result.get("baselines", {}).items()]
-    return Run(folder.path, verdict, [*responses, verdict.sentence(policy), *baselines])
+    return Run(folder.path, measured or verdict, [*responses, verdict.sentence(policy), *baselines])
 
 
 def _describe_baseline(name: str, met: dict[str, Any]) -> str:

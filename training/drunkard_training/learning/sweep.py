@@ -1,19 +1,16 @@
-"""The runs of a config: one for each seed and setting. A plain run is a sweep of one."""
+"""The runs of a config: one for each seed and setting."""
 
 import contextlib
 import dataclasses
 import statistics
 import tempfile
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from drunkard_env.files import write_atomically
 from drunkard_env.layout import VIEWS
 from drunkard_env.seating import explain
 from drunkard_training.config.training import TrainingConfig, sweep_runs
-from drunkard_training.config.wording import switch
-from drunkard_training.evaluation.result import Result
 from drunkard_training.evaluation.statistics import across_seeds
 from drunkard_training.jobs import Job, run_jobs
 from drunkard_training.learning.checkpoints import checkpoint_files
@@ -23,8 +20,6 @@ from drunkard_training.learning.run import Run, RunPlan, read_run, train_and_eva
 from drunkard_training.progress import Progress
 
 Files = dict[str, bytes]
-Ending = tuple[RunPlan, Result | Exception | None]
-"""A run with its error, or with its result if it ran in this process."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -52,55 +47,51 @@ def plan_runs(
     settings = []
     for number, (setting, configs) in enumerate(sweep_runs(config, source), start=1):
         opponents = load_opponents(configs[0], source.parent, given)
-        folders = [folder.job(number, each.seed) if config.is_sweep else folder for each in configs]
-        settings.append(
-            [
-                RunPlan(each, opponents, at, setting)
-                for each, at in zip(configs, folders, strict=True)
-            ]
-        )
+        samples, plans = sample_play(configs[0], source.parent, given), []
+        for each in configs:
+            place = folder.job(number, each.seed) if config.is_sweep else folder
+            plans.append(RunPlan(each, opponents, samples, place, setting))
+        settings.append(plans)
     return settings
 
 
-def check_begun(plans: list[RunPlan]) -> None:
-    """Refuse to go on with a setting's runs if they were trained on something else."""
-    for plan in plans:
-        plan.folder.check(plan.config)
-    folders = [plan.folder for plan in plans]
-    begun = [each for each in folders if each.is_trained or checkpoint_files(each.checkpoints)]
-    now = sample_play(plans[0].config, plans[0].opponents) if begun else {}
-    for folder in begun:
+def check_begun(plan: RunPlan) -> None:
+    """Refuse to go on with a run that was trained on something else."""
+    folder = plan.folder
+    folder.check(plan.config)
+    if folder.is_trained or checkpoint_files(folder.checkpoints):
         for name, sample in folder.read_about().get("opponents", {}).items():
-            if sample and sample != now.get(name):
+            if sample and sample != plan.samples.get(name, sample):
                 raise ValueError(
                     f"the opponent {name} has changed since the run in {folder.path} trained "
-                    f"against it. Restore it, or start again with {switch('overwrite')}"
+                    "against it. Restore it, or overwrite the run"
                 )
 
 
 def finish_runs(
     plans: list[RunPlan], workers: int, scheduler: str | None, report: Progress
-) -> Generator[Ending, None, None]:
-    """Yield each run as it ends. One that fails does not stop the rest.
+) -> dict[str, str]:
+    """Returns the errors by folder. A run that fails does not stop the rest."""
+    failed = {}
+    # Measuring a trained policy again is not worth sending to a cluster.
+    for is_trained, cluster in ((True, None), (False, scheduler)):
+        some = [plan for plan in plans if plan.folder.is_trained == is_trained]
+        jobs = [_job(plan, bool(cluster), min(workers, len(some)) > 1) for plan in some]
+        ending = run_jobs(jobs, workers, cluster, lambda _, *done: report("Runs", *done))
+        with contextlib.closing(ending):
+            for job, files, error in ending:
+                if files:
+                    _unpack(files, job.arguments["plan"])
+                if error:
+                    failed[job.name] = explain(error)
+    return failed
 
-    Only training is worth sending elsewhere. `report` hears of the runs in this process.
-    """
-    due = [plan for plan in plans if not plan.folder.is_trained]
-    away = due if scheduler or min(workers, len(due)) > 1 else []
-    for plan in [plan for plan in plans if plan.folder.is_trained or not away]:
-        try:
-            yield plan, train_and_evaluate(plan, report, workers)
-        except Exception as error:
-            yield plan, error
-    jobs = []
-    for plan in away:
-        arguments = {"plan": plan, "files": _to_resume(plan.folder) if scheduler else None}
-        jobs.append(Job(str(plan.folder.path), _in_worker, (), arguments, "process"))
-    with contextlib.closing(run_jobs(jobs, workers, scheduler)) as ending:
-        for job, files, failure in ending:
-            if files:
-                _unpack(files, job.arguments["plan"])
-            yield job.arguments["plan"], failure
+
+def _job(plan: RunPlan, on_cluster: bool, apart: bool) -> Job:
+    checkpoints = checkpoint_files(plan.folder.checkpoints)
+    to_resume = [plan.folder.about, *checkpoints] if checkpoints else []
+    arguments = {"plan": plan, "files": _pack(plan.folder, to_resume) if on_cluster else None}
+    return Job(str(plan.folder.path), _in_worker, (), arguments, "process" if apart else "caller")
 
 
 def _in_worker(plan: RunPlan, files: Files | None) -> Files | None:
@@ -116,38 +107,17 @@ def _in_worker(plan: RunPlan, files: Files | None) -> Files | None:
         return _pack(folder, [path for path in paths if path != folder.config])
 
 
-def _to_resume(folder: RunFolder) -> Files:
-    checkpoints = checkpoint_files(folder.checkpoints)
-    return _pack(folder, [folder.about, *checkpoints] if checkpoints else [])
-
-
 def _pack(folder: RunFolder, paths: list[Path]) -> Files:
     return {path.relative_to(folder.path).as_posix(): path.read_bytes() for path in paths}
 
 
 def _unpack(files: Files, plan: RunPlan) -> None:
     """The result goes last, as in a run."""
-    config, _, folder, _ = plan
-    with folder.claim(lambda: folder.check(config)):
-        folder.prepare(config)
+    folder = plan.folder
+    with folder.claim():
+        folder.prepare(plan.config)
         for name in sorted(files, key=lambda name: name == folder.result.name):
-            path = folder.path / name
-            if path.parent == folder.path:
-                folder.write(path, files[name])
-            else:
-                path.parent.mkdir(exist_ok=True)
-                write_atomically(path, files[name])
-
-
-def failures_in(ending: Iterable[Ending], total: int, report: Progress) -> dict[str, str]:
-    """Wait for all runs. Returns the errors by folder."""
-    failed = {}
-    report("Runs", 0, total)
-    for done, (plan, end) in enumerate(ending, start=1):
-        if isinstance(end, Exception):
-            failed[str(plan.folder.path)] = explain(end)
-        report("Runs", done, total)
-    return failed
+            folder.write(folder.path / name, files[name])
 
 
 def summarise(settings: list[list[RunPlan]], failed: dict[str, str], folder: RunFolder) -> Sweep:
@@ -155,7 +125,7 @@ def summarise(settings: list[list[RunPlan]], failed: dict[str, str], folder: Run
     rows: list[dict[str, Any]] = []
     runs: list[Run] = []
     for plans in settings:
-        config, _, _, setting = plans[0]
+        config, setting = plans[0].config, plans[0].setting
         done = {
             plan.config.seed: read_run(plan)
             for plan in plans

@@ -1,27 +1,19 @@
 """`train`: from a config and its options to a finished run or sweep."""
 
-import contextlib
-import dataclasses
+import logging
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import oslex
+
 from drunkard_training.config.reading import find_config
 from drunkard_training.config.training import load_training_config
-from drunkard_training.config.wording import shell_word, switch, worded
 from drunkard_training.jobs import worker_count
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.learning.run import Run, read_run
-from drunkard_training.learning.sweep import (
-    Sweep,
-    check_begun,
-    failures_in,
-    finish_runs,
-    plan_runs,
-    summarise,
-)
-from drunkard_training.progress import Progress
+from drunkard_training.learning.run import Run, read_run, train_and_evaluate
+from drunkard_training.learning.sweep import Sweep, check_begun, finish_runs, plan_runs, summarise
+from drunkard_training.progress import Progress, progress_bar
 
 
 def train(
@@ -43,8 +35,8 @@ def train(
     the result is a `Sweep`. `progress` gets what is being done, how much is done, and the total.
     """
     if resume and overwrite:
-        raise ValueError(f"{switch('resume')} and {switch('overwrite')} rule each other out")
-    workers, report = worker_count(workers), progress or _unheard
+        raise ValueError("resume and overwrite rule each other out")
+    workers = worker_count(workers)
     chosen = RunFolder(Path(out).expanduser()) if out else None
     if resume and chosen and not config and chosen.config.exists():
         config = chosen.config
@@ -58,36 +50,31 @@ def train(
 
     settings = plan_runs(wanted, source, folder, given)
     plans = [plan for setting in settings for plan in setting]
-    with folder.claim(lambda: folder.check(wanted, resume or wanted.is_sweep, overwrite)):
-        folder.prepare(wanted, overwrite)
-        for setting in settings:
-            check_begun(setting)
-        # A sweep reports how many runs are done, and a single run how far it has come.
-        ending = finish_runs(plans, workers, scheduler, _unheard if wanted.is_sweep else report)
-        with _saying_how_to_go_on(folder.path), contextlib.closing(ending):
+    with folder.claim(), progress_bar(progress) as report:
+        if overwrite:
+            folder.move_run_aside(wanted)
+        elif folder.is_run and not (resume or wanted.is_sweep):
+            raise ValueError(
+                f"{folder.path} already holds a run. Go on with it with --resume, or start anew "
+                "with --overwrite (in Python, resume=True or overwrite=True)"
+            )
+        folder.prepare(wanted)
+        for plan in plans:
+            check_begun(plan)
+        try:
             if wanted.is_sweep:
-                return summarise(settings, failures_in(ending, len(plans), report), folder)
-            ((plan, end),) = ending
-            if isinstance(end, Exception):
-                raise end
-            run = read_run(plan)
-            return dataclasses.replace(run, result=end or run.result)
-
-
-def _unheard(_what: str, _done: int, _total: int) -> None:
-    pass
-
-
-@contextlib.contextmanager
-def _saying_how_to_go_on(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (KeyboardInterrupt, OSError) as stop:
-        again = worded(
-            f"--resume --out {shell_word(str(folder))}", f"resume=True, out={str(folder)!r}"
-        )
-        stop.add_note(f"Stopped. To go on, repeat it with: {again}")
-        raise
+                return summarise(settings, finish_runs(plans, workers, scheduler, report), folder)
+            if not scheduler:
+                return read_run(plans[0], train_and_evaluate(plans[0], report, workers))
+            for error in finish_runs(plans, workers, scheduler, report).values():
+                raise ValueError(error)
+            return read_run(plans[0])
+        except (KeyboardInterrupt, OSError):
+            logging.getLogger(__name__).warning(
+                f"Stopped. To go on, repeat it with --resume --out {oslex.quote(str(folder.path))} "
+                f"(in Python, resume=True and out={str(folder.path)!r})"
+            )
+            raise
 
 
 def _name_opponents(options: dict[str, Any]) -> dict[str, Any]:

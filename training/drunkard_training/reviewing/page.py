@@ -16,7 +16,6 @@ from drunkard_training.reviewing.picks import DECISION_NAMES, Pick, cards_to_mee
 
 MOST_MISTAKES = 50
 _TEMPLATE = Path(__file__).with_name("review.html.jinja")
-_MARK = b'<meta name="generator" content="drunkard review">'
 
 
 def game_page(
@@ -52,11 +51,6 @@ def policy_page(
         for decision, cost in by_decision.items()
     ]
     return _page(title, summary, notes, mistakes, bars=bars)
-
-
-def is_review_page(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _MARK in file.read(256)
 
 
 def _page(

@@ -21,7 +21,7 @@ from drunkard_training.benchmark.folder import PICTURES, ReportFolder, picture_p
 from drunkard_training.benchmark.report import figures, words
 from drunkard_training.benchmark.report.findings import Findings, order_habit, tie_habit
 from drunkard_training.config.benchmark import MOST_AGENTS_IN_FULL
-from drunkard_training.spreadsheets import csv_text
+from drunkard_training.spreadsheets import csv_bytes, csv_text
 
 _HERE = Path(__file__).parent
 _PARSER = MarkdownIt("commonmark").enable("table")
@@ -47,16 +47,16 @@ def write_report(document: dict[str, Any], source: Path, folder: ReportFolder) -
         text = markdown(findings)
         pictures, table = pictures_in(text, findings), _csv(findings)
     except (LookupError, TypeError, AttributeError, jinja2.UndefinedError) as error:
-        raise ValueError(f"{source} is not the results of a benchmark: {error!r}") from None
+        raise ValueError(f"{source} is damaged, or lacks a part: {error}") from None
     for name in PICTURES:
         path = picture_path(folder.path, name)
         if name in pictures:
             folder.write(path, pictures[name])
-        elif folder.owns(path):  # It shows earlier results.
-            path.unlink()
+        else:  # It would show earlier results.
+            folder.move_aside([path])
     folder.write(folder.path / "report.html", _html(text, pictures))
     folder.write(folder.path / "report.md", text)
-    folder.write_spreadsheet(folder.path / "results.csv", table)
+    folder.write_spreadsheet(folder.path / "results.csv", csv_bytes(table))
     return _answer(text)
 
 
@@ -119,7 +119,7 @@ def _answer(text: str) -> str:
         for token in opening
         if token.children
     )
-    return "\n".join(lines)
+    return "\n".join(lines).replace("−", "-")  # A pipe on Windows has no true minus sign.
 
 
 def _csv(findings: Findings) -> str:
