@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from drunkard_env._engine.batch import Rows
+from drunkard_env._engine.learner_batch import GAMES_PER_THREAD, LearnerBatch, Steps
 from drunkard_env.checks import one_of, thread_count, whole_number
-from drunkard_env.core import LearnerBatch, Rows, Steps
-from drunkard_env.core.steps import GAMES_PER_THREAD
 from drunkard_env.drawing import check_render_mode
 from drunkard_env.layout import VIEWS, View, observation_size
-from drunkard_env.players import Opponents, play, resolve_opponents, seat_all
+from drunkard_env.players import Opponents, bind_all, play, resolve_opponents
 from drunkard_env.players import seat as seat_players
+from drunkard_env.policies.info import HistoryOption, check_history, events_as
 from drunkard_env.rules import Rules, rules_from_keywords
-from drunkard_env.seating.info import HistoryOption, check_history, events_as
 from drunkard_env.stamp import stamped
 from drunkard_env.turns import Turns
 
@@ -80,7 +80,7 @@ class Lineup(Turns):
     """The opponents of some games, as they were `given`."""
 
     def __init__(self, batch: LearnerBatch, view: View, given: Opponents, envs: int = 1) -> None:
-        opponents = seat_all(resolve_opponents(given, batch.rules, view), batch.rules, envs)
+        opponents = bind_all(resolve_opponents(given, batch.rules, view), batch.rules, envs)
         super().__init__(batch, [None, *opponents], view)
         self.given, self._view = given, view
 
