@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from drunkard_agents.strategies.rollouts import Prices, price_picks, rollout_settings
 from drunkard_env import Decision, Game, Rules, observation_layout
+from drunkard_env._engine.batch import Batch
 from drunkard_env.cards import rank_name
-from drunkard_env.core import Batch
 from drunkard_env.drawing.scene import Scene, scene_of
 from drunkard_env.game import batch_of, game_of, saved_form, state_of
+from drunkard_env.players import bind
+from drunkard_env.policies import resolve
 from drunkard_env.rules import DECISIONS
-from drunkard_env.seating import SeatedPlayer, resolve
 
 REFERENCE = "tracker"
 """Rollouts have a bias of their own, so their favourite would be a poor reference."""
@@ -102,7 +103,7 @@ def prices_of(games: Batch, wanted: NDArray[np.bool_], worlds: int) -> Prices:
     seen = games.observe(games.rows, seats, "memory")
     seeds = np.array([zlib.crc32(each.tobytes()) for each in seen], np.uint64)
     known = games.redrawn(games.rows, seats, False, seeds)
-    references = SeatedPlayer(resolve(REFERENCE), rules).picks(known, known.rows)
+    references = bind(resolve(REFERENCE), rules).picks(known, known.rows)
     return price_picks(rollout_settings(rules, worlds), known.records, seeds, references, wanted)
 
 

@@ -14,9 +14,9 @@ from drunkard_env import AgentLike, Decision, Game, Opponents, Rules
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, seat_names
 from drunkard_env.drawing.text import draw_text
+from drunkard_env.policies import AgentView
+from drunkard_env.policies.models import Wrappers
 from drunkard_env.rules import has_tie_choice
-from drunkard_env.seating import AgentView
-from drunkard_env.seating.models import Wrappers
 from drunkard_training.evaluation.measuring import GAMES_KEPT, RulesLike, evaluate
 from drunkard_training.evaluation.result import Result, rules_line
 from drunkard_training.evaluation.statistics import ALPHA
