@@ -6,14 +6,13 @@ The public interface is the names listed here, `drunkard_env.pettingzoo.env`, an
 
 import gymnasium
 
-from drunkard_env.agent import Agent, AgentLike, Decisions, Mix, Policy
+from drunkard_env.agent import Agent, AgentLike, Decisions, Mix, Policy, Sampler
 from drunkard_env.cards import Hands
 from drunkard_env.game import Game
 from drunkard_env.games import Games
 from drunkard_env.layout import Event, Part, View, observation_layout
 from drunkard_env.players import Opponents
 from drunkard_env.rules import Decision, Mode, PutBack, Reorder, Rules, TieBreak, TiePlayers
-from drunkard_env.sampler import Sampler
 from drunkard_env.simulation import Simulation, simulate
 
 __all__ = [  # noqa: RUF022

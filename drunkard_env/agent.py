@@ -8,11 +8,36 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from drunkard_env._engine.batch import Batch
-from drunkard_env.checks import one_of
+from drunkard_env._engine.batch import Batch, Rows
+from drunkard_env.checks import one_of, whole_number
 from drunkard_env.layout import Part, View
 from drunkard_env.rules import Rules
-from drunkard_env.sampler import Sampler
+
+MAX_SAMPLES = 100_000
+AsGame: TypeAlias = Callable[[Batch], Any]
+"""Makes a `Game` of a batch of one. It is handed in, since a `Game` in turn asks agents."""
+
+
+class Sampler:
+    """Copies of the pending games, with all that the seat to move cannot know drawn anew.
+
+    It holds one such copy of each game and draws from that, so it has no real hidden card in it.
+    """
+
+    def __init__(self, worlds: Batch, seats: Rows, cheat: bool, as_game: AsGame) -> None:
+        self.worlds = worlds
+        """Those copies, for the bundled planners, which are compiled."""
+        self._seats, self._cheat, self._as_game = seats, cheat, as_game
+
+    def __len__(self) -> int:
+        return len(self._seats)
+
+    def games(self, index: int, count: int) -> list[Any]:
+        """`count` copies of game number `index`, each a `Game`. The same call gives the same."""
+        index = whole_number("index", index, 0, len(self) - 1)
+        count = whole_number("count", count, 1, MAX_SAMPLES)
+        samples = self.worlds.samples(index, int(self._seats[index]), self._cheat, count)
+        return list(map(self._as_game, samples))
 
 
 @dataclasses.dataclass(kw_only=True)  # A frozen one takes three times as long to make.

@@ -3,18 +3,18 @@
 import copy
 import os
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env._engine.batch import Batch, Rows, State
+from drunkard_env._engine.batch import Batch, Rows, State, nearest_on_offer
 from drunkard_env._engine.replay import start_of
 from drunkard_env.agent import AgentLike
 from drunkard_env.cards import Hands, card_name
 from drunkard_env.checks import one_of, seed_bits, whole_number
 from drunkard_env.layout import VIEWS, View
-from drunkard_env.policies import AskedAgents
+from drunkard_env.policies import AgentView, BoundPolicy, Player, resolve
 from drunkard_env.rules import Decision, Rules, check_rules
 from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game
 
@@ -165,6 +165,32 @@ class Game:
     def _check_waiting(self) -> None:
         if self.over:
             raise ValueError("the game is over: nothing is on offer")
+
+
+class AskedAgents:
+    """The agents that one game has asked. Those that remember, or had to be loaded, stay bound."""
+
+    def __init__(self, usual_view: AgentView | None = None) -> None:
+        self._usual_view = usual_view
+        self._kept: dict[str | int, tuple[AgentLike, BoundPolicy]] = {}
+
+    def ask(self, given: AgentLike, batch: Batch, row: int) -> int:
+        """The rank on offer that the agent picks for the seat to move."""
+        key = os.fspath(given) if isinstance(given, str | os.PathLike) else id(given)
+        if key in self._kept:
+            bound = self._kept[key][1]
+        else:
+            bound = BoundPolicy(resolve(given, usual_view=self._usual_view), batch.rules, game_of)
+            if isinstance(key, str) or isinstance(given, Player) or bound.player.keeps_state:
+                self._kept[key] = given, bound
+        if bound.player.history:
+            batch.keep_history()
+        wish = int(bound.picks(batch, batch.rows[row : row + 1])[0])
+        return nearest_on_offer(batch.state(row).offered_ranks, wish)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Policies are often closures, which cannot be pickled, so a copy binds its agents anew."""
+        return AskedAgents, (self._usual_view,)
 
 
 def game_of(world: Batch) -> Game:

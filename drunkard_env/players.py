@@ -1,4 +1,4 @@
-"""Agents at the table: seating them, and playing a batch of games with them."""
+"""Agents at the table: giving them their seats, and playing a batch of games with them."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -7,6 +7,7 @@ import numpy as np
 
 from drunkard_env._engine.batch import Batch, Rows
 from drunkard_env.agent import AgentLike
+from drunkard_env.game import game_of
 from drunkard_env.layout import View
 from drunkard_env.policies import AgentView, BoundPolicy, Player, resolve
 from drunkard_env.policies.functions import in_several_games
@@ -48,25 +49,30 @@ def resolve_opponents(
     return [resolved(opponent) for opponent in opponents]
 
 
+def bind(player: Player, rules: Rules) -> BoundPolicy:
+    """Raises ValueError if it cannot play these rules."""
+    return BoundPolicy(player, rules, game_of)
+
+
 def bind_all(
     players: Sequence[Player | None], rules: Rules, envs: int = 1
 ) -> list[BoundPolicy | None]:
-    """One who has several seats is seated once."""
+    """One who has several seats is bound once."""
     for player in players:
         if player and player.holds_one_game and players.count(player) * envs > 1:
             raise in_several_games(player.name)
-    seated = {player: BoundPolicy(player, rules) for player in dict.fromkeys(players) if player}
-    return [seated[player] if player else None for player in players]
+    bound = {player: bind(player, rules) for player in dict.fromkeys(players) if player}
+    return [bound[player] if player else None for player in players]
 
 
 def seat(batch: Batch, players: Sequence[BoundPolicy | None], learner: Sequence[View] = ()) -> None:
     """Have the batch keep what each role reads. `learner` names more views for role 0."""
     views = [
-        [each.player.env_view for each in seated.members or [seated]] if seated else []
-        for seated in players
+        [each.player.env_view for each in bound.members or [bound]] if bound else []
+        for bound in players
     ]
     batch.seat([[*views[0], *learner], *views[1:]])
-    if any(seated.player.history for seated in players if seated):
+    if any(bound.player.history for bound in players if bound):
         batch.keep_history()
 
 

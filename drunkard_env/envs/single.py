@@ -13,8 +13,7 @@ from drunkard_env.agent import AgentLike
 from drunkard_env.checks import seed_bits
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
 from drunkard_env.envs.episodes import Episodes, check_action, hands_option
-from drunkard_env.game import Game
-from drunkard_env.policies import AskedAgents
+from drunkard_env.game import AskedAgents, Game
 from drunkard_env.policies.info import make_info
 from drunkard_env.recording import replay
 

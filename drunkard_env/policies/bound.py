@@ -10,13 +10,12 @@ import numpy as np
 from drunkard_env._engine.batch import NOBODY, Batch, Rows
 from drunkard_env._engine.for_agents import branch
 from drunkard_env._engine.learner_batch import Turn
-from drunkard_env.agent import Decisions
+from drunkard_env.agent import AsGame, Decisions, Sampler
 from drunkard_env.layout import observation_layout
 from drunkard_env.policies.failures import AgentError, blaming, failure_of, place_of
 from drunkard_env.policies.info import make_info, pending_infos
 from drunkard_env.policies.player import Act, Player
 from drunkard_env.rules import Rules
-from drunkard_env.sampler import Sampler
 from drunkard_env.tabular.states import states_of
 
 Picker: TypeAlias = Callable[[Any, Any, Turn], int]
@@ -24,11 +23,11 @@ Picker: TypeAlias = Callable[[Any, Any, Turn], int]
 
 
 class BoundPolicy:
-    """A player under some rules. `picks` asks it in many games, and a `picker` in one."""
+    """A player's policy under some rules. `picks` asks it in many games, and a `picker` in one."""
 
-    def __init__(self, player: Player, rules: Rules) -> None:
-        self.player, self._rules = player, rules
-        self.members = [BoundPolicy(member, rules) for member in player.members]
+    def __init__(self, player: Player, rules: Rules, as_game: AsGame) -> None:
+        self.player, self._rules, self._as_game = player, rules, as_game
+        self.members = [BoundPolicy(member, rules, as_game) for member in player.members]
         with blaming(player.name, refusal=ValueError):
             self._policy = player.bind(rules)
         self._states = states_of(rules) if player.view == "tabular" else None
@@ -100,7 +99,7 @@ class BoundPolicy:
         player, pending, sampler = self.player, batch.pending(rows), None
         if player.plans:
             worlds = batch.redrawn(rows, pending.seats, player.cheats, pending.seeds)
-            sampler = Sampler(worlds, pending.seats, player.cheats)
+            sampler = Sampler(worlds, pending.seats, player.cheats, self._as_game)
         met, places = self._met_in(batch), rows * self._rules.players + pending.seats
         starts, met[places] = met[places] != pending.games_begun, pending.games_begun
         observations: Any = (

@@ -10,11 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_env._engine.batch import Batch, nearest_on_offer
-from drunkard_env.agent import AgentLike, Mix, Policy
+from drunkard_env.agent import Mix, Policy
 from drunkard_env.checks import one_of, printable, whole_number
 from drunkard_env.layout import VIEWS
-from drunkard_env.policies.bound import BoundPolicy
 from drunkard_env.policies.code import Code, find_code
 from drunkard_env.policies.failures import blaming
 from drunkard_env.policies.functions import function_player, takes_arguments
@@ -179,29 +177,3 @@ def _is_factory(given: Any, options: dict[str, Any]) -> bool:
         return not hasattr(given, "act") or hasattr(given, "bind")
     is_function = callable(given) and not any(hasattr(given, a) for a in ("bind", "act", "predict"))
     return is_function and (bool(options) or not takes_arguments(given))
-
-
-class AskedAgents:
-    """The agents that one game has asked. Those that remember, or had to be loaded, stay seated."""
-
-    def __init__(self, usual_view: AgentView | None = None) -> None:
-        self._usual_view = usual_view
-        self._kept: dict[str | int, tuple[AgentLike, BoundPolicy]] = {}
-
-    def ask(self, given: AgentLike, batch: Batch, row: int) -> int:
-        """The rank on offer that the agent picks for the seat to move."""
-        key = os.fspath(given) if isinstance(given, str | os.PathLike) else id(given)
-        if key in self._kept:
-            seated = self._kept[key][1]
-        else:
-            seated = BoundPolicy(resolve(given, usual_view=self._usual_view), batch.rules)
-            if isinstance(key, str) or isinstance(given, Player) or seated.player.keeps_state:
-                self._kept[key] = given, seated
-        if seated.player.history:
-            batch.keep_history()
-        wish = int(seated.picks(batch, batch.rows[row : row + 1])[0])
-        return nearest_on_offer(batch.state(row).offered_ranks, wish)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Policies are often closures, which cannot be pickled, so a copy seats its agents anew."""
-        return AskedAgents, (self._usual_view,)

@@ -101,7 +101,7 @@ def test_the_native_vector_env_answers_as_sync_vector_env(arguments, mode):
     both.set_attr("np_random", [np.random.default_rng(seed) for seed in range(COUNT)])
     both.reset()
     both.reset()
-    if ranks == 9 and for_agents.rules.players == 2:
+    if ranks == 9 and native.rules.players == 2:
         both.reset(options={"hands": HANDS})
     both.set_attr("note", [1, 2, 3])
     both.call("note"), both.call("action_masks"), both.get_attr("rules")

@@ -90,9 +90,9 @@ def test_a_function_must_name_its_view_where_it_could_be_a_tabular_one():
         return 0
 
     small = Rules(ranks=3, suits=2)
-    for door in (lambda: evaluate(policy, small), lambda: Game(small, 1).ask(policy)):
+    for route in (lambda: evaluate(policy, small), lambda: Game(small, 1).ask(policy)):
         with pytest.raises(ValueError, match=r"view='memory' or view='tabular'"):
-            door()
+            route()
     assert gym.make("Drunkard-v0", rules=small, opponent=policy).reset(seed=0)
     policy.view = "memory"
     assert evaluate(policy, small, 50) == evaluate("low", small, 50)

@@ -27,7 +27,7 @@ _SMALL_JOB, _LARGE_JOB = 3072, 24_576
 _GAMES_PER_MODEL_CALL = 8192
 """A call to a model costs as much as hundreds of its picks, so it gets more games at once."""
 
-Seated = Sequence[BoundPolicy | None]
+Policies = Sequence[BoundPolicy | None]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,9 +92,9 @@ def play_match(
 ) -> Iterator[Played]:
     """Play each game to its end, a job at a time. `progress` gets the games played so far."""
     players, threads = [match.player, *match.opponents], thread_count(threads)
-    seated, agents = bind_all(players, match.rules), [player for player in players if player]
+    policies, agents = bind_all(players, match.rules), [player for player in players if player]
     if match.wrappers or any(player.one_at_a_time for player in agents):
-        yield from _one_by_one(match, seated, progress)
+        yield from _one_by_one(match, policies, progress)
         return
     in_threads = not match.watchers and all(player.thread_safe for player in agents)
     size, at_once = _LARGE_JOB, GAMES_AT_ONCE if in_threads else _GAMES_PER_MODEL_CALL
@@ -107,7 +107,7 @@ def play_match(
 
     def play_job(first: int, stop: NDArray[np.bool_] | None = None) -> Played:
         numbers = np.arange(first, min(first + size, match.games))
-        batch = dealt_batch(match.rules, seated, seed_bits(match.seed), numbers, match.every_seat)
+        batch = dealt_batch(match.rules, policies, seed_bits(match.seed), numbers, match.every_seat)
         batch.first_id = first % (under_way * size) * match.rules.players
         log = _log_for(match, first, len(numbers))
 
@@ -116,7 +116,7 @@ def play_match(
                 progress(first + ended)
             return stop is None or not stop[0]
 
-        play(batch, batch.rows, seated, False, [log, *match.watchers], at_once, goes_on)
+        play(batch, batch.rows, policies, False, [log, *match.watchers], at_once, goes_on)
         return Played(batch.outcomes(), log)
 
     firsts = range(0, match.games, size)
@@ -126,8 +126,10 @@ def play_match(
         yield played
 
 
-def _one_by_one(match: Match, seated: Seated, progress: Callable[[int], None]) -> Iterator[Played]:
-    games = OneByOne(seated, match.rules, seed_bits(match.seed), match.wrappers, match.watchers)
+def _one_by_one(
+    match: Match, policies: Policies, progress: Callable[[int], None]
+) -> Iterator[Played]:
+    games = OneByOne(policies, match.rules, seed_bits(match.seed), match.wrappers, match.watchers)
     games_per_deal = match.rules.players if match.every_seat else 1
     for first in range(0, match.games, _ONE_BY_ONE_JOB):
         count, played = min(_ONE_BY_ONE_JOB, match.games - first), []
@@ -147,7 +149,7 @@ def _log_for(match: Match, first: int, games: int) -> PickLog:
 
 
 def dealt_batch(
-    rules: Rules, players: Seated, seed: int, numbers: Rows, every_seat: bool = False
+    rules: Rules, players: Policies, seed: int, numbers: Rows, every_seat: bool = False
 ) -> Batch:
     batch = Batch(rules, len(numbers))
     seat(batch, players)

@@ -1,4 +1,4 @@
-"""Every form of agent, through every door, gets the figure that its own plain loop gives."""
+"""Every form of agent, by every route, gets the figure that its own plain loop gives."""
 
 import functools
 import json
@@ -103,18 +103,18 @@ def when_asked(form, drunkard):
     return asked, own
 
 
-DOORS = (
+ROUTES = (
     *(by_object, by_module, against_an_agent, behind_a_wrapper, in_a_comparison),
     *(by_the_command, in_the_benchmark, as_the_opponent, when_asked),
 )
 
 
-@pytest.mark.parametrize("door", DOORS)
+@pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_through_every_door(form, door, drunkard):
+def test_every_form_by_every_route(form, route, drunkard):
     Path(f"{form}.py").write_text(FORMS[form])
     try:
-        got, by_loop = door(form, drunkard)
+        got, by_loop = route(form, drunkard)
     finally:
         sys.modules.pop(form, None)
     assert got == by_loop
