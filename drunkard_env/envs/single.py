@@ -21,9 +21,8 @@ from drunkard_env.envs.episodes import (
     hands_option,
     most_picks,
 )
-from drunkard_env.game import Game
+from drunkard_env.game import AskedAgents, Game
 from drunkard_env.players import Opponents
-from drunkard_env.policies import AskedAgents
 from drunkard_env.policies.info import make_info
 from drunkard_env.recording import replay
 
