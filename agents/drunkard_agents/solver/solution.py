@@ -89,7 +89,7 @@ class Solution(Agent):
         return dict(enumerate(first))
 
     def __repr__(self) -> str:
-        return f"<Solution of {self.rules}: the best play loses {self.optimal_loser_rate:.3%}>"
+        return f"<Solution in which the best play loses {self.optimal_loser_rate:.3%}>"
 
     def _repr_png_(self) -> bytes:
         """For a notebook: how far the deal decides the game."""
@@ -99,7 +99,7 @@ class Solution(Agent):
         axes = figure.subplots()
         axes.hist(100 * self._losses[self._graph.to[self._graph.deals]], 20, range=(0, 100))
         axes.set_title(f"The best play loses {self.optimal_loser_rate:.3%} of all games")
-        axes.set(xlabel="its loser rate from the first pick on, %", ylabel="deals")
+        axes.set(xlabel="its loser rate once the cards are dealt, %", ylabel="deals")
         figure.savefig(png, format="png")
         return png.getvalue()
 
