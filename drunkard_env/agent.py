@@ -117,11 +117,16 @@ AgentLike: TypeAlias = Agent | str | os.PathLike[str] | Callable[..., Any] | Any
 """An agent, a name, a path, a function, a class with `act`, or a model with `predict`."""
 
 
+@dataclasses.dataclass(init=False, eq=False)  # So that an env's spec can write it as JSON.
 class Mix:
     """An opponent that is drawn anew for each game and seat, from agents of any form.
 
     `weights` are in proportion to their chances, which are equal by default.
     """
+
+    agents: list[AgentLike]
+    weights: list[float]
+    """They sum to 1. A mix inside this one is spelled out."""
 
     def __init__(self, agents: Sequence[AgentLike], weights: Sequence[float] | None = None) -> None:
         if isinstance(agents, str) or not isinstance(agents, Sequence) or not agents:
@@ -133,9 +138,7 @@ class Mix:
                 f"weights must be {len(agents)} numbers, one for each agent, none below 0 and "
                 f"not all 0, not {weights!r:.80}"
             )
-        self.agents: list[AgentLike] = []
-        self.weights: list[float] = []
-        """They sum to 1. A mix inside this one is spelled out."""
+        self.agents, self.weights = [], []
         for agent, share in zip(agents, (given / given.sum()).tolist(), strict=True):
             is_mix = isinstance(agent, Mix)
             self.agents += agent.agents if is_mix else ["random" if agent is None else agent]

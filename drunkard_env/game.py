@@ -1,6 +1,7 @@
 """One game, played pick by pick."""
 
 import copy
+import io
 import os
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +14,7 @@ from drunkard_env._engine.replay import start_of
 from drunkard_env.agent import AgentLike
 from drunkard_env.cards import Hands, card_name
 from drunkard_env.checks import one_of, seed_bits, whole_number
+from drunkard_env.drawing import render
 from drunkard_env.layout import VIEWS, View
 from drunkard_env.policies import AgentView, BoundPolicy, Player, resolve
 from drunkard_env.rules import Decision, Rules, check_rules
@@ -154,6 +156,14 @@ class Game:
     def __repr__(self) -> str:
         state = f"losers {self.losers}" if self.over else f"seat {self.to_move} to pick"
         return f"<Game after {self.tricks} tricks, decks {self.deck_sizes}, {state}>"
+
+    def _repr_png_(self) -> bytes:
+        """For a notebook: the table as the seat to move sees it."""
+        from PIL import Image  # Only those who draw pictures wait for it.
+
+        frame, png = render("rgb_array", self.rules, self._state, self.to_move), io.BytesIO()
+        Image.fromarray(frame).save(png, "PNG")
+        return png.getvalue()
 
     def _run_on(self) -> None:
         self._batch.run_on(self._batch.rows)

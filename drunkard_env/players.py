@@ -65,13 +65,18 @@ def bind_all(
     return [bound[player] if player else None for player in players]
 
 
-def seat(batch: Batch, players: Sequence[BoundPolicy | None], learner: Sequence[View] = ()) -> None:
+def seat(
+    batch: Batch,
+    players: Sequence[BoundPolicy | None],
+    learner: Sequence[View] = (),
+    rows: Rows | None = None,
+) -> None:
     """Have the batch keep what each role reads. `learner` names more views for role 0."""
     views = [
         [each.player.env_view for each in bound.members or [bound]] if bound else []
         for bound in players
     ]
-    batch.seat([[*views[0], *learner], *views[1:]])
+    batch.seat([[*views[0], *learner], *views[1:]], rows)
     if any(bound.player.history for bound in players if bound):
         batch.keep_history()
 

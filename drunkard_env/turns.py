@@ -16,7 +16,7 @@ class Turns:
     def __init__(
         self, batch: LearnerBatch, players: Sequence[BoundPolicy | None], view: View
     ) -> None:
-        self._batch, self._players = batch, players
+        self._batch, self.players = batch, players
         views = [view, *(each.player.env_view if each else view for each in players[1:])]
         self._widths = [observation_size(batch.rules, each) for each in views]
         in_batches = [bool(each and each.takes_plain_decisions) for each in players]
@@ -48,7 +48,7 @@ class Turns:
     def _start_game(self, row: int, turn: Turn) -> None:
         _, games_begun, *_, (*_, learner, _) = turn
         pickers: list[Picker | None] = []
-        for role, player in enumerate(self._players):
-            seat = (learner + role) % len(self._players)
+        for role, player in enumerate(self.players):
+            seat = (learner + role) % len(self.players)
             pickers.append(player.picker(self._batch, row, seat, games_begun) if player else None)
         self.pickers[row], self._games_begun[row] = pickers, games_begun

@@ -92,12 +92,13 @@ class Batch:
         """Tells these games from those of other batches that an agent plays at the same time."""
         self.keeps_history, self._history = False, History()
 
-    def seat(self, views: Sequence[Sequence[View]]) -> None:
+    def seat(self, views: Sequence[Sequence[View]], rows: Rows | None = None) -> None:
         """Before a deal, name the views that each role reads. With none, it plays at random."""
         kinds = [[VIEWS[view] for view in theirs] for theirs in views]
         remembering = [any(kind.keeps_memory for kind in theirs) for theirs in kinds]
-        self.records["random_roles"] = _mask([not theirs for theirs in kinds])
-        self.records["remembering_roles"] = _mask(remembering)
+        rows = self.rows if rows is None else rows
+        self.records["random_roles"][rows] = _mask([not theirs for theirs in kinds])
+        self.records["remembering_roles"][rows] = _mask(remembering)
         self.records["notes_events"] |= any(kind.keeps_events for each in kinds for kind in each)
 
     def keep_history(self) -> None:

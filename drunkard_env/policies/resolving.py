@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_env.agent import Mix, Policy
+from drunkard_env.agent import Decisions, Mix, Policy
 from drunkard_env.checks import one_of, printable, whole_number
 from drunkard_env.layout import VIEWS
 from drunkard_env.policies.code import Code, find_code
@@ -45,6 +45,8 @@ def resolve(
     for each in (view, usual_view):
         one_of("view", "memory" if each is None else each, AGENT_VIEWS)
     seen: dict[str, Any] = {"view": view, "usual_view": usual_view, "wrappers": wrappers}
+    if isinstance(given, dict) and given.keys() == {"agents", "weights"}:
+        given = Mix(**given)  # As an env's spec gives it back from JSON.
     if code := find_code(given, beside, chdir, **seen, **options):
         seed = random.getrandbits(32) if seed is None else whole_number("seed", seed, 0)
         return stand_in(code, functools.partial(load_here, code, seed))
@@ -165,8 +167,15 @@ def _mixed_player(mix: Mix, name: str, view: AgentView | None) -> Player:
 
 def _table_player(table: Any, name: str) -> Player:
     def bind(rules: Rules) -> Policy:
-        actions = states_of(rules).check_table(table)
-        return lambda decisions: actions[decisions.observations.astype(np.int64)]
+        rows = states_of(rules).check_table(table)
+        if rows.ndim == 1:
+            return lambda decisions: rows[decisions.observations.astype(np.int64)]
+
+        def draw(decisions: Decisions) -> Any:
+            totals = rows[decisions.observations.astype(np.int64)].cumsum(axis=1).T
+            return (totals <= decisions.uniform() * totals[-1]).sum(axis=0)
+
+        return draw
 
     return Player(name=name, view="tabular", bind=bind, thread_safe=True)
 

@@ -7,8 +7,9 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
+from PIL import Image
 
-import drunkard_env  # noqa: F401 (registers the envs)
+from drunkard_env import Game
 
 
 def aec_env(**arguments):
@@ -114,3 +115,9 @@ def test_record_video(tmp_path):
     env.close()
     (video,) = (tmp_path / "videos").glob("*.mp4")
     assert video.stat().st_size > 5000
+
+
+def test_a_notebook_shows_a_game_as_the_seat_to_move_sees_it():
+    game, env = Game(seed=3), aec_env(render_mode="rgb_array")
+    env.reset(seed=3)
+    np.testing.assert_array_equal(Image.open(io.BytesIO(game._repr_png_())), env.render())

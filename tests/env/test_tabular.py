@@ -98,6 +98,8 @@ def test_probabilities_q_values_and_functions_get_their_exact_rates():
     assert exact > solution.loser_rate(soft.argmax(axis=1)) + 0.04
     for policy in (soft, dict(enumerate(soft)), lambda state: soft[state]):
         assert solution.loser_rate(policy) == pytest.approx(exact)
+    played = evaluate(soft, env.rules, 20_000, threads=1)
+    assert played.loser_rate == pytest.approx(exact, abs=0.01)
     masked = np.where(states_of(env.rules).masks, solution.Q, -np.inf)
     for policy in (solution.Q, solution.Q + 1, masked, lambda s: best[s].argmax(), "optimal"):
         assert solution.loser_rate(policy) == pytest.approx(solution.optimal_loser_rate)

@@ -54,27 +54,52 @@ def action(step, ranks):
     return (step * step + step // 3) % ranks
 
 
+def ending_of(env_rules, terminated, info):
+    """The digests are from when a game that stopped at `max_tricks` was truncated.
+
+    Those who share its loss are the ones who were still in.
+    """
+    at_limit = (info["tricks"] == env_rules.max_tricks) & (info["loser_share"] > 0)
+    truncated = terminated & at_limit & (info["loser_share"] < 1)
+    return terminated ^ truncated, truncated
+
+
+def without_share(info, ended):
+    """They are also from when only a last info had the share."""
+    if "_loser_share" in info:
+        info = info | {"_loser_share": ended}
+    return {name: value for name, value in info.items() if np.any(ended) or "share" not in name}
+
+
 def single(digest, arguments):
     env, step = gym.make("Drunkard-v0", **arguments), 0
     for episode in range(EPISODES):
-        digest.add(*env.reset(seed=None if episode else 7))
+        observation, info = env.reset(seed=None if episode else 7)
+        digest.add(observation, without_share(info, False))
         while len(digest.ends) == episode:
-            *outcome, info = env.step(action(step := step + 1, env.action_space.n))
-            digest.add(*outcome, info)
-            if outcome[2] or outcome[3]:
+            *outcome, ended, _, info = env.step(action(step := step + 1, env.action_space.n))
+            ending = ending_of(env.unwrapped.rules, ended, info)
+            digest.add(*outcome, *ending, without_share(info, ended))
+            if ended:
                 digest.end(info)
 
 
 def vector(digest, arguments):
     envs, step = gym.make_vec("Drunkard-v0", 3, **arguments), 0
-    digest.add(*envs.reset(seed=2**64 - 2))
+
+    def reset(seed):
+        observations, info = envs.reset(seed=seed)
+        digest.add(observations, without_share(info, False))
+
+    reset(2**64 - 2)
     while len(digest.ends) < 2 * EPISODES:
         step += 1
-        *outcome, info = envs.step(action(step + np.arange(3), envs.single_action_space.n))
-        digest.add(*outcome, info)
-        for row in np.flatnonzero(outcome[2] | outcome[3]):
+        *outcome, ended, _, info = envs.step(action(step + np.arange(3), envs.rules.ranks))
+        digest.add(*outcome, *ending_of(envs.rules, ended, info), without_share(info, ended))
+        for row in np.flatnonzero(ended):
             digest.end(info, row)
-    digest.add(*envs.reset(), *envs.reset(seed=[5, 2**70, 5]))
+    reset(None)
+    reset([5, 2**70, 5])
 
 
 def sb3(digest, arguments):
@@ -88,6 +113,7 @@ def sb3(digest, arguments):
         *outcome, infos = envs.step(action(step + np.arange(3), envs.action_space.n))
         digest.add(*outcome, envs.action_masks())
         for row in np.flatnonzero(outcome[2]):
+            infos[row]["TimeLimit.truncated"] = ending_of(envs.rules, True, infos[row])[1]
             names = ("terminal_observation", "TimeLimit.truncated", "seat", "events")
             digest.add(*(infos[row].get(name, 0) for name in names))
             digest.end(infos[row])
@@ -96,13 +122,16 @@ def sb3(digest, arguments):
 
 def pettingzoo(digest, arguments):
     own = ("opponent", "seat", "history")
-    env = aec_env(**{name: value for name, value in arguments.items() if name not in own})
+    arguments = {name: value for name, value in arguments.items() if name not in own}
+    env = aec_env(mask_in_observation=False, **arguments)
     for episode in range(EPISODES):
         env.reset(seed=None if episode else 13)
         for step, agent in enumerate(env.agent_iter()):
-            *outcome, info = env.last()
-            digest.add(agent, *outcome, info)
-            if done := outcome[2] or outcome[3]:
+            *outcome, done, _, info = env.last()
+            told = without_share(info, done)
+            told["action_mask"] = told["action_mask"] | done  # It was all 1 at the end.
+            digest.add(agent, *outcome, *ending_of(env.rules, done, info), told)
+            if done:
                 digest.end(info)
             env.step(None if done else action(step, env.action_space(agent).n))
 

@@ -52,7 +52,25 @@ def load_policy(path: Path) -> Network:
         if not (path / POLICY_FILE).exists():
             raise ValueError(f"{path} has no {POLICY_FILE}: it is not the folder of a finished run")
         path /= POLICY_FILE
-    return parse_policy(read_bytes(path, MAX_BYTES), str(path))
+    content = read_bytes(path, MAX_BYTES)
+    if path.suffix.lower() != ".npz" and b"header.npy" not in content:
+        raise ValueError(
+            f"{path} is no policy file of this package. Load it yourself, and give a function:\n"
+            + _how_to_wrap(path)
+        )
+    return parse_policy(content, str(path))
+
+
+def _how_to_wrap(path: Path) -> str:
+    """Opening it could run code that it holds, and would not tell what its outputs mean."""
+    load, scores = f"model = ...  # load {path.name} as you saved it", "model(seen)"
+    if path.suffix.lower() in (".pt", ".pth"):
+        load = f"network.load_state_dict(torch.load({str(path)!r}))  # into your own network"
+        scores = "network(torch.as_tensor(seen))"
+    elif path.suffix.lower() == ".onnx":
+        load = f"session = onnxruntime.InferenceSession({str(path)!r})"
+        scores = "session.run(None, {session.get_inputs()[0].name: seen[None]})[0]"
+    return f"    {load}\n    policy = lambda seen: int({scores}.argmax())\n    evaluate(policy)"
 
 
 def parse_policy(content: bytes, name: str) -> Network:

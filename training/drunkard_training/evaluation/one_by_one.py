@@ -16,7 +16,7 @@ from drunkard_env.players import Watcher, play, seat
 from drunkard_env.policies import AgentError, BoundPolicy
 from drunkard_env.policies.failures import blaming
 from drunkard_env.policies.models import Wrappers
-from drunkard_env.tabular.graph import ENDINGS
+from drunkard_env.tabular.positions import ENDINGS
 from drunkard_env.tabular.states import states_of
 from drunkard_env.turns import Turns
 from drunkard_training.evaluation.seeds import stream
@@ -36,7 +36,9 @@ class OneByOne(SubEnv):
         assert players[0]
         self._learner, self._players, player = players[0], players, players[0].player
         episodes = Episodes(1, False, rules=rules, view=player.env_view, history=player.history)
-        episodes.seat_opponents(players[1:])
+        episodes.seat_opponents(
+            episodes.batch.rows, Turns(episodes.batch, [None, *players[1:]], episodes.view)
+        )
         super().__init__(episodes, 0)
         self._batch, self._seed, self._watchers = episodes.batch, seed, watchers
         seat(self._batch, players)

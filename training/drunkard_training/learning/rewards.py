@@ -11,7 +11,6 @@ from drunkard_agents.counting.values import card_values
 from drunkard_env import Agent, observation_layout
 from drunkard_env.envs.episodes import spaces_for
 from drunkard_env.layout import View
-from drunkard_env.players import seat
 from drunkard_env.rules import DECISIONS
 from drunkard_training.config.training import TrainingConfig
 from drunkard_training.learning.vec_env import DrunkardVecEnv
@@ -24,8 +23,9 @@ class _TwoViewEnv(DrunkardVecEnv):
         self._shown = config.view
         has_decks = "decks" in observation_layout(config.rules, config.view)
         view: View = "memory" if config.shaping and not has_decks else config.view
-        super().__init__(config.envs, rules=config.rules, view=view, opponent=opponent, threads=1)
-        seat(self._episodes.batch, self._episodes.players, [view, self._shown])
+        super().__init__(config.envs, rules=config.rules, view=view, threads=1)
+        self._episodes.learner_views.append(self._shown)
+        self.set_attr("opponent", opponent)
 
     def shown(self, observations: Any) -> Any:
         if self._shown == self._episodes.view:
@@ -35,7 +35,7 @@ class _TwoViewEnv(DrunkardVecEnv):
 
 
 class TrainingEnv(VecEnvWrapper):
-    """Scales and shapes the reward, makes an unfinished game a real end, and notes the results."""
+    """Scales and shapes the reward, and notes the results."""
 
     def __init__(self, config: TrainingConfig, opponent: Agent | None = None) -> None:
         self._games = _TwoViewEnv(config, opponent)
@@ -69,7 +69,6 @@ class TrainingEnv(VecEnvWrapper):
         observations = self._games.shown(observations)
         for row in ended:
             info = infos[row]
-            info["TimeLimit.truncated"] = False
             info["terminal_observation"] = observations[row]  # After a real end, any will do.
             self.loser_shares.append(info["loser_share"])
         return observations, rewards, done, infos

@@ -7,13 +7,13 @@ from drunkard_env import Event, Rules
 from drunkard_env.cards import card_name, parse_card, rank_and_suit, rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
-from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
 from drunkard_env.game import Game, saved_form, state_of
 from drunkard_env.players import bind
 from drunkard_env.policies import Player, explain, resolve
 from drunkard_training.play.hint import hint
 from drunkard_training.play.saving import Autosave
+from drunkard_training.play.story import Story, lines_of
 from drunkard_training.reviewing.picks import REFERENCE
 from drunkard_training.reviewing.reviews import review
 

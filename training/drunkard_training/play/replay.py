@@ -8,8 +8,8 @@ from drunkard_env import Event
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing.picture import gif_bytes
 from drunkard_env.drawing.scene import ending, seat_names
-from drunkard_env.drawing.story import Moment, Story, lines_of
 from drunkard_env.game import Game
+from drunkard_training.play.story import Moment, Story, lines_of
 
 MAX_FRAMES = 2000
 _MILLISECONDS = {Event.TAKE: 500, Event.OUT: 1500}
