@@ -1,6 +1,6 @@
-"""The price of a pick: how much likelier it is to lose than a reference pick, by short rollouts.
+"""Short rollouts, which tell how likely a seat is to lose after a pick.
 
-`search`, the hints and the review all take their prices from here.
+`search` tries each pick with `price_picks`. The review and the hints use `roll_on`.
 """
 
 import math
@@ -40,7 +40,7 @@ LAYS_AFTER_PILE = 5
 _LAYS_PER_WORLD = 16
 """Drawing a world takes about as long as so many lays."""
 _HOPELESS = 2.5
-"""On a budget, a pick is dropped once it is behind by so many standard errors."""
+"""A pick is dropped once it is behind by so many standard errors."""
 _SKILL = 1.4
 """Good play is stronger than the counter's, whose loser rate is the one on file."""
 
@@ -50,8 +50,6 @@ class RolloutSettings(NamedTuple):
     ranks: int
     first_out: bool
     cheat: bool
-    worlds: int
-    """How many to draw for each decision. With 0, the budget says when to stop."""
     budget: float
     """The lays for a typical decision."""
     values: NDArray[np.float32]
@@ -64,26 +62,24 @@ class Prices(NamedTuple):
     """One row a game. A rank that was not tried, or was dropped, has the cost NaN."""
 
     references: NDArray[np.int64]
-    risks: NDArray[np.float64]
-    """The chance of losing after the reference pick."""
     costs: NDArray[np.float64]
-    """What each rank adds to that chance."""
+    """What each rank adds to the chance of losing after the reference pick."""
     errors: NDArray[np.float64]
     """The standard error of each cost."""
 
 
 def rollout_settings(
-    rules: Rules, worlds: int = 0, budget: float = 0.0, cheat: bool = False
+    rules: Rules, budget: float = 0.0, cheat: bool = False, loser_rate: float | None = None
 ) -> RolloutSettings:
-    # In a gambler's ruin from an even start, this drift gives the counter's loser rate.
-    rate = fit_for(rules)["loser_rate"]
-    drift = _SKILL * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
+    """`loser_rate` is that of good play against the opponents, where it has been measured."""
+    rate, skill = (loser_rate, 1.0) if loser_rate else (fit_for(rules)["loser_rate"], _SKILL)
+    # In a gambler's ruin from an even start, this drift gives that loser rate.
+    drift = skill * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
     return RolloutSettings(
         players=rules.players,
         ranks=rules.ranks,
         first_out=rules.mode == "first_out",
         cheat=cheat,
-        worlds=worlds,
         budget=budget,
         values=card_values(rules),
         usual_risk=rate,
@@ -100,7 +96,7 @@ def price_picks(
     wanted: NDArray[np.bool_],
 ) -> Prices:
     """Try each game's reference pick and its `wanted` ranks, all in the same sampled worlds."""
-    prices = Prices(np.array(references), np.zeros(len(games)), *np.zeros((2, *wanted.shape)))
+    prices = Prices(np.array(references), *np.zeros((2, *wanted.shape)))
     masks = wanted @ (1 << np.arange(settings.ranks))
     scratch = np.empty(2, games.dtype), np.zeros(settings.ranks)
     _price_games(settings, games, seeds, masks, *scratch, prices)
@@ -136,9 +132,8 @@ def _price_games(
             for rank in each_bit(ranks):
                 costs[rank] += risks[rank] - risks[reference]
                 squares[rank] += (risks[rank] - risks[reference]) ** 2
-                if settings.budget and costs[rank] > _HOPELESS * math.sqrt(squares[rank]):
+                if costs[rank] > _HOPELESS * math.sqrt(squares[rank]):
                     ranks -= 1 << rank
-        prices.risks[index] = total_risk / worlds
         for rank in range(settings.ranks):
             costs[rank] = costs[rank] / worlds if ranks >> rank & 1 else np.nan
             prices.errors[index, rank] = math.sqrt(squares[rank]) / worlds
@@ -148,8 +143,6 @@ def _price_games(
 def _is_enough(
     settings: RolloutSettings, worlds: int, spent: int, total_risk: float, settled: bool
 ) -> bool:
-    if settings.worlds:
-        return worlds == settings.worlds
     # Little can be gained in a game that is all but safe, so the budget goes by the risk.
     usual = settings.usual_risk
     urgency = min(math.sqrt((total_risk + usual) / (worlds + 1) / usual), 2)
@@ -163,7 +156,31 @@ def roll_out(settings: RolloutSettings, game: Record, seat: int, rank: int, lays
     pick(game, rank)
     while play_until(game, seat, until):
         pick(game, _by_rule_of_thumb(settings, game, seat))
-    return _risk(settings, game, seat) if is_in(game, seat) else share_of_loss(game, seat)
+    return _risk(settings, game, seat)
+
+
+@kernel
+def roll_on(
+    settings: RolloutSettings, worlds: Records, seat: int, asks: bool, rows: Any, rollouts: Any
+) -> None:
+    """Play rollouts on to their ends, where each gets its risk. Each end is found at first sight.
+
+    With `asks`, one stops where an opponent must pick. Without, the opponents pick at random.
+    """
+    seeds, ends, risks = rollouts
+    for row in rows:
+        world = worlds[row]
+        if not ends[row]:
+            ends[row] = cards_laid(world, seat) + lays_through_offer(world, seat) + LAYS_AFTER_PILE
+        while play_until(world, seat, ends[row]):
+            if to_move(world) == seat:
+                pick(world, _by_rule_of_thumb(settings, world, seat))
+            elif asks and (in_tie(world) or cards_laid(world, seat) < ends[row]):
+                break
+            else:  # The cards stay, and the others play at random from here on.
+                draw_world(world, world, seat, True, branch(seeds[row], 0))
+        else:
+            risks[row] = _risk(settings, world, seat)
 
 
 @inlined
@@ -177,6 +194,8 @@ def _by_rule_of_thumb(settings: RolloutSettings, game: Record, seat: int) -> int
 @inlined
 def _risk(settings: RolloutSettings, game: Record, seat: int) -> float:
     """The expected loss from the value of each deck, bent by the seat's edge in later play."""
+    if not is_in(game, seat):
+        return share_of_loss(game, seat)
     mine = everyone = 0.0
     for holder in range(settings.players):
         if is_in(game, holder):
