@@ -3,55 +3,39 @@
 import base64
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from drunkard_env import Decision
-from drunkard_env.cards import rank_name
 from drunkard_env.drawing.picture import draw_picture
-from drunkard_training.reviewing.picks import DECISION_NAMES, Pick, cards_to_meet, points
+from drunkard_training.evaluation.ranking import points
+from drunkard_training.reviewing.picks import Pick, cards_to_meet, named
 
-MOST_MISTAKES = 50
+MOST_SHOWN = 50
 _TEMPLATE = Path(__file__).with_name("review.html.jinja")
 _MARK = b'<meta name="generator" content="drunkard review">'
 
 
-def game_page(
-    title: str, summary: str, notes: Sequence[str], picks: Sequence[Pick], mistakes: Sequence[Pick]
-) -> str:
-    """The chart's places are in percent, from its top left corner."""
-    highest = max((pick.chance for pick in picks), default=0)
+def page(subject: str, summary: str, shown: Sequence[tuple[str, Pick]], **parts: Any) -> str:
+    """Each pick that is `shown` comes after the words that say which game it is from."""
+    template = jinja2.Template(_TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
+    tiles = [_tile(place, pick) for place, pick in shown[:MOST_SHOWN]]
+    more = len(shown) - len(tiles)
+    return str(template.render(subject=subject, summary=summary, tiles=tiles, more=more, **parts))
+
+
+def chart_of(picks: Sequence[Pick], mistakes: Sequence[Pick]) -> dict[str, Any]:
+    """Its places are in percent, from its top left corner."""
+    highest = max((pick.chance or 0 for pick in picks), default=0)
     top = min(math.floor(10 * highest) + 1, 10) / 10
     places = {
-        id(pick): (100 * (number + 0.5) / len(picks), 100 * (1 - pick.chance / top))
+        id(pick): (100 * (number + 0.5) / len(picks), 100 * (1 - (pick.chance or 0) / top))
         for number, pick in enumerate(picks)
     }
-    shown = mistakes[:MOST_MISTAKES]
-    chart = {
-        "top": top,
-        "line": list(places.values()),
-        "marks": [(*places[id(pick)], 100 * pick.cost / top) for pick in shown],
-    }
-    listed = [("", pick) for pick in shown]
-    return _page(title, summary, notes, listed, chart=chart, more=len(mistakes) - len(shown))
-
-
-def policy_page(
-    title: str,
-    summary: str,
-    notes: Sequence[str],
-    by_decision: Mapping[Decision, float],
-    mistakes: Sequence[tuple[str, Pick]],
-) -> str:
-    longest = max(*by_decision.values(), 0.01)
-    bars = [
-        (DECISION_NAMES[decision], points(cost), 100 * max(cost, 0) / longest)
-        for decision, cost in by_decision.items()
-    ]
-    return _page(title, summary, notes, mistakes, bars=bars)
+    marks = [(*places[id(pick)], 100 * (pick.cost or 0) / top) for pick in mistakes[:MOST_SHOWN]]
+    return {"top": top, "line": list(places.values()), "marks": marks}
 
 
 def is_review_page(path: Path) -> bool:
@@ -59,26 +43,14 @@ def is_review_page(path: Path) -> bool:
         return _MARK in file.read(256)
 
 
-def _page(
-    title: str,
-    summary: str,
-    notes: Sequence[str],
-    mistakes: Sequence[tuple[str, Pick]],
-    **more: Any,
-) -> str:
-    template = jinja2.Template(_TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
-    shown = [_mistake(place, pick) for place, pick in mistakes]
-    return str(template.render(title=title, summary=summary, notes=notes, mistakes=shown, **more))
-
-
-def _mistake(place: str, pick: Pick) -> dict[str, str]:
-    scene, picture = pick._position.scene(), io.BytesIO()
+def _tile(place: str, pick: Pick) -> dict[str, Any]:
+    scene, picture = pick.snapshot.scene(), io.BytesIO()
     draw_picture(scene).save(picture, "PNG")
+    pairs = zip(pick.ranks, pick.reference, strict=True)
     return {
         "place": f"{place}Trick {pick.trick}",
-        "cost": points(pick.cost),
-        "picked": rank_name(pick.rank, scene.rules),
-        "better": "" if pick.better is None else rank_name(pick.better, scene.rules),
-        "meets": cards_to_meet(pick._position.game()),
+        "cost": "" if pick.cost is None else points(pick.cost),
+        "pairs": [named(pair, scene.rules).split() for pair in pairs],
+        "meets": cards_to_meet(pick.snapshot.game()),
         "picture": base64.b64encode(picture.getvalue()).decode(),
     }

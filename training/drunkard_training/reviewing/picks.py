@@ -1,44 +1,42 @@
-"""A seat's picks, each priced against the reference agent's from what that seat knew."""
+"""A seat's picks in a game. The whole of an order counts as one pick."""
 
+import collections
 import dataclasses
-import functools
-import zlib
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from drunkard_agents.strategies.rollouts import Prices, price_picks, rollout_settings
 from drunkard_env import Decision, Game, Rules, observation_layout
 from drunkard_env.cards import rank_name
 from drunkard_env.core import Batch
 from drunkard_env.drawing.scene import Scene, scene_of
 from drunkard_env.game import batch_of, game_of, saved_form, state_of
-from drunkard_env.rules import DECISIONS
-from drunkard_env.seating import SeatedPlayer, resolve
+from drunkard_training.evaluation.ranking import points
 
-REFERENCE = "tracker"
-"""Rollouts have a bias of their own, so their favourite would be a poor reference."""
-WORLDS = 1000
 MAX_PICKS = 20_000
-_CLEAR_ERRORS, _LEAST_MISTAKE = 3, 0.001
-"""A mistake costs at least so many standard errors, and at least so much."""
-_WORLDS_PER_CALL = 64_000
-"""Python handles Ctrl-C only between calls."""
 _MOST_RANKS_MET = 4
-DECISION_NAMES: dict[Decision, str] = {
-    "tie": "ties",
-    "trick": "orders of won cards",
-    "deck": "orders of the deck",
-}
+_RECORD = Batch(Rules(), 1).records.dtype
+
+Ranks: TypeAlias = tuple[int, ...]
 
 
-class Position(NamedTuple):
-    """A game as it waited for a pick. A review keeps thousands, so it is only the record."""
+class Snapshot(NamedTuple):
+    """A game as it waited for a pick. A review keeps thousands, so it is no `Game`."""
 
     rules: Rules
     record: bytes
+    decision: Decision
+    offer: Ranks
+
+    def left_after(self, ranks: Sequence[int]) -> list[int]:
+        """The cards that are still to be placed. A tie takes only one pick."""
+        if ranks and self.decision == "tie":
+            return []
+        return list((collections.Counter(self.offer) - collections.Counter(ranks)).elements())
+
+    def asks_after(self, ranks: Sequence[int]) -> bool:
+        return len(set(self.left_after(ranks))) > 1
 
     def game(self) -> Game:
         return game_of(as_batch([self]))
@@ -51,82 +49,63 @@ class Position(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Pick:
-    """One pick and its price. Costs and chances are fractions, as a loser rate is."""
+    """The card turned up in a tie, or a whole order. Its figures are fractions, or None."""
 
     trick: int
     decision: Decision
-    rank: int
-    cost: float
+    ranks: Ranks
+    snapshot: Snapshot = dataclasses.field(repr=False, compare=False)
+    reference: Ranks = ()
+    """What the reference agent picks there."""
+    cost: float | None = None
     """What it added to the chance of losing, beside the reference's pick. It may be below 0."""
-    better: int | None
-    """The reference's pick, if that is clearly ahead. Then this pick is a mistake."""
-    chance: float
+    chance: float | None = None
     """Of losing, after this pick."""
-    _position: Position = dataclasses.field(init=False, repr=False, compare=False)
+    better: Ranks | None = None
+    """The reference's pick, if that is clearly ahead. Then this pick is a mistake."""
+
+    @property
+    def differs(self) -> bool:
+        return self.ranks != self.reference
 
     def __str__(self) -> str:
-        rules = self._position.rules
-        verb = {"tie": "turned up", "trick": "put under", "deck": "placed"}[self.decision]
-        better = "" if self.better is None else f"; {rank_name(self.better, rules)} was better"
-        return (
-            f"Trick {self.trick}: {verb} {rank_name(self.rank, rules)}{better}. "
-            f"Cost: {points(self.cost)} points."
-        )
+        own, other = (named(ranks, self.snapshot.rules) for ranks in (self.ranks, self.reference))
+        verb = {"tie": "turned up", "trick": "put under", "deck": "arranged"}[self.decision]
+        text = f"Trick {self.trick}: {verb} {own}"
+        if self.differs:
+            text += f"; {other} was better" if self.better else f", not {other}"
+        return f"{text}." if self.cost is None else f"{text}. Cost: {points(self.cost)} points."
 
 
-def points(cost: float) -> str:
-    return f"{100 * cost:z.1f}"
+def named(ranks: Ranks, rules: Rules) -> str:
+    return " ".join(rank_name(rank, rules) for rank in ranks)
 
 
-def position_of(batch: Batch) -> Position:
-    return Position(batch.rules, batch.records.tobytes())
+def pending_pick(batch: Batch) -> Pick:
+    """The pick that a batch of one game waits for, with no ranks yet."""
+    state = batch.state(0)
+    assert state.decision
+    offer = tuple(state.offered_ranks)
+    snapshot = Snapshot(batch.rules, batch.records.tobytes(), state.decision, offer)
+    return Pick(state.tricks, state.decision, (), snapshot)
 
 
-def picks_made(game: Game, seat: int) -> list[tuple[Position, int]]:
+def picks_made(game: Game, seat: int) -> list[Pick]:
     """The game is played again as a bare batch, which is several times quicker."""
-    saved, made = saved_form(game), list[tuple[Position, int]]()
+    saved, made, ranks = saved_form(game), list[Pick](), list[int]()
     batch = batch_of(Game(saved.rules, saved.seed, saved.hands))
     for rank in saved.picks:
         if batch.run_on(batch.rows)[0] == seat:  # In a Game, a seat's role is its number.
-            made.append((position_of(batch), rank))
+            if not ranks:
+                pick = pending_pick(batch)
+            ranks.append(rank)
+            if not pick.snapshot.asks_after(ranks):
+                made.append(dataclasses.replace(pick, ranks=tuple(ranks)))
+                ranks = []
         if len(made) > MAX_PICKS:
             raise ValueError(f"a review takes up to {MAX_PICKS:,} picks a game: lower max_tricks")
         batch.pick(batch.rows, np.array([rank]))
     return made
-
-
-def prices_of(games: Batch, wanted: NDArray[np.bool_], worlds: int) -> Prices:
-    """For the seat to move in each game. It draws on their random streams, so give it copies."""
-    rules, seats = games.rules, games.pending(games.rows).seats
-    # The luck of the rollouts too follows from what the seat knows, and from nothing else.
-    seen = games.observe(games.rows, seats, "memory")
-    seeds = np.array([zlib.crc32(each.tobytes()) for each in seen], np.uint64)
-    known = games.redrawn(games.rows, seats, False, seeds)
-    references = SeatedPlayer(resolve(REFERENCE), rules).picks(known, known.rows)
-    return price_picks(rollout_settings(rules, worlds), known.records, seeds, references, wanted)
-
-
-def priced(made: Sequence[tuple[Position, int]], worlds: int) -> Iterator[Pick]:
-    at_once = _WORLDS_PER_CALL // worlds
-    for first in range(0, len(made), at_once):
-        positions, ranks = zip(*made[first : first + at_once], strict=True)
-        games = as_batch(positions)
-        prices = prices_of(games, np.eye(games.rules.ranks, dtype=bool)[list(ranks)], worlds)
-        pending, one_hot = games.pending(games.rows), observation_layout(games.rules)["decision"]
-        decisions = games.observe(games.rows, pending.seats, "table")[:, one_hot.slice].argmax(1)
-        for row, rank in enumerate(ranks):
-            cost, error = float(prices.costs[row, rank]), prices.errors[row, rank]
-            is_mistake = cost > max(_CLEAR_ERRORS * error, _LEAST_MISTAKE)
-            pick = Pick(
-                trick=int(pending.tricks[row]),
-                decision=DECISIONS[decisions[row]],
-                rank=rank,
-                cost=cost,
-                better=int(prices.references[row]) if is_mistake else None,
-                chance=float(prices.risks[row]) + cost,
-            )
-            object.__setattr__(pick, "_position", positions[row])
-            yield pick
 
 
 def cards_to_meet(game: Game) -> str:
@@ -136,14 +115,10 @@ def cards_to_meet(game: Game) -> str:
     ranks = [f"{rank_name(rank, rules)} ({odds:.0%})" for rank, odds in enumerate(chances) if odds]
     if rules.players > 2 or not 0 < len(ranks) <= _MOST_RANKS_MET:
         return ""
-    return f"By the cards seen so far, this card meets {' or '.join(ranks)}."
+    card = "this card" if game.decision == "tie" else "the first card"
+    return f"By the cards seen so far, {card} meets {' or '.join(ranks)}."
 
 
-def as_batch(positions: Sequence[Position]) -> Batch:
-    rules, records = positions[0].rules, bytearray().join(each.record for each in positions)
-    return Batch(rules, np.frombuffer(records, _record_type()))
-
-
-@functools.cache
-def _record_type() -> np.dtype[Any]:
-    return Batch(Rules(), 1).records.dtype
+def as_batch(snapshots: Sequence[Snapshot]) -> Batch:
+    records = bytearray().join(each.record for each in snapshots)
+    return Batch(snapshots[0].rules, np.frombuffer(records, _RECORD))

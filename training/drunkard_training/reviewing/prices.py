@@ -1,0 +1,148 @@
+"""Setting picks beside a reference agent's, and pricing the difference from what the seat knew."""
+
+import dataclasses
+import functools
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_agents import make_agent, solve
+from drunkard_agents.strategies.rollouts import RolloutSettings, roll_on, rollout_settings
+from drunkard_env import Rules
+from drunkard_env.core import Batch, Rows, nearest_on_offer
+from drunkard_env.seating import AgentView, Player, SeatedPlayer, resolve
+from drunkard_env.seating.player import PLANNER_GAMES, cheats
+from drunkard_env.tabular.states import states_of
+from drunkard_training.evaluation.measuring import measure
+from drunkard_training.reviewing.picks import Pick, Ranks, Snapshot, as_batch
+
+REFERENCE = "tracker"
+"""Rollouts have a bias of their own: by their favourite, even `tracker` seems to waste points."""
+WORLDS = 1000
+_CLEAR_ERRORS, _LEAST_MISTAKE = 3, 0.001
+"""A mistake costs at least so many standard errors, and at least so much."""
+_WORLDS_AT_ONCE = 2000
+_EDGE_GAMES = _EDGE_TRICKS = 1000
+"""The reference's edge is measured over so many games, cut short where they go round in circles."""
+
+Begun = tuple[Snapshot, Ranks]
+
+
+def bundled(name: str) -> Player:
+    """Never a file of that name."""
+    return dataclasses.replace(resolve(make_agent(name)), name=name)
+
+
+class Pricer:
+    """For a seat with this `view`. `opponents` sit in order after it, and are None if unknown."""
+
+    def __init__(
+        self, rules: Rules, opponents: Sequence[Player | None] | None, view: AgentView | None = None
+    ) -> None:
+        self._rules, self._opponents, self._sees_all = rules, tuple(opponents or ()), cheats(view)
+        self.why_unpriced = _why_unpriced(opponents)
+        self.reference, self.solution = bundled(REFERENCE), None
+        if view == "tabular" and opponents and not any(opponents):
+            self.solution = solve(rules)
+            self.reference = dataclasses.replace(resolve(self.solution), name="optimal")
+        self._seated_reference = SeatedPlayer(self.reference, rules)
+
+    def compared(self, picks: Sequence[Pick]) -> list[Pick]:
+        """With the reference's picks. The reference also finishes an order that is only begun."""
+        begun = [(pick.snapshot, ranks) for pick in picks for ranks in (pick.ranks, ())]
+        orders = self._up_to_last_pick(begun)[2] if picks else []
+        return [
+            dataclasses.replace(pick, ranks=own, reference=other)
+            for pick, own, other in zip(picks, orders[::2], orders[1::2], strict=True)
+        ]
+
+    def priced(self, picks: Sequence[Pick], seat: int, worlds: int = WORLDS) -> Iterator[Pick]:
+        """Give it picks that have been compared. Where there is no price, they stay as they are."""
+        if self.why_unpriced:
+            yield from picks
+            return
+        at_once = _WORLDS_AT_ONCE // worlds
+        for first in range(0, len(picks), at_once):
+            some = picks[first : first + at_once]
+            tried = [*{(pick.snapshot, r): 0 for pick in some for r in (pick.ranks, pick.reference)}]
+            risks = dict(zip(tried, self._risks(tried, seat, worlds), strict=True))
+            for pick in some:
+                own = risks[pick.snapshot, pick.ranks]
+                costs = own - risks[pick.snapshot, pick.reference]
+                cost, error = float(costs.mean()), costs.std() / math.sqrt(len(costs))
+                is_mistake = cost > max(_CLEAR_ERRORS * error, _LEAST_MISTAKE)
+                better = pick.reference if is_mistake else None
+                yield dataclasses.replace(pick, cost=cost, chance=float(own.mean()), better=better)
+
+    def _up_to_last_pick(self, begun: Sequence[Begun]) -> tuple[Batch, Rows, list[Ranks]]:
+        """The games as they wait for the last pick of each order, those picks, and the orders."""
+        snapshots, orders = [each[0] for each in begun], [each[1] for each in begun]
+        games, last = as_batch(snapshots), np.zeros(len(begun), np.int64)
+        rows, place = games.rows.tolist(), 0
+        while rows:
+            if asked := [row for row in rows if len(orders[row]) == place]:
+                wishes = self._seated_reference.picks(games, np.array(asked)).tolist()
+                for row, wish in zip(asked, wishes, strict=True):
+                    orders[row] += (nearest_on_offer(snapshots[row].left_after(orders[row]), wish),)
+            last[rows] = [orders[row][place] for row in rows]
+            place += 1
+            rows = [row for row in rows if snapshots[row].asks_after(orders[row][:place])]
+            games.pick(games.rows[rows], last[rows])
+        whole = [(*each, *snapshots[row].left_after(each)) for row, each in enumerate(orders)]
+        return games, last, whole
+
+    def _risks(self, orders: Sequence[Begun], seat: int, count: int) -> NDArray[np.float64]:
+        """The chance of losing after each order, in each of `count` worlds."""
+        games, last, _ = self._up_to_last_pick(orders)
+        if self.solution:
+            states = states_of(self._rules).of_games(games, games.rows)
+            return np.asarray(1 - self.solution.Q[states, last][:, None]) / 2
+        # The worlds follow from what the seat knew before, so two orders get the same ones.
+        before, rows = as_batch([each[0] for each in orders]), games.rows.repeat(count)
+        seen = before.observe(before.rows, np.full(len(orders), seat), "memory")
+        firsts = np.array([zlib.crc32(each.tobytes()) << 32 for each in seen], np.uint64)
+        seeds = (firsts[:, None] + np.arange(count, dtype=np.uint64)).ravel()
+        # Once the seat has picked, a world asks anew the opponents who pick at the same time.
+        games.pick(games.rows, last)
+        worlds = games.redrawn(rows, np.full(len(rows), seat), self._sees_all, seeds)
+        return self._roll_out(worlds, seat, seeds).reshape(-1, count)
+
+    def _roll_out(self, worlds: Batch, seat: int, seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
+        rows, ends, risks = worlds.rows, np.zeros_like(worlds.rows), np.full(len(seeds), np.nan)
+        settings, asks = _settings(self._rules, self._opponents), any(self._opponents)
+        while True:
+            roll_on(settings, worlds.records, seat, asks, rows, (seeds, ends, risks))
+            if not len(rows := rows[np.isnan(risks[rows])]):
+                return risks
+            roles = (worlds.pending(rows).seats - seat) % self._rules.players
+            for role, opponent in enumerate(self._seated_opponents, start=1):
+                if len(due := rows[roles == role]):
+                    worlds.pick(due, opponent.picks(worlds, due))
+
+    @functools.cached_property
+    def _seated_opponents(self) -> list[SeatedPlayer]:
+        return [SeatedPlayer(each or bundled("random"), self._rules) for each in self._opponents]
+
+
+def _why_unpriced(opponents: Sequence[Player | None] | None) -> str:
+    """A user's code may keep state, so it is never called in a game that is not real."""
+    if opponents is None:
+        return "No prices: this game does not name its opponents. If you know them, give opponent."
+    for each in filter(None, opponents):
+        is_ours = type(each.given).__module__.startswith("drunkard_agents.")
+        if not is_ours or each.keeps_state or each.usual_games <= PLANNER_GAMES:
+            return f"No prices: rollouts cannot play the opponent {each.name}."
+    return ""
+
+
+@functools.lru_cache(maxsize=8)
+def _settings(rules: Rules, opponents: tuple[Player | None, ...]) -> RolloutSettings:
+    """What a deck is worth at a rollout's end depends on the edge over these very opponents."""
+    if rules.cards % rules.players:  # Only given hands can play this deck.
+        return rollout_settings(rules)
+    short = dataclasses.replace(rules, max_tricks=min(rules.max_tricks, _EDGE_TRICKS))
+    result = measure(bundled(REFERENCE), list(opponents), short, _EDGE_GAMES, seed=0, kept=0)
+    return rollout_settings(rules, loser_rate=max(result.loser_rate, 1 / _EDGE_GAMES))

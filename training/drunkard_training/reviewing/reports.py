@@ -1,0 +1,134 @@
+"""What a review has found, in figures and in words."""
+
+import dataclasses
+import math
+
+from drunkard_env import Decision, Rules
+from drunkard_env.drawing.text import draw_text
+from drunkard_training.evaluation.ranking import points
+from drunkard_training.evaluation.result import Result, rules_line
+from drunkard_training.reviewing.page import chart_of, page
+from drunkard_training.reviewing.picks import Pick, cards_to_meet
+
+_MOST_LINES = 10
+_KINDS = {"tie": "ties", "trick": "orders of won cards", "deck": "orders of the deck"}
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class GameReview:
+    """One seat's picks in one game."""
+
+    rules: Rules
+    seat: int
+    ending: str
+    picks: list[Pick]
+    reference: str
+    why_unpriced: str
+
+    @property
+    def cost(self) -> float | None:
+        return None if self.why_unpriced else math.fsum(pick.cost or 0 for pick in self.picks)
+
+    @property
+    def mistakes(self) -> list[Pick]:
+        """The costliest first."""
+        mistakes = [pick for pick in self.picks if pick.better]
+        return sorted(mistakes, key=lambda pick: -(pick.cost or 0))
+
+    @property
+    def shown(self) -> list[Pick]:
+        """The mistakes. Without prices, the picks that differ from the reference's."""
+        return [pick for pick in self.picks if pick.differs] if self.why_unpriced else self.mistakes
+
+    def __repr__(self) -> str:
+        lines = [self._summary(), *map(str, self.shown[:_MOST_LINES])]
+        if len(self.shown) > _MOST_LINES:
+            lines.append(f"And {len(self.shown) - _MOST_LINES} more.")
+        return "\n  ".join(lines)
+
+    def to_html(self) -> str:
+        """A self-contained page."""
+        chart = None if self.why_unpriced else chart_of(self.picks, self.mistakes)
+        shown = [("", pick) for pick in self.shown]
+        return page(f"seat {self.seat}", self._summary(), shown, review=self, chart=chart)
+
+    _repr_html_ = to_html
+
+    def _summary(self) -> str:
+        start = f"{rules_line(self.rules)}{self.ending}. Picks of seat {self.seat}: "
+        start += f"{len(self.picks):,}."
+        if self.cost is None:
+            return f"{start} Unlike {self.reference}'s: {len(self.shown):,}.\n{self.why_unpriced}"
+        return (
+            f"{start} Clear mistakes: {len(self.mistakes):,}. Beside {self.reference}'s, its picks "
+            f"cost {points(self.cost)} points of its chance of losing."
+        )
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class PolicyReview:
+    """How much more a policy loses than the reference, and where."""
+
+    cost: float
+    """Its loser rate less the reference's, measured on the same deals."""
+    interval: tuple[float, float]
+    """95%."""
+    differs: dict[Decision, float]
+    """The share of its picks that are not the reference's."""
+    summed_prices: dict[Decision, float]
+    """In the mean game. It is empty where there are no prices."""
+    shown: list[tuple[int, Pick]]
+    """`costliest`. Without prices, the first picks that differ."""
+    result: Result
+    reference: str
+    why_unpriced: str
+
+    @property
+    def by_decision(self) -> dict[Decision, float]:
+        """`cost`, shared out: each kind takes its prices, and the rest in proportion to their size.
+
+        Prices of one sign are simply scaled. Those that cancel out would blow up if they were.
+        """
+        prices = self.summed_prices
+        rest, size = self.cost - sum(prices.values()), sum(map(abs, prices.values()))
+        return {
+            kind: price + rest * (abs(price) / size if size else 1 / len(prices))
+            for kind, price in prices.items()
+        }
+
+    @property
+    def costliest(self) -> list[tuple[int, Pick]]:
+        """Its worst mistakes, each after the number of its game in `result`."""
+        return [] if self.why_unpriced else self.shown
+
+    def __repr__(self) -> str:
+        lines = [self._summary(), *(f"  {words}" for words, _ in self._bars())]
+        for place, pick in self._placed():
+            lines += ["", f"{place}{pick} {cards_to_meet(pick.snapshot.game())}".rstrip()]
+            lines.append(draw_text(pick.snapshot.scene()))
+        return "\n".join(lines)
+
+    def to_html(self) -> str:
+        """A self-contained page."""
+        name, shown = self.result.agent, self._placed()
+        return page(name, self._summary(), shown, review=self, bars=self._bars())
+
+    _repr_html_ = to_html
+
+    def _summary(self) -> str:
+        result, (low, high) = self.result, map(points, self.interval)
+        return (
+            f"{rules_line(result.rules)}Against {result.opponent}, the picks of {result.agent} "
+            f"cost {points(self.cost)} points of loser rate beside {self.reference}'s (95% "
+            f"interval {low} to {high}, over {result.games:,} games).\n{self.why_unpriced}"
+        ).rstrip()
+
+    def _bars(self) -> list[tuple[str, float]]:
+        if self.why_unpriced:
+            return [(f"{x:.0%} of {_KINDS[kind]} differ", x) for kind, x in self.differs.items()]
+        costs = self.by_decision.items()
+        return [(f"{points(cost)} points in {_KINDS[kind]}", cost) for kind, cost in costs]
+
+    def _placed(self) -> list[tuple[str, Pick]]:
+        players = self.result.rules.players
+        return [(f"Game {game}, seat {game % players}. ", pick) for game, pick in self.shown]
