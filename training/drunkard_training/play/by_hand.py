@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Sequence
 
-from drunkard_env import Event, Rules
+from drunkard_agents.registry import AGENTS
+from drunkard_env import Decision, Event, Rules
 from drunkard_env.cards import card_name, parse_card, rank_and_suit, rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
@@ -11,10 +12,12 @@ from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
 from drunkard_env.game import Game, saved_form, state_of
 from drunkard_env.seating import Player, SeatedPlayer, explain, resolve
+from drunkard_env.seating.names import BUNDLED
 from drunkard_training.play.hint import hint
 from drunkard_training.play.saving import Autosave
-from drunkard_training.reviewing.picks import REFERENCE
-from drunkard_training.reviewing.reviews import review
+from drunkard_training.reviewing.picks import picks_made
+from drunkard_training.reviewing.prices import REFERENCE, Pricer
+from drunkard_training.reviewing.reviews import review_picks
 
 _GOALS = {
     "last_with_cards": "Get rid of your cards: the last player with cards loses.",
@@ -29,7 +32,10 @@ _HELP = f"""Type a card (a, Ace, 10, 10♥), or:
 
 
 class GameByHand:
-    """The opponents sit in order after the person. `orders_by` makes the person's orders."""
+    """The opponents sit in order after the person. `orders_by` makes the person's orders.
+
+    With no `opponents`, they are those that the game names, or else random play.
+    """
 
     def __init__(
         self,
@@ -41,20 +47,28 @@ class GameByHand:
     ) -> None:
         self.game, players = game, game.rules.players
         self._seat = whole_number("seat", seat, 0, players - 1)
+        saved, others = saved_form(game), [(seat + after) % players for after in range(1, players)]
+        had = [saved.agents[other] for other in others]
         names = list(opponents) * (players - 1) if len(opponents) == 1 else opponents
+        names = names or [f"{BUNDLED}{name if name in AGENTS else 'random'}" for name in had]
         if len(names) != players - 1:
             raise ValueError(
                 f"give one --opponent, or one for each of the {players - 1} other seats"
             )
-        self._opponents = {
-            (seat + after) % players: self._load(name) for after, name in enumerate(names, start=1)
-        }
+        self._opponents = dict(zip(others, map(self._load, names), strict=True))
+        self._agents: list[str | None] = [None] * players
+        """For the saved game. A seat that has changed hands has no name."""
+        for other, player in self._opponents.items():
+            if not saved.picks or player.bundled == saved.agents[other]:
+                self._agents[other] = player.bundled
+        rolled_out = [None if each.bundled == "random" else each for each in self._opponents.values()]
+        self._pricer = Pricer(game.rules, rolled_out)
         self._orders_by = None if orders_by is None else self._load(orders_by)
         self._names = seat_names(game.rules, seat)
         self._story, self._finishing = Story(game, self._names, seat), False
         self._autosave, self._has_picked = autosave, False
-        self._ordered_by_agent: set[int] = set()
-        """The tricks whose orders are not the person's."""
+        self._own_picks: set[tuple[int, Decision | None]] = set()
+        """The trick and the decision of each pick that the person has typed."""
 
     def play(self) -> None:
         """Returns when the game is over. Raises EOFError if the person leaves before that."""
@@ -67,9 +81,8 @@ class GameByHand:
             if seat != self._seat:
                 game.choose(game.ask(self._opponents[seat]))
             elif self._finishing:
-                game.choose(game.ask(REFERENCE))
+                game.choose(game.ask(self._pricer.reference))
             elif not self._is_asked(game):
-                self._ordered_by_agent.add(game.tricks)
                 game.choose(game.ask(self._orders_by))
             else:
                 self.save()
@@ -79,21 +92,21 @@ class GameByHand:
         print(f"\n{ending(self._names, game.losers, game.tricks)}.")
 
     def save(self) -> None:
+        saved_form(self.game).agents[:] = self._agents
         self._autosave.save(self.game, self._has_picked)
 
     def costliest_picks(self) -> str:
-        found = review(self.game, seat=self._seat)
-        own = [
-            pick
-            for pick in found.mistakes
-            if pick.decision == "tie" or pick.trick not in self._ordered_by_agent
-        ]
-        listed = [f"  {pick}" for pick in own[:3]]
-        heading = "Your costliest picks:" if listed else "You made no clear mistake."
-        return "\n".join([heading, *listed, *found.assumed])
+        made = picks_made(self.game, self._seat)
+        own = [pick for pick in made if (pick.trick, pick.decision) in self._own_picks]
+        found = review_picks(self.game, self._seat, own, self._pricer)
+        heading = "Your costliest picks:" if found.shown else "You made no clear mistake."
+        if found.why_unpriced:
+            differ = f"{len(found.shown)} of your {len(own)} picks were not {REFERENCE}'s."
+            heading = f"{found.why_unpriced} {differ}"
+        return "\n  ".join([heading, *map(str, found.shown[:3])])
 
     def flags(self) -> list[str]:
-        """What a saved game does not hold: naming an agent there would let a file run code."""
+        """To resume with. A saved game names only bundled agents, or a file could run code."""
         flags = [] if self.game.to_move == self._seat else ["--seat", str(self._seat)]
         names = [player.name for player in self._opponents.values()]
         if any(name != "random" for name in names):
@@ -127,13 +140,14 @@ class GameByHand:
             elif command in ("orders", "order"):
                 self._hand_over(name.strip() or REFERENCE)
             elif typed.lower() in ("hint", "h"):
-                print(hint(game))
+                print(hint(game, self._pricer))
             elif command == "undo":
                 if self._undo():
                     return
             elif command in ("help", "?", ""):
                 print(_HELP)
             elif (rank := _rank_on_offer(typed, scene.offer, rules)) is not None:
+                self._own_picks.add((game.tricks, game.decision))
                 game.choose(rank)
                 self._has_picked = True
                 return
@@ -157,7 +171,7 @@ class GameByHand:
         self.game = Game(saved.rules, saved.seed, saved.hands)
         for rank in saved.picks[:last]:
             self.game.choose(rank)
-        self._ordered_by_agent &= set(range(self.game.tricks))
+        self._own_picks = {each for each in self._own_picks if each[0] <= self.game.tricks}
         self._story = Story(self.game, self._names, self._seat)
         list(self._story.tell())  # All of that has been told.
         print(f"You take back the {rank_name(saved.picks[last], saved.rules)}.")
