@@ -10,7 +10,6 @@ import typer
 from drunkard_training.cli.measure import ViewFlag
 from drunkard_training.cli.play import OverwriteFlag, write_and_tell
 from drunkard_training.cli.terminal import ChdirFlag, RuleFlags
-from drunkard_training.progress import progress_bar
 
 
 def review(
@@ -20,11 +19,14 @@ def review(
     html: Annotated[Path | None, typer.Option(help="Also write the review as a page.")] = None,
     seat: Annotated[int | None, typer.Option(help="For a game: whose picks. [default: 0]")] = None,
     games: Annotated[
-        str | None, typer.Option(metavar="N", help="For an agent: how many games. [default: 300]")
+        str | None, typer.Option(metavar="N", help="For an agent: games to price. [default: 300]")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes those games. [default: 0]")] = None,
     opponent: Annotated[
-        str | None, typer.Option(help="The agent in all other seats. [default: random]")
+        str | None,
+        typer.Option(
+            help="The agent in all other seats. [default: a game's own; an agent's is random]"
+        ),
     ] = None,
     rule: RuleFlags = None,
     view: ViewFlag = None,
@@ -39,7 +41,7 @@ def review(
 
     page = html and GuardedFile(html, "page of a review", is_review_page, overwrite)
     count: Any = read_whole(games) if games else None
-    with contextlib.redirect_stdout(sys.stderr), progress_bar() as report:  # Agents may print.
+    with contextlib.redirect_stdout(sys.stderr):  # Agents may print.
         found = reviews.review(
             subject,
             rule_options(rule) or None,
@@ -49,7 +51,6 @@ def review(
             seat=seat,
             view=view and view.lower(),
             chdir=chdir,
-            progress=lambda done: report("Pricing", done, count or reviews.USUAL_GAMES),
         )
     try:
         print(found)

@@ -61,8 +61,8 @@ class GameByHand:
         for other, player in self._opponents.items():
             if not saved.picks or player.bundled == saved.agents[other]:
                 self._agents[other] = player.bundled
-        rolled_out = [None if each.bundled == "random" else each for each in self._opponents.values()]
-        self._pricer = Pricer(game.rules, rolled_out)
+        seated = [None if each.bundled == "random" else each for each in self._opponents.values()]
+        self._pricer = Pricer(game.rules, seated)
         self._orders_by = None if orders_by is None else self._load(orders_by)
         self._names = seat_names(game.rules, seat)
         self._story, self._finishing = Story(game, self._names, seat), False

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents import make_agent, solve
+from drunkard_agents import solve
 from drunkard_agents.strategies.rollouts import RolloutSettings, roll_on, rollout_settings
 from drunkard_env import Rules
 from drunkard_env.core import Batch, Rows, nearest_on_offer
 from drunkard_env.seating import AgentView, Player, SeatedPlayer, resolve
-from drunkard_env.seating.player import PLANNER_GAMES, cheats
+from drunkard_env.seating.names import BUNDLED
+from drunkard_env.seating.player import BATCH_GAMES, PLANNER_GAMES, cheats
 from drunkard_env.tabular.states import states_of
 from drunkard_training.evaluation.measuring import measure
 from drunkard_training.reviewing.picks import Pick, Ranks, Snapshot, as_batch
@@ -31,11 +32,6 @@ _EDGE_GAMES = _EDGE_TRICKS = 1000
 Begun = tuple[Snapshot, Ranks]
 
 
-def bundled(name: str) -> Player:
-    """Never a file of that name."""
-    return dataclasses.replace(resolve(make_agent(name)), name=name)
-
-
 class Pricer:
     """For a seat with this `view`. `opponents` sit in order after it, and are None if unknown."""
 
@@ -44,10 +40,11 @@ class Pricer:
     ) -> None:
         self._rules, self._opponents, self._sees_all = rules, tuple(opponents or ()), cheats(view)
         self.why_unpriced = _why_unpriced(opponents)
-        self.reference, self.solution = bundled(REFERENCE), None
+        self.reference, self.solution = resolve(BUNDLED + REFERENCE), None
         if view == "tabular" and opponents and not any(opponents):
             self.solution = solve(rules)
-            self.reference = dataclasses.replace(resolve(self.solution), name="optimal")
+            optimal = resolve(self.solution)  # It is quick, though it counts as a planner.
+            self.reference = dataclasses.replace(optimal, name="optimal", usual_games=BATCH_GAMES)
         self._seated_reference = SeatedPlayer(self.reference, rules)
 
     def compared(self, picks: Sequence[Pick]) -> list[Pick]:
@@ -67,7 +64,9 @@ class Pricer:
         at_once = _WORLDS_AT_ONCE // worlds
         for first in range(0, len(picks), at_once):
             some = picks[first : first + at_once]
-            tried = [*{(pick.snapshot, r): 0 for pick in some for r in (pick.ranks, pick.reference)}]
+            tried = [
+                *{(pick.snapshot, r): 0 for pick in some for r in (pick.ranks, pick.reference)}
+            ]
             risks = dict(zip(tried, self._risks(tried, seat, worlds), strict=True))
             for pick in some:
                 own = risks[pick.snapshot, pick.ranks]
@@ -124,7 +123,8 @@ class Pricer:
 
     @functools.cached_property
     def _seated_opponents(self) -> list[SeatedPlayer]:
-        return [SeatedPlayer(each or bundled("random"), self._rules) for each in self._opponents]
+        random = resolve(f"{BUNDLED}random")
+        return [SeatedPlayer(each or random, self._rules) for each in self._opponents]
 
 
 def _why_unpriced(opponents: Sequence[Player | None] | None) -> str:
@@ -144,5 +144,7 @@ def _settings(rules: Rules, opponents: tuple[Player | None, ...]) -> RolloutSett
     if rules.cards % rules.players:  # Only given hands can play this deck.
         return rollout_settings(rules)
     short = dataclasses.replace(rules, max_tricks=min(rules.max_tricks, _EDGE_TRICKS))
-    result = measure(bundled(REFERENCE), list(opponents), short, _EDGE_GAMES, seed=0, kept=0)
+    result = measure(
+        resolve(BUNDLED + REFERENCE), list(opponents), short, _EDGE_GAMES, seed=0, kept=0
+    )
     return rollout_settings(rules, loser_rate=max(result.loser_rate, 1 / _EDGE_GAMES))

@@ -15,6 +15,7 @@ from drunkard_env.players import resolve_opponents
 from drunkard_env.rules import has_tie_choice
 from drunkard_env.seating import AgentView, Player, resolve
 from drunkard_env.seating.models import Wrappers
+from drunkard_env.seating.names import BUNDLED
 from drunkard_env.seating.player import AGENT_VIEWS
 from drunkard_training.evaluation.measuring import (
     GAMES_KEPT,
@@ -27,7 +28,7 @@ from drunkard_training.evaluation.result import Result
 from drunkard_training.evaluation.statistics import paired
 from drunkard_training.progress import Progress, progress_bar
 from drunkard_training.reviewing.picks import Pick, picks_made
-from drunkard_training.reviewing.prices import Pricer, bundled
+from drunkard_training.reviewing.prices import Pricer
 from drunkard_training.reviewing.reports import GameReview, PolicyReview
 
 USUAL_GAMES, FEWEST_GAMES = 300, 20
@@ -86,10 +87,11 @@ def review(
     opponents = resolve_opponents(opponent, rules, view, chdir)
     pricer = Pricer(rules, opponents, player.view)
     more = games * (_PLAYED_PER_PRICED_IF_TABULAR if pricer.solution else _PLAYED_PER_PRICED)
-    match = opponents, rules, max(games, min(more, usual_games([player, *opponents]))), seed or 0
+    match = rules, max(games, min(more, usual_games([player, *opponents]))), seed or 0
     with progress_bar(progress) as report:
-        result = measure(player, *match, progress=report, wrappers=wrappers, kept=games)
-        reference = measure(pricer.reference, *match, progress=report, kept=0)
+        result = measure(player, opponents, *match, progress=report, wrappers=wrappers, kept=games)
+        opponents = resolve_opponents(opponent, rules, view, chdir)  # A file starts afresh.
+        reference = measure(pricer.reference, opponents, *match, progress=report, kept=0)
         return _review_policy(result, reference, games, pricer, report)
 
 
@@ -111,7 +113,7 @@ def _opponents_named(game: Game, seat: int) -> list[Player | None] | None:
     names = agents[seat + 1 :] + agents[:seat]
     if not all(name in AGENTS for name in names):
         return None
-    return [None if name == "random" else bundled(str(name)) for name in names]
+    return resolve_opponents([f"{BUNDLED}{name}" for name in names], game.rules)
 
 
 def _review_policy(
