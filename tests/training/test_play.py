@@ -11,6 +11,7 @@ from drunkard_env import Game
 from drunkard_training import review
 from drunkard_training.play.hint import hint
 from drunkard_training.play.saving import command_line
+from drunkard_training.reviewing.prices import Pricer
 from tests.games import KING, TEN, rules_of
 from tests.training.runs import read
 
@@ -89,7 +90,8 @@ def test_a_hint_gives_the_odds():
     """The last tie settles it. Of the 28 unseen cards, 3 equal each pick and share the loss. The
     king loses to the 4 aces, and the seven, as the lowest rank, to the 21 that are no ace."""
     game = Game(rules_of(ranks=8, mode="first_out"), hands=[["9", "K", "7"], ["9", 3, 3]])
-    odds = {rank: float(odds) for rank, odds in re.findall(r"(\w+) +([\d.]+)%", hint(game))}
+    text = hint(game, Pricer(game.rules, [None]))
+    odds = {rank: float(odds) for rank, odds in re.findall(r"(\w+) +([\d.]+)%", text)}
     assert odds == pytest.approx({"7": 100 * 22.5 / 28, "K": 100 * 5.5 / 28}, abs=3)
 
 
@@ -97,7 +99,7 @@ def test_a_hint_is_the_same_whatever_the_hidden_cards_are():
     rules, hints = rules_of(ranks=6, suits=2, mode="first_out"), set()
     for mine, theirs in (("9 J 10", "A A K 9 10"), ("A K A", "9 10 9 J 10")):
         hands = [f"Q K J {mine}".split(), f"Q {theirs}".split()]
-        hints.add(hint(Game(rules, seed=len(hints), hands=hands)))
+        hints.add(hint(Game(rules, seed=len(hints), hands=hands), Pricer(rules, [None])))
     assert len(hints) == 1
     assert len(set(re.findall(r" ([\d.]+)%", hints.pop())) - {"0.0", "100.0"}) == 2
 
@@ -140,10 +142,29 @@ def test_the_game_ends_with_the_three_costliest_picks_at_the_prices_of_the_hints
     found = review(Game.load("game.json"))
     assert len(found.mistakes) > 3
     listed = printed.split("Your costliest picks:\n")[1].splitlines()
-    assert listed[:3] == [f"  {pick}" for pick in found.mistakes[:3]]
-    assert listed[3] == found.assumed[0]
+    assert listed == [f"  {pick}" for pick in found.mistakes[:3]]
     first = found.picks[0]
-    assert re.search(rf"{'6789TJQKA'[first.rank]} +{first.chance:.1%}", printed.replace("10", "T"))
+    rank = "6789TJQKA"[first.ranks[0]]
+    assert re.search(rf"{rank} +{first.chance:.1%}", printed.replace("10", "T"))
+
+
+def test_against_a_users_opponent_the_hints_and_the_last_words_have_no_price(play):
+    Path("mine.py").write_text("policy = lambda observation: 0")
+    printed = play(
+        ["hint", *"AKQJT9876" * 6, "finish"], "--opponent", "mine.py", "--save", "g.json"
+    )
+    assert re.search(r"tracker would pick [\w ]+\. No prices", printed)
+    assert re.search(r"picks were not tracker's.\n  Trick \d+: .*, not ", printed)
+    assert " points" not in printed
+    assert read("g.json")["agents"] == [None, None]
+
+
+def test_a_saved_game_names_its_opponent_until_another_takes_the_seat(play):
+    play([*"6789TJQKA" * 2], "--opponent", "low", "--save", "game.json")
+    assert "seat 1 is low" in play([], "--resume", "game.json")
+    assert read("game.json")["agents"] == [None, "low"]
+    play([], "--resume", "game.json", "--opponent", "high")
+    assert read("game.json")["agents"] == [None, None]
 
 
 def test_an_agents_orders_are_not_among_the_persons_costliest_picks(play):

@@ -1,87 +1,221 @@
+import dataclasses
+import itertools
 import json
 import re
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
-from drunkard_env import Game, Rules
+from drunkard_agents import solve
+from drunkard_env import Game, Mix, Rules
 from drunkard_env.game import saved_form
+from drunkard_env.seating import resolve
 from drunkard_training import evaluate, review
-from drunkard_training.reviewing import calibration, picks
-from drunkard_training.reviewing.calibration import Trial, caveats, trials
-from tests.games import KING, SEVEN, rules_of
+from drunkard_training.reviewing import picks, reviews
+from tests.games import rules_of
+
+SEVEN, NINE, KING, ACE = 0, 2, 6, 7
+"""In a deck with no six."""
+TIES = {"variant": "tie"}
 
 
-def last_tie(pick):
-    """Of the 28 unseen cards, 3 equal each pick and share the loss. The king loses to the 4 aces,
-    and the seven, as the lowest rank, to the 21 that are no ace."""
-    game = Game(rules_of(ranks=8, mode="first_out"), 0, [["9", "K", "7"], ["9", 3, 3]])
-    game.choose(pick - 1)  # This deck has no six.
+def last_tie(pick, seat=0):
+    """It settles the game, and the other seat picks from two of the 28 unseen cards."""
+    hands = [["9", "K", "7"], ["9", 3, 3]]
+    game = Game(rules_of(ranks=8, mode="first_out"), 0, hands[::-1] if seat else hands)
+    game.choose(pick)
     return game
 
 
-def test_a_pick_costs_what_it_adds_to_the_chance_of_losing():
-    (bad,), (good,) = (review(last_tie(pick)).picks for pick in (SEVEN, KING))
-    assert (bad.trick, bad.decision, bad.rank, bad.better) == (1, "tie", SEVEN - 1, KING - 1)
-    assert (bad.cost, bad.chance) == pytest.approx((17 / 28, 22.5 / 28), abs=0.04)
-    assert (good.cost, good.better) == (0, None)
-    assert good.chance == pytest.approx(bad.chance - bad.cost)
-    assert "turned up 7; K was better" in str(review(last_tie(SEVEN)))
+def chance_to_lose(rank, pick_of_two):
+    unseen = list(range(8)) * 4
+    for seen in (NINE, NINE, KING, SEVEN):
+        unseen.remove(seen)
+    theirs = np.array([pick_of_two(pair) for pair in itertools.permutations(unseen, 2)])
+    beaten = (theirs > rank) & ~((rank == SEVEN) & (theirs == ACE))
+    return np.mean(beaten + (theirs == rank) / 2)
 
 
-def test_a_mistake_is_a_pick_that_the_reference_clearly_beats():
-    game = evaluate("low", games=4).game(3)
-    found = review(game, seat=1)
-    assert found == review(game, seat=1)
-    saved, asked = saved_form(game), []
+@pytest.mark.parametrize(("name", "pick_of_two"), [(None, lambda pair: pair[0]), ("high", max)])
+def test_a_pick_costs_what_it_adds_to_the_chance_of_losing(name, pick_of_two):
+    opponent = resolve(name) if name else "random"
+    expected = [chance_to_lose(rank, pick_of_two) for rank in (SEVEN, KING)]
+    for seat in (0, 1):
+        games = last_tie(SEVEN, seat), last_tie(KING, seat)
+        (bad,), (good,) = (review(game, seat=seat, opponent=opponent).picks for game in games)
+        assert (bad.trick, bad.decision, bad.ranks, bad.better) == (1, "tie", (SEVEN,), (KING,))
+        assert [bad.chance, good.chance] == pytest.approx(expected, abs=0.035)
+        assert bad.cost == pytest.approx(bad.chance - good.chance)
+        assert (good.cost, good.better) == (0, None)
+
+
+def test_a_seat_that_sees_all_cards_is_priced_on_them():
+    (pick,) = review(last_tie(SEVEN), opponent="random", view="open").picks
+    assert (pick.cost, pick.chance) == (1, 1)
+
+
+@pytest.mark.parametrize("variant", ["house", "deck"])
+def test_an_order_is_one_pick_beside_the_whole_order_of_the_reference(variant):
+    def whole(game, choose):
+        """Plays one decision of seat 1."""
+        start, ranks = (game.tricks, game.decision), []
+        while True:
+            left = game.offer
+            left.remove(rank := choose(game))
+            game.choose(rank)
+            ranks.append(rank)
+            if start[1] == "tie" or len(set(left)) == 1:
+                return (*start, tuple(ranks if start[1] == "tie" else ranks + left))
+
+    game, made = Game(rules_of(variant), 3), []
+    while not game.over and game.tricks < 60:
+        if game.to_move == 1:
+            reference = whole(game.copy(), lambda game: game.ask("tracker"))[2]
+            made.append((*whole(game, lambda game: min(game.offer)), reference))
+        else:
+            game.choose(game.ask("random"))
+    found = review(game, seat=1, opponent="random")
+    assert [(pick.trick, pick.decision, pick.ranks, pick.reference) for pick in found.picks] == made
+    assert max(len(pick.ranks) for pick in found.picks) > 2
+    assert all(pick.cost == 0 for pick in found.picks if pick.ranks == pick.reference)
+    assert found.cost == pytest.approx(sum(pick.cost for pick in found.picks))
+    worst = found.mistakes[0]
+    own, other = (picks.named(ranks, game.rules) for ranks in (worst.ranks, worst.reference))
+    assert f" {own}; {other} was better" in str(found).split("\n  ")[1]
+
+
+@pytest.mark.parametrize(
+    ("agent", "rules", "opponent", "games"),
+    [
+        ("low", {"variant": "tie", "mode": "first_out"}, None, 40),
+        ("low", {"variant": "reorder", "ranks": 6}, None, 60),
+        ("low", {"variant": "deck"}, None, 80),
+        ("high", {"players": 3, "ranks": 6}, None, 60),
+        ("high", {"ranks": 6}, "heuristic", 40),
+        (np.full(9374, 3), None, None, 100),
+    ],
+)
+def test_the_summed_prices_agree_with_the_measured_gap(agent, rules, opponent, games, monkeypatch):
+    for effort in ("_EFFORT", "_EFFORT_AGAINST_AGENTS"):  # Finding the costliest takes time.
+        monkeypatch.setattr(reviews, effort, (8, 0))
+    monkeypatch.setattr(reviews, "_PLAYED_PER_PRICED", 8)
+    found = review(agent, rules, games, seed=1, opponent=opponent)
+    print(found.summed_prices, found.cost)
+    # So few games leave much noise. An order that is priced card by card comes to under half.
+    assert 2 / 3 < sum(found.summed_prices.values()) / found.cost < 5 / 3
+
+
+def test_the_tabular_game_has_exact_prices():
+    solution = solve(Rules(ranks=4, suits=2))
+    table, states = np.full(len(solution.Q), 3), []
+    found = review(table, games=20)
+    gap = solution.loser_rate(table) - solution.optimal_loser_rate
+    assert found.interval[0] < gap < found.interval[1] < found.interval[0] + 0.03
+    number, worst = found.costliest[0]
+    game = review(found.result.game(number), seat=number % 2, view="tabular")
+    assert game.mistakes[0] == worst
+
+    def highest(state):
+        states.append(state)
+        return 3
+
+    highest.view = "tabular"
+    saved = saved_form(found.result.game(number))
     again = Game(saved.rules, saved.seed, saved.hands)
     for rank in saved.picks:
-        if again.to_move == 1:
-            asked.append((again.tricks, again.decision, rank, again.ask("tracker")))
+        if again.to_move == number % 2:
+            again.ask(highest)
         again.choose(rank)
-    assert [(pick.trick, pick.decision, pick.rank) for pick in found.picks] == [
-        each[:3] for each in asked
-    ]
-    for pick, (*_, reference) in zip(found.picks, asked, strict=True):
-        assert pick.better in (None, reference)
-        assert pick.cost == 0 or pick.rank != reference
-    assert found.cost == pytest.approx(sum(pick.cost for pick in found.picks))
-    assert 0 < len(found.mistakes) < sum(pick.cost > 0 for pick in found.picks)
+    assert game.cost == pytest.approx(sum(solution.V[states] - solution.Q[states, 3]) / 2)
 
 
-def test_a_policy_is_charged_for_the_decisions_that_it_gets_wrong():
-    def high_in_ties(observation):
+@pytest.fixture(scope="module")
+def high_in_ties():
+    def policy(observation):
         return 8
 
-    found = review(high_in_ties, {"variant": "tie"}, games=40)
-    gap = evaluate("high", found.result.rules, 2000).loser_rate - 0.137
-    assert found.interval[0] < gap < found.interval[1] < 2 * gap
+    policy.__name__ = "a<script>alert(1)</script>b"
+    return review(policy, TIES, games=20)
+
+
+def test_a_policys_cost_is_the_measured_gap(high_in_ties):
+    found = high_in_ties
+    own, reference = (evaluate(agent, TIES, 600).loser_rate for agent in ("high", "tracker"))
+    assert found.interval[0] < found.cost == pytest.approx(own - reference)
+    assert found.cost < found.interval[1] < found.interval[0] + 0.1
     assert found.by_decision == {"tie": pytest.approx(found.cost)}
     number, worst = found.costliest[0]
     assert worst == review(found.result.game(number), seat=number % 2).mistakes[0]
-    best = review("tracker", games=20)
-    assert (best.cost, best.by_decision, best.costliest) == (0, {"tie": 0, "trick": 0}, [])
+    best = review("tracker", TIES, games=20)
+    assert (best.cost, best.by_decision, best.costliest) == (0, {"tie": 0}, [])
 
 
-def test_the_review_says_where_it_cannot_be_trusted(monkeypatch):
-    assert "never checked" in caveats(Rules(players=4))[0]
-    noted = " ".join(review("low", {"variant": "tie"}, 20, opponent="high").assumed)
-    assert "Against these opponents" in noted
-    assert "hidden cards" in str(review(lambda _: 0, {"variant": "tie"}, 20, view="open"))
-    off = Trial("house", "last_with_cards", 2, "low", 0.13, 0.01, 0.1, 0.005)
-    monkeypatch.setattr(calibration, "trials", lambda: [off._replace(cost=0.12)])
-    assert caveats(Rules(max_tricks=500)) == []
-    monkeypatch.setattr(calibration, "trials", lambda: [off._replace(cost=0.12), off])
-    assert "13.0 ± 1.0 points, where the measured gap is 10.0" in caveats(Rules())[0]
+@pytest.mark.parametrize(
+    ("prices", "cost", "shares"),
+    [((1, 3), 2, (0.5, 1.5)), ((0, 3), -2, (0, -2)), ((1, -1), 4, (3, 1)), ((0, 0), 2, (1, 1))],
+)
+def test_the_cost_is_shared_out_whatever_the_prices_sum_to(high_in_ties, prices, cost, shares):
+    summed = dict(zip(("tie", "trick"), prices, strict=True))
+    found = dataclasses.replace(high_in_ties, cost=cost, summed_prices=summed)
+    assert tuple(found.by_decision.values()) == shares
 
 
-def test_the_published_calibration_is_the_one_that_the_review_reads():
-    page = (Path(__file__).parents[2] / "docs/review.md").read_text(encoding="utf-8")
-    figures = re.findall(r"\| (\S+) ± (\S+) \| (\S+) ± (\S+) \|", page)
-    assert np.array(figures, float) == pytest.approx(
-        100 * np.array([trial[4:] for trial in trials()]), abs=0.051
-    )
+def test_a_users_opponent_plays_only_real_games_and_gives_no_price():
+    calls = []
+
+    def opponent(observation):
+        calls.append(None)
+        return 0
+
+    found = review("high", TIES, 20, opponent=opponent)
+    review(found.result.game(0), opponent=opponent)
+    in_reviews = len(calls)
+    own, reference = (evaluate(name, TIES, 600, opponent=opponent) for name in ("high", "tracker"))
+    assert len(calls) == 2 * in_reviews
+    assert found.cost == pytest.approx(own.loser_rate - reference.loser_rate)
+    assert (found.by_decision, found.costliest) == ({}, [])
+    for text in (str(found), found.to_html()):
+        assert "cannot play the opponent" in text
+        assert f"{found.differs['tie']:.0%} of ties differ" in text
+    assert 0.5 < found.differs["tie"] < 1
+
+
+@pytest.mark.parametrize("opponent", [None, "search", Mix(["low", "high"])])
+def test_without_a_price_a_review_shows_the_picks_that_differ(opponent):
+    found = review(last_tie(SEVEN), opponent=opponent)
+    assert (found.cost, found.picks[0].cost, found.mistakes) == (None, None, [])
+    assert str(found).endswith("Trick 1: turned up 7, not K.")
+    assert "Picks that differ from tracker" in found.to_html()
+
+
+def test_a_game_names_only_the_bundled_opponents_that_it_had(in_a_new_folder):
+    def low(observation):
+        return 8
+
+    game = evaluate("high", TIES, 2, opponent="low").game(1)
+    game.save("game.json")
+    against = {name: review(game, seat=1, opponent=name) for name in ("low", "random")}
+    assert review("game.json", seat=1) == against["low"] != against["random"]
+    assert review(evaluate("high", TIES, 2, opponent=low).game(1), seat=1).cost is None
+
+    env = gym.make("Drunkard-v0", opponent="low", seat=0).unwrapped
+    env.reset(seed=0)
+    game = env.game()
+    assert saved_form(game).agents == [None, "low"]
+    while not game.over:
+        game.choose(max(game.offer))
+    assert saved_form(game).agents == [None, None]
+
+    Path("mine.py").write_text("open('ran', 'w').close()\npolicy = lambda seen: 0")
+    fields = json.loads(Path("game.json").read_text(encoding="utf-8"))
+    Path("game.json").write_text(json.dumps(fields | {"agents": ["mine.py", None]}))
+    assert review("game.json", seat=1).cost is None
+    assert not Path("ran").exists()
+    Path("game.json").write_text(json.dumps(fields | {"agents": ["low"]}))
+    with pytest.raises(ValueError, match="for each seat"):
+        review("game.json")
 
 
 @pytest.mark.parametrize(
@@ -106,23 +240,20 @@ def test_a_game_that_is_too_long_is_refused(monkeypatch):
         review(evaluate("low", games=1).game(0))
 
 
-def test_a_page_is_self_contained_and_keeps_text_as_text():
-    def policy(observation):
-        return 8
-
-    policy.__name__ = "a<script>alert(1)</script>b"
-    found = review(policy, {"variant": "tie"}, games=20)
+def test_a_page_is_self_contained_and_keeps_text_as_text(high_in_ties):
+    found = high_in_ties
     page = found._repr_html_()
     assert "a&lt;script&gt;" in page
     assert "<script" not in page
     assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * len(found.costliest) != []
-    assert "No clear mistake" in review(Game(seed=0)).to_html()
+    assert "No clear mistake" in review(Game(seed=0), opponent="random").to_html()
 
 
 def test_the_command_replaces_only_its_own_pages(drunkard):
     last_tie(SEVEN).save("game.json")
     Path("mine.html").write_text("<!doctype html><p>Mine", encoding="utf-8")
-    assert "K was better" in drunkard("review", "game.json", "--html", "review.html")
+    flags = "--opponent", "random", "--html", "review.html"
+    assert "turned up 7; K was better" in drunkard("review", "game.json", *flags)
     assert Path("review.html").read_text(encoding="utf-8").count("<circle") == 1
     assert "exists already" in drunkard("review", "game.json", "--html", "review.html", fails=True)
     for theirs in ("mine.html", "game.json"):

@@ -39,9 +39,10 @@ class Pricer:
         self, rules: Rules, opponents: Sequence[Player | None] | None, view: AgentView | None = None
     ) -> None:
         self._rules, self._opponents, self._sees_all = rules, tuple(opponents or ()), cheats(view)
+        self.against_agents = any(self._opponents)
         self.why_unpriced = _why_unpriced(opponents)
         self.reference, self.solution = resolve(BUNDLED + REFERENCE), None
-        if view == "tabular" and opponents and not any(opponents):
+        if view == "tabular" and opponents and not self.against_agents:
             self.solution = solve(rules)
             optimal = resolve(self.solution)  # It is quick, though it counts as a planner.
             self.reference = dataclasses.replace(optimal, name="optimal", usual_games=BATCH_GAMES)
@@ -64,9 +65,8 @@ class Pricer:
         at_once = _WORLDS_AT_ONCE // worlds
         for first in range(0, len(picks), at_once):
             some = picks[first : first + at_once]
-            tried = [
-                *{(pick.snapshot, r): 0 for pick in some for r in (pick.ranks, pick.reference)}
-            ]
+            own_orders = {(pick.snapshot, pick.ranks) for pick in some}
+            tried = list(own_orders | {(pick.snapshot, pick.reference) for pick in some})
             risks = dict(zip(tried, self._risks(tried, seat, worlds), strict=True))
             for pick in some:
                 own = risks[pick.snapshot, pick.ranks]
@@ -111,9 +111,9 @@ class Pricer:
 
     def _roll_out(self, worlds: Batch, seat: int, seeds: NDArray[np.uint64]) -> NDArray[np.float64]:
         rows, ends, risks = worlds.rows, np.zeros_like(worlds.rows), np.full(len(seeds), np.nan)
-        settings, asks = _settings(self._rules, self._opponents), any(self._opponents)
+        settings, rollouts = _settings(self._rules, self._opponents), (seeds, ends, risks)
         while True:
-            roll_on(settings, worlds.records, seat, asks, rows, (seeds, ends, risks))
+            roll_on(settings, worlds.records, seat, self.against_agents, rows, rollouts)
             if not len(rows := rows[np.isnan(risks[rows])]):
                 return risks
             roles = (worlds.pending(rows).seats - seat) % self._rules.players

@@ -3,7 +3,7 @@
 import collections
 import heapq
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, overload
 
 from drunkard_agents.registry import AGENTS
@@ -36,10 +36,10 @@ _PLAYED_PER_PRICED, _PLAYED_PER_PRICED_IF_TABULAR = 30, 300
 """Playing a game takes far less time than pricing it, and a tabular game is short."""
 _MOST_TRICKS = 2000
 """A longer game goes round in circles, and its few picks would be counted again and again."""
-_ROUGH_WORLDS = 16
-"""For a policy, whose many picks average the noise away."""
-_CANDIDATES, _SHOWN = 60, 5
-"""So many picks that look the costliest are priced again in full, and so many are kept."""
+_EFFORT, _EFFORT_AGAINST_AGENTS = (16, 60), (4, 20)
+"""The worlds for each of a policy's picks, whose number averages the noise away, and how many of
+the costliest are priced again in full. An agent takes far longer to roll out than random play."""
+_SHOWN = 5
 
 
 @overload
@@ -120,6 +120,7 @@ def _review_policy(
     result: Result, reference: Result, games: int, pricer: Pricer, report: Progress
 ) -> PolicyReview:
     rules, candidates = result.rules, list[tuple[int, Pick]]()
+    worlds, most = _EFFORT_AGAINST_AGENTS if pricer.against_agents else _EFFORT
     prices: dict[Decision, float] = {"tie": 0.0} if has_tie_choice(rules) else {}
     if rules.reorder != "off":
         prices[rules.reorder] = 0.0
@@ -129,34 +130,25 @@ def _review_policy(
         seat = number % rules.players
         picks = pricer.compared(picks_made(result.game(number), seat))
         made.update(pick.decision for pick in picks)
-        for pick in pricer.priced([pick for pick in picks if pick.differs], seat, _ROUGH_WORLDS):
+        for pick in pricer.priced([pick for pick in picks if pick.differs], seat, worlds):
             differing[pick.decision] += 1
             prices[pick.decision] += (pick.cost or 0) / len(numbers)
             candidates.append((number, pick))
-        candidates = _costliest(candidates, _CANDIDATES)
+        candidates = _costliest(candidates, most)
         report("Pricing", done, len(numbers))
-    if not pricer.why_unpriced:
-        candidates = list(_mistakes(candidates, pricer, rules.players))
+    again = [(n, next(pricer.priced([pick], n % rules.players))) for n, pick in candidates]
+    shown = [(number, pick) for number, pick in again if pick.better or pricer.why_unpriced]
     gap = paired(result.outcomes.loser_share, reference.outcomes.loser_share)
     return PolicyReview(
         cost=gap.mean,
         interval=gap.interval(),
         differs={kind: differing[kind] / max(made[kind], 1) for kind in prices},
         summed_prices={} if pricer.why_unpriced else prices,
-        shown=_costliest(candidates, _SHOWN),
+        shown=_costliest(shown, _SHOWN),
         result=result,
         reference=pricer.reference.name,
         why_unpriced=pricer.why_unpriced,
     )
-
-
-def _mistakes(
-    candidates: list[tuple[int, Pick]], pricer: Pricer, players: int
-) -> Iterator[tuple[int, Pick]]:
-    for number, rough in candidates:
-        (pick,) = pricer.priced([rough], number % players)
-        if pick.better:
-            yield number, pick
 
 
 def _costliest(picks: Iterable[tuple[int, Pick]], count: int) -> list[tuple[int, Pick]]:
