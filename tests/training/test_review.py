@@ -90,7 +90,7 @@ def test_an_order_is_one_pick_beside_the_whole_order_of_the_reference(variant):
     ("agent", "rules", "opponent", "games"),
     [
         ("low", {"variant": "tie", "mode": "first_out"}, None, 40),
-        ("low", {"variant": "reorder", "ranks": 6}, None, 60),
+        ("low", {"variant": "reorder"}, None, 40),
         ("low", {"variant": "deck"}, None, 80),
         ("high", {"players": 3, "ranks": 6}, None, 60),
         ("high", {"ranks": 6}, "heuristic", 40),
@@ -102,8 +102,7 @@ def test_the_summed_prices_agree_with_the_measured_gap(agent, rules, opponent, g
         monkeypatch.setattr(reviews, effort, (8, 0))
     monkeypatch.setattr(reviews, "_PLAYED_PER_PRICED", 8)
     found = review(agent, rules, games, seed=1, opponent=opponent)
-    print(found.summed_prices, found.cost)
-    # So few games leave much noise. An order that is priced card by card comes to under half.
+    # So few games leave much noise. A deck that is priced card by card comes out too low.
     assert 2 / 3 < sum(found.summed_prices.values()) / found.cost < 5 / 3
 
 
@@ -163,17 +162,19 @@ def test_the_cost_is_shared_out_whatever_the_prices_sum_to(high_in_ties, prices,
 
 
 def test_a_users_opponent_plays_only_real_games_and_gives_no_price():
-    calls = []
+    class Tiring:
+        calls = 0
 
-    def opponent(observation):
-        calls.append(None)
-        return 0
+        def act(self, observation):
+            self.calls += 1
+            return 0 if self.calls < 1000 else 8
 
+    opponent, twin = Tiring(), Tiring()
     found = review("high", TIES, 20, opponent=opponent)
     review(found.result.game(0), opponent=opponent)
-    in_reviews = len(calls)
-    own, reference = (evaluate(name, TIES, 600, opponent=opponent) for name in ("high", "tracker"))
-    assert len(calls) == 2 * in_reviews
+    own = evaluate("high", TIES, 600, opponent=twin)
+    reference = evaluate("tracker", TIES, 600, opponent=Tiring())
+    assert opponent.calls == twin.calls > 1000
     assert found.cost == pytest.approx(own.loser_rate - reference.loser_rate)
     assert (found.by_decision, found.costliest) == ({}, [])
     for text in (str(found), found.to_html()):

@@ -144,7 +144,5 @@ def _settings(rules: Rules, opponents: tuple[Player | None, ...]) -> RolloutSett
     if rules.cards % rules.players:  # Only given hands can play this deck.
         return rollout_settings(rules)
     short = dataclasses.replace(rules, max_tricks=min(rules.max_tricks, _EDGE_TRICKS))
-    result = measure(
-        resolve(BUNDLED + REFERENCE), list(opponents), short, _EDGE_GAMES, seed=0, kept=0
-    )
+    result = measure(resolve(BUNDLED + REFERENCE), [*opponents], short, _EDGE_GAMES, 0, kept=0)
     return rollout_settings(rules, loser_rate=max(result.loser_rate, 1 / _EDGE_GAMES))

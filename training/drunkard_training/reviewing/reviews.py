@@ -20,6 +20,7 @@ from drunkard_env.seating.player import AGENT_VIEWS
 from drunkard_training.evaluation.measuring import (
     GAMES_KEPT,
     RulesLike,
+    copies_of,
     measure,
     rules_for,
     usual_games,
@@ -74,24 +75,24 @@ def review(
         one_of("view", view or "memory", AGENT_VIEWS)
         had = _opponents_named(subject, seat)
         if opponent is not None:
-            had = resolve_opponents(opponent, subject.rules, view, chdir)
+            had = resolve_opponents(opponent, subject.rules, view, chdir=chdir)
         pricer = Pricer(subject.rules, had, view)
         return review_picks(subject, seat, picks_made(subject, seat), pricer, progress)
     if seat is not None:
         raise ValueError("a policy is reviewed in every seat by turns: only a game takes a seat")
     games = whole_number("games", USUAL_GAMES if games is None else games, FEWEST_GAMES, GAMES_KEPT)
-    player = resolve(subject, view, wrappers=wrappers, chdir=chdir)
+    seed = whole_number("seed", 0 if seed is None else seed, 0)
+    player = resolve(subject, view, wrappers=wrappers, chdir=chdir, seed=seed)
     rules = rules_for(player, rules)
     if rules.variant == "classic":
         raise ValueError("these rules have no decisions, so there are no picks to review")
-    opponents = resolve_opponents(opponent, rules, view, chdir)
+    opponents = resolve_opponents(opponent, rules, view, chdir=chdir, seed=seed + 1)
     pricer = Pricer(rules, opponents, player.view)
     more = games * (_PLAYED_PER_PRICED_IF_TABULAR if pricer.solution else _PLAYED_PER_PRICED)
-    match = rules, max(games, min(more, usual_games([player, *opponents]))), seed or 0
+    match = rules, max(games, min(more, usual_games([player, *opponents]))), seed
     with progress_bar(progress) as report:
+        reference = measure(pricer.reference, copies_of(opponents), *match, progress=report, kept=0)
         result = measure(player, opponents, *match, progress=report, wrappers=wrappers, kept=games)
-        opponents = resolve_opponents(opponent, rules, view, chdir)  # A file starts afresh.
-        reference = measure(pricer.reference, opponents, *match, progress=report, kept=0)
         return _review_policy(result, reference, games, pricer, report)
 
 
