@@ -9,7 +9,7 @@ from PIL import Image
 
 from drunkard_env import Game
 from drunkard_training import review
-from drunkard_training.play.hint import hint
+from drunkard_training.play.by_hand import hint
 from drunkard_training.play.saving import command_line
 from drunkard_training.reviewing.prices import Pricer
 from tests.games import KING, TEN, rules_of

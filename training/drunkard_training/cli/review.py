@@ -37,7 +37,7 @@ def review(
     from drunkard_env.saved import GuardedFile
     from drunkard_training.config.types import read_whole, rule_options
     from drunkard_training.reviewing import reviews
-    from drunkard_training.reviewing.page import is_review_page
+    from drunkard_training.reviewing.reports import is_review_page
 
     page = html and GuardedFile(html, "page of a review", is_review_page, overwrite)
     count: Any = read_whole(games) if games else None

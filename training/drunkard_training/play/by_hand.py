@@ -1,5 +1,6 @@
 """A person against agents, in the terminal."""
 
+import dataclasses
 import sys
 from collections.abc import Sequence
 
@@ -10,12 +11,12 @@ from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
 from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
-from drunkard_env.game import Game, saved_form, state_of
+from drunkard_env.game import Game, batch_of, saved_form, state_of
 from drunkard_env.seating import Player, SeatedPlayer, explain, resolve
 from drunkard_env.seating.names import BUNDLED
-from drunkard_training.play.hint import hint
+from drunkard_training.evaluation.ranking import points
 from drunkard_training.play.saving import Autosave
-from drunkard_training.reviewing.picks import picks_made
+from drunkard_training.reviewing.picks import cards_to_meet, named, pending_pick, picks_made
 from drunkard_training.reviewing.prices import REFERENCE, Pricer
 from drunkard_training.reviewing.reviews import review_picks
 
@@ -201,6 +202,20 @@ class GameByHand:
             print(f"From now on {self._orders_by.label} orders your cards. The ties stay yours.")
         else:
             print("You order your own cards.")
+
+
+def hint(game: Game, pricer: Pricer) -> str:
+    """Each rank is priced as the start of an order that the reference finishes."""
+    rules, pending = game.rules, pending_pick(batch_of(game))
+    begun = [dataclasses.replace(pending, ranks=(rank,)) for rank in sorted(set(game.offer))]
+    picks = list(pricer.priced(pricer.compared(begun), game.to_move or 0))
+    advice = f"{pricer.reference.name} would pick {named(picks[0].reference, rules)}."
+    lines = [f"{advice} {pricer.why_unpriced or 'Your chance to lose:'}"]
+    for pick in picks:
+        if pick.cost is not None:
+            cost = f"  (costs {points(pick.cost)} points)" if pick.differs else ""
+            lines.append(f"  {rank_name(pick.ranks[0], rules):>2}  {pick.chance:6.1%}{cost}")
+    return "\n".join([*lines, cards_to_meet(game)]).rstrip()
 
 
 def _rank_on_offer(typed: str, offer: Sequence[int], rules: Rules) -> int | None:

@@ -1,16 +1,25 @@
-"""What a review has found, in figures and in words."""
+"""What a review has found: in figures, in words, and as one self-contained page."""
 
+import base64
 import dataclasses
+import io
 import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
 
 from drunkard_env import Decision, Rules
+from drunkard_env.drawing.picture import draw_picture
 from drunkard_env.drawing.text import draw_text
 from drunkard_training.evaluation.ranking import points
 from drunkard_training.evaluation.result import Result, rules_line
-from drunkard_training.reviewing.page import chart_of, page
-from drunkard_training.reviewing.picks import Pick, cards_to_meet
+from drunkard_training.reviewing.picks import Pick, cards_to_meet, named
 
-_MOST_LINES = 10
+_MOST_LINES, _MOST_TILES = 10, 50
+_TEMPLATE = Path(__file__).with_name("review.html.jinja")
+_MARK = b'<meta name="generator" content="drunkard review">'
 _KINDS = {"tie": "ties", "trick": "orders of won cards", "deck": "orders of the deck"}
 
 
@@ -48,9 +57,9 @@ class GameReview:
 
     def to_html(self) -> str:
         """A self-contained page."""
-        chart = None if self.why_unpriced else chart_of(self.picks, self.mistakes)
+        chart = None if self.why_unpriced else _chart_of(self.picks, self.mistakes)
         shown = [("", pick) for pick in self.shown]
-        return page(f"seat {self.seat}", self._summary(), shown, review=self, chart=chart)
+        return _page(f"seat {self.seat}", self._summary(), shown, review=self, chart=chart)
 
     _repr_html_ = to_html
 
@@ -111,7 +120,7 @@ class PolicyReview:
     def to_html(self) -> str:
         """A self-contained page."""
         name, shown = self.result.agent, self._placed()
-        return page(name, self._summary(), shown, review=self, bars=self._bars())
+        return _page(name, self._summary(), shown, review=self, bars=self._bars())
 
     _repr_html_ = to_html
 
@@ -132,3 +141,41 @@ class PolicyReview:
     def _placed(self) -> list[tuple[str, Pick]]:
         players = self.result.rules.players
         return [(f"Game {game}, seat {game % players}. ", pick) for game, pick in self.shown]
+
+
+def _page(subject: str, summary: str, shown: Sequence[tuple[str, Pick]], **parts: Any) -> str:
+    """Each pick that is `shown` comes after the words that say which game it is from."""
+    template = jinja2.Template(_TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
+    tiles = [_tile(place, pick) for place, pick in shown[:_MOST_TILES]]
+    more = len(shown) - len(tiles)
+    return str(template.render(subject=subject, summary=summary, tiles=tiles, more=more, **parts))
+
+
+def _chart_of(picks: Sequence[Pick], mistakes: Sequence[Pick]) -> dict[str, Any]:
+    """Its places are in percent, from its top left corner."""
+    highest = max((pick.chance or 0 for pick in picks), default=0)
+    top = min(math.floor(10 * highest) + 1, 10) / 10
+    places = {
+        id(pick): (100 * (number + 0.5) / len(picks), 100 * (1 - (pick.chance or 0) / top))
+        for number, pick in enumerate(picks)
+    }
+    marks = [(*places[id(pick)], 100 * (pick.cost or 0) / top) for pick in mistakes[:_MOST_TILES]]
+    return {"top": top, "line": list(places.values()), "marks": marks}
+
+
+def is_review_page(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _MARK in file.read(256)
+
+
+def _tile(place: str, pick: Pick) -> dict[str, Any]:
+    scene, picture = pick.snapshot.scene(), io.BytesIO()
+    draw_picture(scene).save(picture, "PNG")
+    pairs = zip(pick.ranks, pick.reference, strict=True)
+    return {
+        "place": f"{place}Trick {pick.trick}",
+        "cost": "" if pick.cost is None else points(pick.cost),
+        "pairs": [named(pair, scene.rules).split() for pair in pairs],
+        "meets": cards_to_meet(pick.snapshot.game()),
+        "picture": base64.b64encode(picture.getvalue()).decode(),
+    }
