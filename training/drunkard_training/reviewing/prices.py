@@ -102,8 +102,8 @@ class Pricer:
         # The worlds follow from what the seat knew before, so two orders get the same ones.
         before, rows = as_batch([each[0] for each in orders]), games.rows.repeat(count)
         seen = before.observe(before.rows, np.full(len(orders), seat), "memory")
-        firsts = np.array([zlib.crc32(each.tobytes()) << 32 for each in seen], np.uint64)
-        seeds = (firsts[:, None] + np.arange(count, dtype=np.uint64)).ravel()
+        firsts = [zlib.crc32(each.tobytes()) << 16 for each in seen]
+        seeds = np.add.outer(firsts, np.arange(count)).ravel().astype(np.uint64)
         # Once the seat has picked, a world asks anew the opponents who pick at the same time.
         games.pick(games.rows, last)
         worlds = games.redrawn(rows, np.full(len(rows), seat), self._sees_all, seeds)

@@ -44,7 +44,9 @@ _SHOWN = 5
 
 
 @overload
-def review(subject: Game, **named: Any) -> GameReview: ...
+def review(
+    subject: Game, *, opponent: Opponents = None, seat: int = 0, view: AgentView | None = None
+) -> GameReview: ...
 @overload
 def review(subject: AgentLike, *options: Any, **named: Any) -> PolicyReview: ...
 def review(
