@@ -19,7 +19,6 @@ from drunkard_training.reviewing.picks import Pick, cards_to_meet, named
 
 _MOST_LINES, _MOST_TILES = 10, 50
 _TEMPLATE = Path(__file__).with_name("review.html.jinja")
-_MARK = b'<meta name="generator" content="drunkard review">'
 _KINDS = {"tie": "ties", "trick": "orders of won cards", "deck": "orders of the deck"}
 
 
@@ -161,11 +160,6 @@ def _chart_of(picks: Sequence[Pick], mistakes: Sequence[Pick]) -> dict[str, Any]
     }
     marks = [(*places[id(pick)], 100 * (pick.cost or 0) / top) for pick in mistakes[:_MOST_TILES]]
     return {"top": top, "line": list(places.values()), "marks": marks}
-
-
-def is_review_page(path: Path) -> bool:
-    with path.open("rb") as file:
-        return _MARK in file.read(256)
 
 
 def _tile(place: str, pick: Pick) -> dict[str, Any]:
