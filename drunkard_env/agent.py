@@ -8,8 +8,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from drunkard_env._engine.batch import Batch
 from drunkard_env.checks import one_of
-from drunkard_env.core import Batch
 from drunkard_env.layout import Part, View
 from drunkard_env.rules import Rules
 from drunkard_env.sampler import Sampler

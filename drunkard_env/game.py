@@ -8,15 +8,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_env._engine.batch import Batch, Rows, State
+from drunkard_env._engine.replay import start_of
 from drunkard_env.agent import AgentLike
 from drunkard_env.cards import Hands, card_name
 from drunkard_env.checks import one_of, seed_bits, whole_number
-from drunkard_env.core import Batch, Rows, State
-from drunkard_env.core.replay import start_of
 from drunkard_env.layout import VIEWS, View
+from drunkard_env.policies import AskedAgents
 from drunkard_env.rules import Decision, Rules, check_rules
 from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game
-from drunkard_env.seating import Advisers
 
 
 class Game:
@@ -40,7 +40,7 @@ class Game:
         self._start(batch, SavedGame(rules, bits, named or None, []))
 
     def _start(self, batch: Batch, saved: SavedGame | None) -> None:
-        self._batch, self._saved, self._advisers = batch, saved, Advisers()
+        self._batch, self._saved, self._asked = batch, saved, AskedAgents()
         self._run_on()
 
     @property
@@ -108,7 +108,7 @@ class Game:
     def ask(self, agent: AgentLike) -> int:
         """The rank on offer that an agent would pick for the seat to move."""
         self._check_waiting()
-        return self._advisers.ask(agent, self._batch, 0)
+        return self._asked.ask(agent, self._batch, 0)
 
     def observe(self, seat: int, view: View = "memory") -> NDArray[np.float32]:
         """What a seat knows, as the environment gives it. The `"open"` view is cheating."""

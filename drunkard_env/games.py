@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from drunkard_env._engine.batch import NOBODY, Batch, Rows
 from drunkard_env.checks import one_of, seed_bits, whole_number
-from drunkard_env.core import NOBODY, Batch, Rows
 from drunkard_env.layout import VIEWS, View
 from drunkard_env.rules import Rules, check_rules
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from drunkard_env._engine.steps import reward_for
 from drunkard_env.cards import check_hands, rank_name
 from drunkard_env.checks import whole_number
-from drunkard_env.core import reward_for
 from drunkard_env.game import Game
 from drunkard_env.layout import Event, observation_layout, observation_size
 from drunkard_env.rules import RANGES, Rules

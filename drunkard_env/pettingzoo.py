@@ -6,14 +6,15 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from drunkard_env._engine.batch import nearest_on_offer
+from drunkard_env._engine.steps import reward_for
 from drunkard_env.checks import seed_bits, true_or_false
-from drunkard_env.core import nearest_on_offer, reward_for
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
 from drunkard_env.envs.episodes import check_action, spaces_for
 from drunkard_env.game import Game, state_of
 from drunkard_env.layout import View, observation_size
+from drunkard_env.policies.info import HistoryOption, check_history, events_as
 from drunkard_env.rules import Rules, rules_from_keywords
-from drunkard_env.seating.info import HistoryOption, check_history, events_as
 
 try:
     from pettingzoo import AECEnv

@@ -5,14 +5,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from drunkard_env._engine.batch import Batch, Rows
 from drunkard_env.agent import AgentLike
-from drunkard_env.core import Batch, Rows
 from drunkard_env.layout import View
+from drunkard_env.policies import AgentView, BoundPolicy, Player, resolve
+from drunkard_env.policies.functions import in_several_games
+from drunkard_env.policies.names import bundled_name
+from drunkard_env.policies.player import cheats
 from drunkard_env.rules import Rules
-from drunkard_env.seating import AgentView, Player, SeatedPlayer, resolve
-from drunkard_env.seating.functions import in_several_games
-from drunkard_env.seating.names import bundled_name
-from drunkard_env.seating.player import cheats
 from drunkard_env.tabular.states import is_table
 
 Opponents: TypeAlias = AgentLike | Sequence[AgentLike | None] | None
@@ -48,20 +48,18 @@ def resolve_opponents(
     return [resolved(opponent) for opponent in opponents]
 
 
-def seat_all(
+def bind_all(
     players: Sequence[Player | None], rules: Rules, envs: int = 1
-) -> list[SeatedPlayer | None]:
+) -> list[BoundPolicy | None]:
     """One who has several seats is seated once."""
     for player in players:
         if player and player.holds_one_game and players.count(player) * envs > 1:
             raise in_several_games(player.name)
-    seated = {player: SeatedPlayer(player, rules) for player in dict.fromkeys(players) if player}
+    seated = {player: BoundPolicy(player, rules) for player in dict.fromkeys(players) if player}
     return [seated[player] if player else None for player in players]
 
 
-def seat(
-    batch: Batch, players: Sequence[SeatedPlayer | None], learner: Sequence[View] = ()
-) -> None:
+def seat(batch: Batch, players: Sequence[BoundPolicy | None], learner: Sequence[View] = ()) -> None:
     """Have the batch keep what each role reads. `learner` names more views for role 0."""
     views = [
         [each.player.env_view for each in seated.members or [seated]] if seated else []
@@ -75,7 +73,7 @@ def seat(
 def play(
     batch: Batch,
     rows: Rows,
-    players: Sequence[SeatedPlayer | None],
+    players: Sequence[BoundPolicy | None],
     for_learner: bool = False,
     watchers: Sequence[Watcher] = (),
     at_once: int = GAMES_AT_ONCE,

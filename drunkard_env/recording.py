@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_env._engine.batch import NOBODY, Batch, Rows, nearest_on_offer
+from drunkard_env._engine.replay import keep_all_memory, start_of
 from drunkard_env.cards import card_name
-from drunkard_env.core import NOBODY, Batch, Rows, nearest_on_offer
-from drunkard_env.core.replay import keep_all_memory, start_of
 from drunkard_env.game import Game, game_of, state_of
 from drunkard_env.layout import Event, View
 from drunkard_env.rules import Rules

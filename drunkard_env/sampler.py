@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from drunkard_env._engine.batch import Batch, Rows
 from drunkard_env.checks import whole_number
-from drunkard_env.core import Batch, Rows
 
 MAX_SAMPLES = 100_000
 

@@ -5,10 +5,10 @@ import dataclasses
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_env._engine.batch import Batch
+from drunkard_env._engine.machine.threads import in_order
 from drunkard_env.cards import Hands, check_hands
 from drunkard_env.checks import seed_bits, thread_count, whole_number
-from drunkard_env.core import Batch
-from drunkard_env.core.threads import in_order
 from drunkard_env.rules import Rules, check_rules
 
 MAX_GAMES = 100_000_000

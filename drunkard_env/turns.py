@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_env.core import LearnerBatch, Turn
+from drunkard_env._engine.learner_batch import LearnerBatch, Turn
 from drunkard_env.layout import VIEWS, View, observation_size
-from drunkard_env.seating.seated import Picker, SeatedPlayer
+from drunkard_env.policies.bound import BoundPolicy, Picker
 
 
 class Turns:
     """`players` has one for each role. The learner's is None if an env's user picks for it."""
 
     def __init__(
-        self, batch: LearnerBatch, players: Sequence[SeatedPlayer | None], view: View
+        self, batch: LearnerBatch, players: Sequence[BoundPolicy | None], view: View
     ) -> None:
         self._batch, self._players = batch, players
         views = [view, *(each.player.env_view if each else view for each in players[1:])]

@@ -7,7 +7,7 @@ import numpy as np
 from drunkard_agents.counting.forecast import forecast
 from drunkard_agents.counting.rules import CountingRules
 from drunkard_agents.strategies.counter import scores_of
-from drunkard_env.core.native import kernel, lane
+from drunkard_env._engine.for_agents import kernel, lane
 
 
 @kernel

@@ -22,7 +22,8 @@ from drunkard_agents.counting.values import FITTED_FILE, fit_name, fitted, value
 from drunkard_env import Agent, Rules, observation_layout
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View
-from drunkard_env.seating import SeatedPlayer, resolve
+from drunkard_env.players import bind
+from drunkard_env.policies import resolve
 from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.config.benchmark import BenchmarkConfig
 from drunkard_training.evaluation.matches import dealt_batch
@@ -71,7 +72,7 @@ class Watcher(Agent):
 
 
 def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[Any, Any]:
-    counting, player = counting_rules(rules), SeatedPlayer(resolve(Watcher()), rules)
+    counting, player = counting_rules(rules), bind(resolve(Watcher()), rules)
     batch = dealt_batch(
         rules, [player] + [None] * (rules.players - 1), seed, np.arange(GAMES_PER_BATCH)
     )

@@ -25,10 +25,11 @@ from drunkard_agents.strategies.rollouts import (
 )
 from drunkard_agents.strategies.tracker import TrackerInputs, tracker_file
 from drunkard_env import Decisions, Rules
+from drunkard_env._engine import for_agents
+from drunkard_env._engine.batch import Batch
 from drunkard_env.agent import Policy, worlds_of
-from drunkard_env.core import Batch, native
-from drunkard_env.players import play
-from drunkard_env.seating import SeatedPlayer, resolve
+from drunkard_env.players import bind, play
+from drunkard_env.policies import resolve
 from drunkard_training.evaluation.matches import dealt_batch
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning.models import layers_of
@@ -100,22 +101,24 @@ class Recorder(Counter):
         return policy
 
 
-@native.kernel
+@for_agents.kernel
 def _add_risks(
     settings: RolloutSettings, games: Any, seeds: Any, orders: Any, copies: Any, risks: Any
 ) -> None:
     first = row = 0
     for index in range(len(games)):
         game = games[index]
-        seat = native.to_move(game)
-        lays = native.lays_through_offer(game, seat) + LAYS_AFTER_PILE
+        seat = for_agents.to_move(game)
+        lays = for_agents.lays_through_offer(game, seat) + LAYS_AFTER_PILE
         for world in range(WORLDS):
             copies[0], row = game, first
-            native.draw_world(game, copies[0], seat, False, native.branch(seeds[index], world))
-            for _ in native.each_bit(native.ranks_on_offer(game, seat)):
+            for_agents.draw_world(
+                game, copies[0], seat, False, for_agents.branch(seeds[index], world)
+            )
+            for _ in for_agents.each_bit(for_agents.ranks_on_offer(game, seat)):
                 copies[1], place = copies[0], 0
                 while orders[row, place + 1] >= 0:
-                    native.pick(copies[1], orders[row, place])
+                    for_agents.pick(copies[1], orders[row, place])
                     place += 1
                 risks[row] += roll_out(settings, copies[1], seat, orders[row, place], lays) / WORLDS
                 row += 1
@@ -124,7 +127,7 @@ def _add_risks(
 
 def record(rules: Rules, games: int) -> tuple[Any, ...]:
     notes: list[tuple[Any, ...]] = []
-    players = [SeatedPlayer(resolve(Recorder(notes)), rules), None]
+    players = [bind(resolve(Recorder(notes)), rules), None]
     batch = dealt_batch(rules, players, stream(0, "fitting"), np.arange(games))
     play(batch, batch.rows, players)
     rows, to_other, gains, scale = map(np.concatenate, zip(*notes, strict=True))

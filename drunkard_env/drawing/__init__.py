@@ -3,8 +3,8 @@
 import sys
 from typing import Any
 
+from drunkard_env._engine.batch import State
 from drunkard_env.checks import one_of
-from drunkard_env.core import State
 from drunkard_env.drawing.scene import scene_of
 from drunkard_env.drawing.text import draw_text
 from drunkard_env.rules import Rules

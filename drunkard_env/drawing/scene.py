@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from drunkard_env.core import State
+from drunkard_env._engine.batch import State
 from drunkard_env.rules import Decision, Rules
 
 PROMPTS: dict[Decision, str] = {

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from drunkard_env._engine.batch import Rows
+from drunkard_env._engine.learner_batch import GAMES_PER_THREAD, LearnerBatch, Steps
 from drunkard_env.checks import one_of, thread_count, whole_number
-from drunkard_env.core import LearnerBatch, Rows, Steps
-from drunkard_env.core.steps import GAMES_PER_THREAD
 from drunkard_env.drawing import check_render_mode
 from drunkard_env.layout import VIEWS, View, observation_size
-from drunkard_env.players import Opponents, play, resolve_opponents, seat_all
+from drunkard_env.players import Opponents, bind_all, play, resolve_opponents
 from drunkard_env.players import seat as seat_players
+from drunkard_env.policies import BoundPolicy
+from drunkard_env.policies.info import HistoryOption, check_history, events_as
 from drunkard_env.rules import Rules, rules_from_keywords
-from drunkard_env.seating import SeatedPlayer
-from drunkard_env.seating.info import HistoryOption, check_history, events_as
 from drunkard_env.stamp import stamped
 from drunkard_env.turns import Turns
 
@@ -77,7 +77,7 @@ class Episodes:
             self.batch.keep_history()
         self.seat_opponents(self._seated_opponents())
 
-    def seat_opponents(self, opponents: Sequence[SeatedPlayer | None]) -> None:
+    def seat_opponents(self, opponents: Sequence[BoundPolicy | None]) -> None:
         self.players = [None, *opponents]
         seat_players(self.batch, self.players, list(VIEWS) if self.advised else [self.view])
         self.engine_only = not any(opponents)
@@ -111,9 +111,9 @@ class Episodes:
         """What the learner saw since its last step, in the form that `history` asks for."""
         return events_as(self.history, self.batch.events(row, seat, ranks=True))
 
-    def _seated_opponents(self) -> list[SeatedPlayer | None]:
+    def _seated_opponents(self) -> list[BoundPolicy | None]:
         opponents = resolve_opponents(self._opponent, self.rules, self.view)
-        return seat_all(opponents, self.rules, len(self.batch.rows))
+        return bind_all(opponents, self.rules, len(self.batch.rows))
 
     # Policies are often closures, which cannot be pickled, so a copy binds its agents anew.
 

@@ -9,12 +9,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
+from drunkard_env._engine.batch import Rows
+from drunkard_env._engine.learner_batch import Steps
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import seed_bits, whole_number
-from drunkard_env.core import Rows, Steps
 from drunkard_env.envs.episodes import Episodes
 from drunkard_env.envs.single import SubEnv
-from drunkard_env.seating.seated import check_ranks
+from drunkard_env.policies.bound import check_ranks
 
 Seeds = int | Sequence[int | None] | None
 

@@ -8,15 +8,15 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
+from drunkard_env._engine.replay import origin_of
 from drunkard_env.agent import AgentLike
 from drunkard_env.checks import seed_bits
-from drunkard_env.core.replay import origin_of
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
 from drunkard_env.envs.episodes import Episodes, check_action, hands_option
 from drunkard_env.game import Game
+from drunkard_env.policies import AskedAgents
+from drunkard_env.policies.info import make_info
 from drunkard_env.recording import replay
-from drunkard_env.seating import Advisers
-from drunkard_env.seating.info import make_info
 
 Observation = NDArray[np.float32]
 
@@ -67,7 +67,7 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
             episodes.render_mode,
         )
         self.observation_space, self.action_space = episodes.spaces
-        self._advisers = Advisers(self.view)
+        self._asked = AskedAgents(self.view)
         self._actions: list[int] = []
         self._opponents_picks: list[int] = []
         self._hands: object = None
@@ -130,7 +130,7 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
         if batch.has_ended(self._row):
             raise ResetNeeded("the episode has ended or not begun: call reset() before ask()")
         state = batch.state(self._row)
-        return self._advisers.ask(agent, batch, self._row) if state.to_move == state.learner else 0
+        return self._asked.ask(agent, batch, self._row) if state.to_move == state.learner else 0
 
     def game(self) -> Game:
         """This episode so far as a `Game`, to save, replay or review. It holds all hidden cards."""

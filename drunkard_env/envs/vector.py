@@ -9,11 +9,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from drunkard_env.core import Rows
+from drunkard_env._engine.batch import Rows
 from drunkard_env.envs.episodes import hands_option
 from drunkard_env.envs.many import ManyEpisodes, Report, Seeds
 from drunkard_env.envs.single import DrunkardEnv
-from drunkard_env.seating.info import make_info
+from drunkard_env.policies.info import make_info
 from drunkard_env.stamp import stamped
 
 

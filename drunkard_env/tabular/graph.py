@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_env._engine.batch import Batch, Rows
 from drunkard_env.cards import check_hands
-from drunkard_env.core.batch import Batch, Rows
 from drunkard_env.rules import Decision, Rules, check_rules
 from drunkard_env.tabular.positions import (
     ARRANGING,

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from drunkard_env.core.batch import Batch, Rows
+from drunkard_env._engine.batch import Batch, Rows
 from drunkard_env.rules import Rules
 from drunkard_env.tabular.graph import (
     ENDING_SHARES,

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from drunkard_env import Event, Game, observation_layout
-from drunkard_env.core import history
+from drunkard_env._engine import history
 from tests.games import KING, NINE, SEVEN, TEN, rules_of
 
 pytestmark = pytest.mark.bounds

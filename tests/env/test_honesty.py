@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from drunkard_agents import make_agent
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Agent, Game
-from drunkard_env.core import Batch
+from drunkard_env._engine.batch import Batch
 from drunkard_env.layout import VIEWS
 from drunkard_training import review
 from drunkard_training.play.hint import hint

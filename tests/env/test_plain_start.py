@@ -12,8 +12,8 @@ import pytest
 
 from drunkard_env import Game, Rules
 from drunkard_env._engine import steps
+from drunkard_env._engine.learner_batch import LearnerBatch
 from drunkard_env._engine.machine import plain
-from drunkard_env.core import LearnerBatch
 
 PROBE = """
 import numpy as np

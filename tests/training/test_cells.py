@@ -5,8 +5,8 @@ import pytest
 
 from drunkard_env import Agent, Rules
 from drunkard_env.game import saved_form
+from drunkard_env.policies import resolve
 from drunkard_env.recording import replay
-from drunkard_env.seating import resolve
 from drunkard_training.benchmark import cells
 
 

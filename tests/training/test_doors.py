@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from drunkard_env import Mix, Rules
-from drunkard_env.seating import AgentError
+from drunkard_env.policies import AgentError
 from drunkard_training import DrunkardVecEnv, compare, evaluate, train
 from drunkard_training.benchmark.run import Benchmark
 from drunkard_training.config.benchmark import BenchmarkConfig

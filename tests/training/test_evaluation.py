@@ -7,7 +7,8 @@ import pytest
 
 from drunkard_agents import make_agent
 from drunkard_env import Rules, simulate
-from drunkard_env.seating import SeatedPlayer, resolve
+from drunkard_env.players import bind
+from drunkard_env.policies import resolve
 from drunkard_training import evaluate
 from drunkard_training.evaluation.matches import dealt_batch
 from drunkard_training.evaluation.seeds import stream
@@ -32,7 +33,7 @@ def test_seats_rotate_so_an_unfair_seat_does_not_show():
 
 
 def test_a_deal_can_be_played_from_every_seat():
-    players = [SeatedPlayer(resolve("low"), Rules()), None]
+    players = [bind(resolve("low"), Rules()), None]
     games = dealt_batch(Rules(), players, 0, np.arange(4), every_seat=True).records
     assert games["learner"].tolist() == [0, 1, 0, 1]
     assert [(games["deck"][0] == deck).all() for deck in games["deck"]] == [

@@ -12,7 +12,7 @@ import torch
 
 from drunkard_agents import make_agent
 from drunkard_env import Game, Rules
-from drunkard_env.seating import AgentError
+from drunkard_env.policies import AgentError
 from drunkard_training import compare, evaluate, progress
 
 RULES = Rules(ranks=5)

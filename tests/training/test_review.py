@@ -11,7 +11,7 @@ import pytest
 from drunkard_agents import solve
 from drunkard_env import Game, Mix, Rules
 from drunkard_env.game import saved_form
-from drunkard_env.seating import resolve
+from drunkard_env.policies import resolve
 from drunkard_training import evaluate, review
 from drunkard_training.reviewing import picks, reviews
 from tests.games import rules_of

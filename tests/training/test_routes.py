@@ -17,7 +17,7 @@ from gymnasium.wrappers import (
 
 from drunkard_agents import solve
 from drunkard_env import Agent, Event, Game, Rules, observation_layout
-from drunkard_env.seating import AgentError
+from drunkard_env.policies import AgentError
 from drunkard_training import evaluate
 
 RULES = Rules(ranks=5)

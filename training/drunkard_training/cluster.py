@@ -15,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-from drunkard_env.seating.code import Code, files_in
+from drunkard_env.policies.code import Code, files_in
 from drunkard_training.limits import Ended, Limits, run_in_process
 
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 60

@@ -10,9 +10,9 @@ import cloudpickle
 import joblib
 
 from drunkard_env.checks import MAX_THREADS, thread_count, whole_number
-from drunkard_env.seating import AgentError, Player, resolve
-from drunkard_env.seating.code import Code
-from drunkard_env.seating.resolving import load_here
+from drunkard_env.policies import AgentError, Player, resolve
+from drunkard_env.policies.code import Code
+from drunkard_env.policies.resolving import load_here
 from drunkard_training.cluster import on_cluster
 from drunkard_training.limits import Limits, OutOfTimeError, run_in_process, show_printed
 from drunkard_training.progress import Progress, unheard

@@ -17,7 +17,7 @@ import psutil
 from numba.core import event
 
 from drunkard_env.checks import printable
-from drunkard_env.seating.processes import Worker, tell
+from drunkard_env.policies.processes import Worker, tell
 
 _LINES_SHOWN, _LINE_LENGTH, _BYTES_KEPT = 5, 200, 2**16
 

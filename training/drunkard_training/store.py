@@ -14,9 +14,9 @@ import drunkard_env
 from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.files import policy_bytes
 from drunkard_agents.trained.network import Network
-from drunkard_env.seating import Player
-from drunkard_env.seating.code import Code, files_in
-from drunkard_env.seating.stand_in import StandIn
+from drunkard_env.policies import Player
+from drunkard_env.policies.code import Code, files_in
+from drunkard_env.policies.stand_in import StandIn
 from drunkard_training.jobs import Finished, Job, run_jobs
 from drunkard_training.progress import Progress
 from drunkard_training.versions import versions

@@ -10,7 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.counting.rules import LINED_UP, MEETS_EQUAL, RANK, CountingRules
-from drunkard_env.core.native import WIDTH, Lanes, add_up, clip, filled, inlined, lane, load, store
+from drunkard_env._engine.for_agents import (
+    WIDTH,
+    Lanes,
+    add_up,
+    clip,
+    filled,
+    inlined,
+    lane,
+    load,
+    store,
+)
 from drunkard_env.layout import AHEAD, BEHIND
 from drunkard_env.rules import RANGES
 

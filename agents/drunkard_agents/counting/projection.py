@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from drunkard_agents.counting.forecast import usual_card
 from drunkard_agents.counting.rules import LINED_UP, MEETS_EQUAL, RANK, CountingRules
-from drunkard_env.core.native import (
+from drunkard_env._engine.for_agents import (
     WIDTH,
     Lanes,
     Records,

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from drunkard_agents.solver.sweeps import least_losses, losses_without, mean_tricks
 from drunkard_env import Agent, Decisions, Rules
+from drunkard_env._engine.for_agents import kernel, scale_down
 from drunkard_env.agent import Policy, worlds_of
-from drunkard_env.core.native import kernel, scale_down
 from drunkard_env.layout import View
 from drunkard_env.tabular.graph import (
     ENDINGS,

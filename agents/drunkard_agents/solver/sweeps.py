@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env.core.native import kernel
+from drunkard_env._engine.for_agents import kernel
 from drunkard_env.tabular.graph import ENDING_SHARES, ENDINGS, Graph
 
 COMPILES = "the solver"

@@ -9,8 +9,8 @@ from drunkard_agents.counting.forecast import forecast, new_scratch
 from drunkard_agents.counting.rules import CountingRules, counting_rules
 from drunkard_agents.counting.values import fit_for
 from drunkard_env import Agent, Decisions, Rules
+from drunkard_env._engine.for_agents import Lanes, filled, inlined, kernel, lane, load
 from drunkard_env.agent import Policy
-from drunkard_env.core.native import Lanes, filled, inlined, kernel, lane, load
 from drunkard_env.layout import View, check_observations, observation_size
 
 COMPILES = "the agent counter"

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from drunkard_agents.counting.values import card_values, fit_for
 from drunkard_agents.strategies.simple import OrderingRule, rule_of_thumb
 from drunkard_env import Rules
-from drunkard_env.core.native import (
+from drunkard_env._engine.for_agents import (
     Record,
     Records,
     branch,

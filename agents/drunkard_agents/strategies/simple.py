@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from drunkard_agents.counting.rules import RANK, in_tie_at
 from drunkard_env import Agent, Decisions, Rules, observation_layout
+from drunkard_env._engine.for_agents import lazy_kernel, scale_down
 from drunkard_env.agent import Policy
-from drunkard_env.core.native import lazy_kernel, scale_down
 from drunkard_env.layout import View, check_observations, observation_size
 
 COMPILES = "the simple agents"

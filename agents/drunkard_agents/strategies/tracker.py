@@ -15,8 +15,8 @@ from drunkard_agents.trained.layers import Floats, Layer
 from drunkard_agents.trained.network import rank_scores
 from drunkard_agents.trained.pretrained import WEIGHTS
 from drunkard_env import Agent, Decisions, Rules
+from drunkard_env._engine.for_agents import Records
 from drunkard_env.agent import Policy, worlds_of
-from drunkard_env.core.native import Records
 from drunkard_env.layout import View
 from drunkard_env.rules import has_tie_choice
 

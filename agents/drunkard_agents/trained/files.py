@@ -17,7 +17,7 @@ from drunkard_env import Rules
 from drunkard_env.checks import one_of, true_or_false, whole_number
 from drunkard_env.files import check_format_version, read_bytes
 from drunkard_env.layout import VIEWS, observation_size
-from drunkard_env.seating.names import POLICY_FILE
+from drunkard_env.policies.names import POLICY_FILE
 
 FORMAT_VERSION = 2
 _SINCE_VERSION_2 = {"kind": "plain", "samples": False, "recurrent": False}

@@ -9,7 +9,7 @@ from drunkard_agents.counting.forecast import TERMS, forecast, new_scratch
 from drunkard_agents.counting.rules import CountingRules, counting_rules
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH, last_cards
 from drunkard_env import Rules, observation_layout
-from drunkard_env.core.native import inlined, kernel
+from drunkard_env._engine.for_agents import inlined, kernel
 from drunkard_env.layout import View, check_observations, observation_size
 from drunkard_env.rules import has_tie_choice
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env import Event
-from drunkard_env.core.native import kernel
+from drunkard_env._engine.for_agents import kernel
 
 COMPILES = "a network's inputs"
 CARDS = 4

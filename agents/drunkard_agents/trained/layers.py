@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env.core.native import kernel
+from drunkard_env._engine.for_agents import kernel
 
 COMPILES = "a network"
 Activation = Literal["relu", "tanh"]

@@ -23,7 +23,7 @@ from numba.core import event
 from drunkard_env._engine.machine.waiting import waiting_for
 
 _PACKAGE = Path(__file__).parents[2]
-_CALLABLE_SOURCE = ("_engine/**/*.py", "core/native.py", "rules.py", "layout.py")
+_CALLABLE_SOURCE = ("_engine/**/*.py", "_engine/for_agents.py", "rules.py", "layout.py")
 _CONFIG_LOCK = threading.Lock()
 
 

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from drunkard_env import Game, Rules
+from drunkard_env._engine import history
+from drunkard_env._engine.batch import Batch
+from drunkard_env._engine.learner_batch import LearnerBatch
 from drunkard_env._engine.record import MAX_EVENTS
-from drunkard_env.core import Batch, LearnerBatch, history
 from drunkard_env.game import batch_of
 from drunkard_env.layout import Event
 

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from drunkard_agents import solve
 from drunkard_agents.counting.rules import RANK
 from drunkard_env import Rules, observation_layout, simulate
-from drunkard_env.core import Batch, Rows
+from drunkard_env._engine.batch import Batch, Rows
 from drunkard_env.layout import LARGE_OFFER
-from drunkard_env.players import seat_all
-from drunkard_env.seating import AgentError, Player
+from drunkard_env.players import bind_all
+from drunkard_env.policies import AgentError, Player
 from drunkard_training.benchmark.plan import is_headline
 from drunkard_training.evaluation.matches import Match, dealt_batch, play_match
 from drunkard_training.evaluation.result import Totals, add_up
@@ -55,7 +55,7 @@ def play_pair(
 def _refusal(players: list[Player], rules: Rules) -> dict[str, Any] | None:
     """An agent says with a ValueError that it cannot play some rules. That is no failure."""
     try:
-        seat_all(players, rules)
+        bind_all(players, rules)
     except AgentError:
         raise
     except ValueError as error:

@@ -8,10 +8,10 @@ from typing import Any
 from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.network import Network
 from drunkard_env.checks import printable
-from drunkard_env.seating import AgentError, Player, explain, resolve
-from drunkard_env.seating.code import Code, find_code
-from drunkard_env.seating.names import BUNDLED, bundled_name, path_of
-from drunkard_env.seating.player import PLANNER_GAMES
+from drunkard_env.policies import AgentError, Player, explain, resolve
+from drunkard_env.policies.code import Code, find_code
+from drunkard_env.policies.names import BUNDLED, bundled_name, path_of
+from drunkard_env.policies.player import PLANNER_GAMES
 from drunkard_env.tabular.graph import is_solvable
 from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.config.benchmark import AgentOptions, BenchmarkConfig, check_agents

@@ -6,7 +6,7 @@ from typing import Any
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
-from drunkard_env.seating import AgentError, Player
+from drunkard_env.policies import AgentError, Player
 from drunkard_training.benchmark import cells
 from drunkard_training.benchmark.comparisons import Row, Shares, judged, ladder_steps, own_pairs
 from drunkard_training.benchmark.contestants import Contestant

@@ -64,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _describe(error: Exception) -> str:
     """Bad input and users' own faults get one message. A fault of ours keeps its traceback."""
-    from drunkard_env.seating import explain
+    from drunkard_env.policies import explain
 
     if isinstance(error, ValueError):
         return explain(error)

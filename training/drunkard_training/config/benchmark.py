@@ -11,8 +11,8 @@ from drunkard_agents.registry import AGENTS
 from drunkard_agents.strategies.search import MAX_BUDGET
 from drunkard_env import Rules
 from drunkard_env.cards import check_hands
+from drunkard_env.policies.names import BUNDLED
 from drunkard_env.rules import Mode, TieBreak
-from drunkard_env.seating.names import BUNDLED
 from drunkard_env.tabular.graph import check_solvable, is_solvable
 from drunkard_training.config.types import (
     FormatVersion,

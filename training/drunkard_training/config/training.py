@@ -16,7 +16,7 @@ from drunkard_agents.trained.network import Kind
 from drunkard_env import Rules
 from drunkard_env.cards import check_hands
 from drunkard_env.layout import View, observation_size
-from drunkard_env.seating.code import locate
+from drunkard_env.policies.code import locate
 from drunkard_training.config.reading import assign
 from drunkard_training.config.types import (
     FormatVersion,

@@ -15,10 +15,10 @@ from drunkard_env.cards import check_hands
 from drunkard_env.checks import one_of, printable, seconds, thread_count, whole_number
 from drunkard_env.files import write_atomically
 from drunkard_env.players import resolve_opponents
-from drunkard_env.seating import AgentView, Player, explain, resolve
-from drunkard_env.seating.code import Code, find_code
-from drunkard_env.seating.player import AGENT_VIEWS
-from drunkard_env.seating.resolving import name_of
+from drunkard_env.policies import AgentView, Player, explain, resolve
+from drunkard_env.policies.code import Code, find_code
+from drunkard_env.policies.player import AGENT_VIEWS
+from drunkard_env.policies.resolving import name_of
 from drunkard_training.config.benchmark import USUAL_MEGABYTES
 from drunkard_training.evaluation.measuring import (
     RulesLike,

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env import Game, Rules
+from drunkard_env._engine.batch import Batch, Outcomes, Rows
+from drunkard_env._engine.machine.threads import in_order
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import seed_bits, thread_count, whole_number
-from drunkard_env.core import Batch, Outcomes, Rows
-from drunkard_env.core.threads import in_order
-from drunkard_env.players import GAMES_AT_ONCE, Watcher, play, seat, seat_all
+from drunkard_env.players import GAMES_AT_ONCE, Watcher, bind_all, play, seat
+from drunkard_env.policies import BoundPolicy, Player
+from drunkard_env.policies.models import Wrappers
+from drunkard_env.policies.player import PLANNER_GAMES
 from drunkard_env.recording import MAX_PICKS, PickLog, replay
-from drunkard_env.seating import Player, SeatedPlayer
-from drunkard_env.seating.models import Wrappers
-from drunkard_env.seating.player import PLANNER_GAMES
 from drunkard_training.evaluation.one_by_one import OneByOne
 
 MAX_GAMES = 10**10
@@ -27,7 +27,7 @@ _SMALL_JOB, _LARGE_JOB = 3072, 24_576
 _GAMES_PER_MODEL_CALL = 8192
 """A call to a model costs as much as hundreds of its picks, so it gets more games at once."""
 
-Seated = Sequence[SeatedPlayer | None]
+Seated = Sequence[BoundPolicy | None]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,7 +92,7 @@ def play_match(
 ) -> Iterator[Played]:
     """Play each game to its end, a job at a time. `progress` gets the games played so far."""
     players, threads = [match.player, *match.opponents], thread_count(threads)
-    seated, agents = seat_all(players, match.rules), [player for player in players if player]
+    seated, agents = bind_all(players, match.rules), [player for player in players if player]
     if match.wrappers or any(player.one_at_a_time for player in agents):
         yield from _one_by_one(match, seated, progress)
         return

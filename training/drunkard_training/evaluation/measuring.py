@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from drunkard_env import AgentLike, Opponents, Rules
+from drunkard_env._engine.batch import Outcomes
 from drunkard_env.checks import whole_number
-from drunkard_env.core import Outcomes
 from drunkard_env.players import resolve_opponents
+from drunkard_env.policies import AgentView, Player, resolve
+from drunkard_env.policies.models import Wrappers
+from drunkard_env.policies.player import BATCH_GAMES, PYTHON_GAMES
+from drunkard_env.policies.processes import tell
+from drunkard_env.policies.stand_in import StandIn
 from drunkard_env.rules import check_rules
-from drunkard_env.seating import AgentView, Player, resolve
-from drunkard_env.seating.models import Wrappers
-from drunkard_env.seating.player import BATCH_GAMES, PYTHON_GAMES
-from drunkard_env.seating.processes import tell
-from drunkard_env.seating.stand_in import StandIn
 from drunkard_training.evaluation.matches import Match, Replays, play_match
 from drunkard_training.evaluation.result import MAX_OUTCOMES, Result, add_up
 from drunkard_training.evaluation.seeds import stream

@@ -9,13 +9,13 @@ import gymnasium
 import numpy as np
 
 from drunkard_env import Rules
-from drunkard_env.core import NOBODY, Batch, Outcomes
+from drunkard_env._engine.batch import NOBODY, Batch, Outcomes
 from drunkard_env.envs.episodes import Episodes
 from drunkard_env.envs.single import SubEnv
 from drunkard_env.players import Watcher, play, seat
-from drunkard_env.seating import AgentError, SeatedPlayer
-from drunkard_env.seating.failures import blaming
-from drunkard_env.seating.models import Wrappers
+from drunkard_env.policies import AgentError, BoundPolicy
+from drunkard_env.policies.failures import blaming
+from drunkard_env.policies.models import Wrappers
 from drunkard_env.tabular.graph import ENDINGS
 from drunkard_env.tabular.states import states_of
 from drunkard_env.turns import Turns
@@ -27,7 +27,7 @@ class OneByOne(SubEnv):
 
     def __init__(
         self,
-        players: Sequence[SeatedPlayer | None],
+        players: Sequence[BoundPolicy | None],
         rules: Rules,
         seed: int,
         wrappers: Wrappers,

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from drunkard_env import Rules
-from drunkard_env.seating.player import cheats
+from drunkard_env.policies.player import cheats
 from drunkard_training.evaluation.result import FORMAT_VERSION, Result, rules_line
 from drunkard_training.evaluation.statistics import Verdict, judge_together, paired
 from drunkard_training.spreadsheets import csv_text

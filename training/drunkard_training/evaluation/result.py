@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from drunkard_env import Game, Rules
+from drunkard_env._engine.batch import Outcomes
 from drunkard_env.checks import whole_number
-from drunkard_env.core import Outcomes
-from drunkard_env.seating import AgentView
+from drunkard_env.policies import AgentView
 from drunkard_training.evaluation.matches import Replays
 from drunkard_training.evaluation.statistics import Sample, Verdict, verdict
 

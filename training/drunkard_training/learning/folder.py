@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from drunkard_env.files import json_text, read_json, read_text
-from drunkard_env.seating.names import MODEL_FILE, POLICY_FILE
+from drunkard_env.policies.names import MODEL_FILE, POLICY_FILE
 from drunkard_training.config.training import TrainingConfig, load_training_config
 from drunkard_training.learning.checkpoints import CurvePoint, checkpoint_files
 from drunkard_training.output_folder import OutputFolder, refuse_if_taken

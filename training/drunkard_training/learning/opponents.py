@@ -12,9 +12,9 @@ from drunkard_agents.trained.network import Network
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Mix, Policy
 from drunkard_env.layout import VIEWS, View
-from drunkard_env.players import seat_all
-from drunkard_env.seating import Player, resolve
-from drunkard_env.seating.names import bundled_name
+from drunkard_env.players import bind_all
+from drunkard_env.policies import Player, resolve
+from drunkard_env.policies.names import bundled_name
 from drunkard_training.config.training import MAX_SNAPSHOTS, SELF, TrainingConfig
 from drunkard_training.evaluation.measuring import evaluate
 
@@ -57,7 +57,7 @@ def load_opponents(
         for name in config.opponent
         if name != SELF
     }
-    seat_all(list(players.values()), config.rules)
+    bind_all(list(players.values()), config.rules)
     return players
 
 

@@ -11,8 +11,8 @@ from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.files import load_policy, policy_bytes
 from drunkard_env import Agent
 from drunkard_env.layout import VIEWS
-from drunkard_env.seating import Player
-from drunkard_env.seating.names import BUNDLED
+from drunkard_env.policies import Player
+from drunkard_env.policies.names import BUNDLED
 from drunkard_training.config.training import SELF, TrainingConfig
 from drunkard_training.evaluation.comparison import compare
 from drunkard_training.evaluation.measuring import evaluate

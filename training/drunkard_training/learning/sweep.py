@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from drunkard_env.layout import VIEWS
-from drunkard_env.seating import explain
+from drunkard_env.policies import explain
 from drunkard_training.config.training import TrainingConfig, sweep_runs
 from drunkard_training.evaluation.statistics import across_seeds
 from drunkard_training.jobs import Job, run_jobs

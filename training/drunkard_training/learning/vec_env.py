@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from drunkard_env.envs.episodes import hands_option
 from drunkard_env.envs.many import ManyEpisodes, Report
 from drunkard_env.envs.single import DrunkardEnv
-from drunkard_env.seating.info import make_info
+from drunkard_env.policies.info import make_info
 
 
 class DrunkardVecEnv(VecEnv):

@@ -12,8 +12,9 @@ from drunkard_env.drawing.scene import ending, scene_of, seat_names
 from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
 from drunkard_env.game import Game, batch_of, saved_form, state_of
-from drunkard_env.seating import Player, SeatedPlayer, explain, resolve
-from drunkard_env.seating.names import BUNDLED
+from drunkard_env.players import bind
+from drunkard_env.policies import Player, explain, resolve
+from drunkard_env.policies.names import BUNDLED
 from drunkard_training.evaluation.ranking import points
 from drunkard_training.play.saving import Autosave
 from drunkard_training.reviewing.picks import cards_to_meet, named, pending_pick, picks_made
@@ -116,7 +117,7 @@ class GameByHand:
 
     def _load(self, name: str) -> Player:
         """One that cannot play these rules fails now."""
-        return SeatedPlayer(resolve(name), self.game.rules).player
+        return bind(resolve(name), self.game.rules).player
 
     def _catch_up(self) -> None:
         moments = self._story.tell()

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from drunkard_env import Decision, Game, Rules, observation_layout
+from drunkard_env._engine.batch import Batch
 from drunkard_env.cards import rank_name
-from drunkard_env.core import Batch
 from drunkard_env.drawing.scene import Scene, scene_of
 from drunkard_env.game import batch_of, game_of, saved_form, state_of
 from drunkard_training.evaluation.ranking import points

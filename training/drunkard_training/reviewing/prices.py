@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from drunkard_agents import solve
 from drunkard_agents.strategies.rollouts import RolloutSettings, roll_on, rollout_settings
 from drunkard_env import Rules
-from drunkard_env.core import Batch, Rows, nearest_on_offer
-from drunkard_env.seating import AgentView, Player, SeatedPlayer, resolve
-from drunkard_env.seating.names import BUNDLED
-from drunkard_env.seating.player import BATCH_GAMES, PLANNER_GAMES, cheats
+from drunkard_env._engine.batch import Batch, Rows, nearest_on_offer
+from drunkard_env.players import bind
+from drunkard_env.policies import AgentView, BoundPolicy, Player, resolve
+from drunkard_env.policies.names import BUNDLED
+from drunkard_env.policies.player import BATCH_GAMES, PLANNER_GAMES, cheats
 from drunkard_env.tabular.states import states_of
 from drunkard_training.evaluation.measuring import measure
 from drunkard_training.reviewing.picks import Pick, Ranks, Snapshot, as_batch
@@ -46,7 +47,7 @@ class Pricer:
             self.solution = solve(rules)
             optimal = resolve(self.solution)  # It is quick, though it counts as a planner.
             self.reference = dataclasses.replace(optimal, name="optimal", usual_games=BATCH_GAMES)
-        self._seated_reference = SeatedPlayer(self.reference, rules)
+        self._seated_reference = bind(self.reference, rules)
 
     def compared(self, picks: Sequence[Pick]) -> list[Pick]:
         """With the reference's picks. The reference also finishes an order that is only begun."""
@@ -122,9 +123,9 @@ class Pricer:
                     worlds.pick(due, opponent.picks(worlds, due))
 
     @functools.cached_property
-    def _seated_opponents(self) -> list[SeatedPlayer]:
+    def _seated_opponents(self) -> list[BoundPolicy]:
         random = resolve(f"{BUNDLED}random")
-        return [SeatedPlayer(each or random, self._rules) for each in self._opponents]
+        return [bind(each or random, self._rules) for each in self._opponents]
 
 
 def _why_unpriced(opponents: Sequence[Player | None] | None) -> str:

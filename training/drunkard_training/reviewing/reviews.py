@@ -12,11 +12,11 @@ from drunkard_env.checks import one_of, whole_number
 from drunkard_env.drawing.scene import ending, seat_names
 from drunkard_env.game import saved_form
 from drunkard_env.players import resolve_opponents
+from drunkard_env.policies import AgentView, Player, resolve
+from drunkard_env.policies.models import Wrappers
+from drunkard_env.policies.names import BUNDLED
+from drunkard_env.policies.player import AGENT_VIEWS
 from drunkard_env.rules import has_tie_choice
-from drunkard_env.seating import AgentView, Player, resolve
-from drunkard_env.seating.models import Wrappers
-from drunkard_env.seating.names import BUNDLED
-from drunkard_env.seating.player import AGENT_VIEWS
 from drunkard_training.evaluation.measuring import (
     GAMES_KEPT,
     RulesLike,

@@ -1,7 +1,7 @@
 """What a `Game` needs, to begin as a game of a batch began."""
 
+from drunkard_env._engine.batch import Batch
 from drunkard_env._engine.deal import seed_with_same_shuffles
-from drunkard_env.core.batch import Batch
 
 
 def start_of(batch: Batch) -> tuple[int, list[list[int]]]:

@@ -7,10 +7,10 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from drunkard_env._engine import steps as kernels
+from drunkard_env._engine.batch import Batch, Rows
+from drunkard_env._engine.history import History
+from drunkard_env._engine.machine.threads import in_slices
 from drunkard_env._engine.record import EPISODE_ENDED
-from drunkard_env.core.batch import Batch, Rows
-from drunkard_env.core.history import History
-from drunkard_env.core.threads import in_slices
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.rules import Rules
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from drunkard_env.policies.failures import AgentError, failure_of, place_of
+from drunkard_env.policies.player import PYTHON_GAMES, Act, AgentView, Player
+from drunkard_env.policies.reseeding import NewObjects
 from drunkard_env.rules import Rules
-from drunkard_env.seating.failures import AgentError, failure_of, place_of
-from drunkard_env.seating.player import PYTHON_GAMES, Act, AgentView, Player
-from drunkard_env.seating.reseeding import NewObjects
 from drunkard_env.tabular.graph import is_solvable
 
 _FOR_MODULES = "lambda observation: int(network(torch.as_tensor(observation)).argmax())"

@@ -7,27 +7,28 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from drunkard_env._engine.batch import NOBODY, Batch, Rows
+from drunkard_env._engine.for_agents import branch
+from drunkard_env._engine.learner_batch import Turn
 from drunkard_env.agent import Decisions
-from drunkard_env.core import NOBODY, Batch, Rows, Turn
-from drunkard_env.core.native import branch
 from drunkard_env.layout import observation_layout
+from drunkard_env.policies.failures import AgentError, blaming, failure_of, place_of
+from drunkard_env.policies.info import make_info, pending_infos
+from drunkard_env.policies.player import Act, Player
 from drunkard_env.rules import Rules
 from drunkard_env.sampler import Sampler
-from drunkard_env.seating.failures import AgentError, blaming, failure_of, place_of
-from drunkard_env.seating.info import make_info, pending_infos
-from drunkard_env.seating.player import Act, Player
 from drunkard_env.tabular.states import states_of
 
 Picker: TypeAlias = Callable[[Any, Any, Turn], int]
 """Asks for one seat's pick in one game, given all that `LearnerBatch.step_pick` returns."""
 
 
-class SeatedPlayer:
+class BoundPolicy:
     """A player under some rules. `picks` asks it in many games, and a `picker` in one."""
 
     def __init__(self, player: Player, rules: Rules) -> None:
         self.player, self._rules = player, rules
-        self.members = [SeatedPlayer(member, rules) for member in player.members]
+        self.members = [BoundPolicy(member, rules) for member in player.members]
         with blaming(player.name, refusal=ValueError):
             self._policy = player.bind(rules)
         self._states = states_of(rules) if player.view == "tabular" else None

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_env.seating.failures import AgentError, place_of
+from drunkard_env.policies.failures import AgentError, place_of
 
 _OBJECTS_CHECKED, _DEPTH = 20, 6
 

@@ -27,7 +27,7 @@ from typing import Any
 
 import cloudpickle
 
-from drunkard_env.seating.failures import explain
+from drunkard_env.policies.failures import explain
 
 _POLL_SECONDS = 0.1
 _STARTING = threading.Lock()

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env.core import Batch, Pending, Rows
+from drunkard_env._engine.batch import Batch, Pending, Rows
 
 HistoryOption: TypeAlias = bool | Literal["list"]
 """Whether `info` has the events, and whether as an array or as a list."""

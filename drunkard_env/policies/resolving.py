@@ -10,19 +10,19 @@ from typing import Any
 
 import numpy as np
 
+from drunkard_env._engine.batch import Batch, nearest_on_offer
 from drunkard_env.agent import AgentLike, Mix, Policy
 from drunkard_env.checks import one_of, printable, whole_number
-from drunkard_env.core import Batch, nearest_on_offer
 from drunkard_env.layout import VIEWS
+from drunkard_env.policies.bound import BoundPolicy
+from drunkard_env.policies.code import Code, find_code
+from drunkard_env.policies.failures import blaming
+from drunkard_env.policies.functions import function_player, takes_arguments
+from drunkard_env.policies.models import Wrappers, is_model, model_player
+from drunkard_env.policies.names import BUNDLED, look_up
+from drunkard_env.policies.player import AGENT_VIEWS, BATCH_GAMES, PLANNER_GAMES, AgentView, Player
+from drunkard_env.policies.stand_in import stand_in
 from drunkard_env.rules import Rules
-from drunkard_env.seating.code import Code, find_code
-from drunkard_env.seating.failures import blaming
-from drunkard_env.seating.functions import function_player, takes_arguments
-from drunkard_env.seating.models import Wrappers, is_model, model_player
-from drunkard_env.seating.names import BUNDLED, look_up
-from drunkard_env.seating.player import AGENT_VIEWS, BATCH_GAMES, PLANNER_GAMES, AgentView, Player
-from drunkard_env.seating.seated import SeatedPlayer
-from drunkard_env.seating.stand_in import stand_in
 from drunkard_env.tabular.states import USUAL_RULES, is_table, states_of
 
 
@@ -181,12 +181,12 @@ def _is_factory(given: Any, options: dict[str, Any]) -> bool:
     return is_function and (bool(options) or not takes_arguments(given))
 
 
-class Advisers:
+class AskedAgents:
     """The agents that one game has asked. Those that remember, or had to be loaded, stay seated."""
 
     def __init__(self, usual_view: AgentView | None = None) -> None:
         self._usual_view = usual_view
-        self._kept: dict[str | int, tuple[AgentLike, SeatedPlayer]] = {}
+        self._kept: dict[str | int, tuple[AgentLike, BoundPolicy]] = {}
 
     def ask(self, given: AgentLike, batch: Batch, row: int) -> int:
         """The rank on offer that the agent picks for the seat to move."""
@@ -194,7 +194,7 @@ class Advisers:
         if key in self._kept:
             seated = self._kept[key][1]
         else:
-            seated = SeatedPlayer(resolve(given, usual_view=self._usual_view), batch.rules)
+            seated = BoundPolicy(resolve(given, usual_view=self._usual_view), batch.rules)
             if isinstance(key, str) or isinstance(given, Player) or seated.player.keeps_state:
                 self._kept[key] = given, seated
         if seated.player.history:
@@ -204,4 +204,4 @@ class Advisers:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Policies are often closures, which cannot be pickled, so a copy seats its agents anew."""
-        return Advisers, (self._usual_view,)
+        return AskedAgents, (self._usual_view,)

@@ -7,10 +7,10 @@ import secrets
 from collections.abc import Callable
 from typing import Any
 
-from drunkard_env.seating.code import Code
-from drunkard_env.seating.failures import AgentError, blaming
-from drunkard_env.seating.player import Player
-from drunkard_env.seating.processes import Worker
+from drunkard_env.policies.code import Code
+from drunkard_env.policies.failures import AgentError, blaming
+from drunkard_env.policies.player import Player
+from drunkard_env.policies.processes import Worker
 
 _loaded: dict[str, Player] = {}
 _functions: dict[int, tuple[Callable[..., Any], str, type[Exception]]] = {}

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env._engine import rows as kernels
+from drunkard_env._engine.history import History
 from drunkard_env._engine.machine import tally
 from drunkard_env._engine.machine.bits import each_bit, has
 from drunkard_env._engine.play import loser_share
@@ -22,7 +23,6 @@ from drunkard_env._engine.record import (
 )
 from drunkard_env._engine.record import Rows as Rows
 from drunkard_env.cards import check_hands
-from drunkard_env.core.history import History
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.rules import DECISIONS, Decision, Rules
 

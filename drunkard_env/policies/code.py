@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from drunkard_env.checks import printable
-from drunkard_env.seating.failures import AgentError, blaming, is_users_code
-from drunkard_env.seating.names import BUNDLED, bundled_name, path_of
+from drunkard_env.policies.failures import AgentError, blaming, is_users_code
+from drunkard_env.policies.names import BUNDLED, bundled_name, path_of
 
 _FILE = re.compile(r"(.+\.(?i:py))(?::(\w+))?", re.DOTALL)
 _MODULE = re.compile(rf"(?!{BUNDLED})([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
