@@ -37,7 +37,7 @@ class Game:
         batch.deal(batch.rows, hands)
         given = [] if hands is None else start_of(batch)[1]
         named = [[card_name(card, rules) for card in hand] for hand in given]
-        self._start(batch, SavedGame(rules, bits, named or None, []))
+        self._start(batch, SavedGame(rules, bits, named or None, [], [None] * rules.players))
 
     def _start(self, batch: Batch, saved: SavedGame | None) -> None:
         self._batch, self._saved, self._asked = batch, saved, AskedAgents()
@@ -103,6 +103,7 @@ class Game:
         self._batch.pick(self._batch.rows, np.array([rank], np.int64))
         if self._saved:
             self._saved.picks.append(int(rank))
+            self._saved.agents[self.to_move or 0] = None  # Anyone may have made this pick.
         self._run_on()
 
     def ask(self, agent: AgentLike) -> int:
@@ -149,6 +150,7 @@ class Game:
                 game.choose(rank)
         except ValueError as error:
             raise ValueError(f"{path}{place}: {error}") from None
+        saved_form(game).agents[:] = saved.agents
         return game
 
     def __repr__(self) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from drunkard_env._engine.batch import NOBODY, Batch, Rows, nearest_on_offer
 from drunkard_env._engine.replay import keep_all_memory, start_of
 from drunkard_env.cards import card_name
-from drunkard_env.game import Game, game_of, state_of
+from drunkard_env.game import Game, game_of, saved_form, state_of
 from drunkard_env.layout import Event, View
 from drunkard_env.rules import Rules
 
@@ -27,9 +27,9 @@ class PickLog:
         """Whether they are the learner's, the rows, and the ranks."""
 
     def __call__(self, _batch: Batch | None, rows: Rows, role: int, picks: Rows) -> None:
-        if self.games:
-            self._noted.append((role == 0, rows.astype(np.uint16), picks.astype(np.int8)))
-            self.size += len(rows)
+        if self.games and len(kept := (rows < self.games).nonzero()[0]):
+            self._noted.append((role == 0, rows[kept].astype("u2"), picks[kept].astype("i1")))
+            self.size += len(kept)
         if self.size > MAX_PICKS:
             self.games, self._noted = 0, []
 
@@ -47,11 +47,13 @@ def replay(
     at_random: Sequence[bool],
     picks: tuple[Sequence[int], Sequence[int]],
     hands: Any = None,
+    opponents: Sequence[str | None] = (),
 ) -> Game:
     """Play a game again, as far as the picks of its learner and of its opponents go.
 
     `origin` is its seed, its number and the learner's seat, and `at_random` the roles that the
     engine played. A `Game` asks those seats too, so a first round finds out what they picked.
+    `opponents` are the names for the game to keep.
     """
     seed, number, learner = origin
     batch, table = Batch(rules, 1), list[View](["table"])
@@ -80,6 +82,8 @@ def replay(
         placed = len(state_of(game).picked)
         order = order if placed else next(orders[seat])
         game.choose(order[-1 if game.decision == "tie" else placed])
+    for role, name in enumerate(opponents, start=1):
+        saved_form(game).agents[(learner + role) % rules.players] = name
     return game
 
 

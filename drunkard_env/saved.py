@@ -20,6 +20,8 @@ class SavedGame(NamedTuple):
     hands: Hands | None
     picks: list[int]
     """Every seat's, in the order that they were asked."""
+    agents: list[str | None]
+    """For each seat, the bundled agent that made all its picks, where that is known."""
 
 
 def game_text(game: SavedGame) -> str:
@@ -46,10 +48,15 @@ def write_saved_game(path: Path, game: SavedGame) -> None:
 
 def read_saved_game(path: Path) -> SavedGame:
     fields = read_json(path, MAX_BYTES, FORMAT_VERSION)
-    rules, seed, hands, picks = map(fields.get, SavedGame._fields)
+    rules, seed, hands, picks, agents = map(fields.get, SavedGame._fields)
     if not isinstance(rules, dict) or not isinstance(picks, list) or seed is hands is None:
         raise ValueError(f"{path} is not a saved game, which has rules, a seed or hands, and picks")
     try:
-        return SavedGame(Rules.from_options(rules), 0 if seed is None else seed, hands, picks)
+        rules = Rules.from_options(rules)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+    agents = [None] * rules.players if agents is None else agents
+    is_listed = isinstance(agents, list) and len(agents) == rules.players
+    if not is_listed or not all(isinstance(name, str | None) for name in agents):
+        raise ValueError(f"{path}: agents must list a name or null for each seat")
+    return SavedGame(rules, 0 if seed is None else seed, hands, picks, agents)

@@ -140,9 +140,9 @@ class DrunkardEnv(gymnasium.Env[Observation, np.int64]):
             raise ResetNeeded("there is no game yet: call reset() before game()")
         at_random = [False, *(player is None for player in episodes.players[1:])]
         picks = self._actions, self._opponents_picks
-        return replay(
-            self.rules, origin_of(episodes.batch, self._row), at_random, picks, self._hands
-        )
+        names = [each.player.bundled if each else "random" for each in episodes.players[1:]]
+        origin = origin_of(episodes.batch, self._row)
+        return replay(self.rules, origin, at_random, picks, self._hands, names)
 
     def render(self) -> Any:
         if not self._episodes.batch.dealt(self._rows)[0]:

@@ -45,6 +45,8 @@ class Player:
     usual_games: int = BATCH_GAMES
     source: str | None = None
     """Its bundled name or its path. None for an object, which a copy could not stand for."""
+    bundled: str | None = None
+    """Its source, if that is a bundled name."""
     members: tuple["Player", ...] = ()
     """Of a `Mix`. Its `bind` gives what draws among them."""
 

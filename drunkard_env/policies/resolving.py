@@ -17,7 +17,7 @@ from drunkard_env.policies.code import Code, find_code
 from drunkard_env.policies.failures import blaming
 from drunkard_env.policies.functions import function_player, takes_arguments
 from drunkard_env.policies.models import Wrappers, is_model, model_player
-from drunkard_env.policies.names import BUNDLED, look_up
+from drunkard_env.policies.names import BUNDLED, bundled_name, look_up
 from drunkard_env.policies.player import AGENT_VIEWS, BATCH_GAMES, PLANNER_GAMES, AgentView, Player
 from drunkard_env.policies.stand_in import stand_in
 from drunkard_env.rules import Rules
@@ -50,7 +50,8 @@ def resolve(
         return stand_in(code, functools.partial(load_here, code, seed))
     if isinstance(given, str | os.PathLike):
         source, agent = look_up(given, beside, options)
-        return dataclasses.replace(_made_of(agent, name_of(given), **seen), source=source)
+        player = _made_of(agent, name_of(given), **seen)
+        return dataclasses.replace(player, source=source, bundled=bundled_name(given, beside))
     return _made_of(given, name_of(given), **seen, **options)
 
 

@@ -1,6 +1,5 @@
 """Games that differ only in what a seat cannot know must look the same to it."""
 
-import functools
 import itertools
 import random
 
@@ -16,8 +15,8 @@ from drunkard_env import Agent, Game
 from drunkard_env._engine.batch import Batch
 from drunkard_env.layout import VIEWS
 from drunkard_training import review
-from drunkard_training.play.hint import hint
-from drunkard_training.reviewing import picks
+from drunkard_training.play.by_hand import hint
+from drunkard_training.reviewing.prices import Pricer
 from tests.games import any_rules, positions, record_of, rules_of, seeds
 
 BUNDLED = [make_agent(name, **({"budget": 300} if name == "search" else {})) for name in AGENTS]
@@ -103,13 +102,14 @@ def reviews_by_history():
         if game.to_move == 0:
             seen = game.events(0).tobytes()
             game.choose(max(game.offer))
-            filed.setdefault(seen, []).extend(review(game, seat=0).picks)
+            filed.setdefault(seen, []).extend(review(game, seat=0, opponent="random").picks)
     return filed.values()
 
 
 def hints_in_twins(rules):
+    pricer = Pricer(rules, [None] * (rules.players - 1))
     for game in itertools.islice(positions(rules, 0), 0, 40, 8):
-        yield hint(game), hint(game.resample(game.to_move, 1))
+        yield hint(game, pricer), hint(game.resample(game.to_move, 1), pricer)
 
 
 def test_picks_that_look_alike_get_the_same_price():
@@ -122,8 +122,6 @@ def test_picks_that_look_alike_get_the_same_price():
 
 def test_those_checks_catch_prices_from_the_real_deal(monkeypatch):
     monkeypatch.setattr(Batch, "redrawn", redrawn_only_by_resample(Batch.redrawn))
-    cheating = functools.partial(picks.rollout_settings, cheat=True)
-    monkeypatch.setattr(picks, "rollout_settings", cheating)
     assert any(len(set(group)) > 1 for group in reviews_by_history())
     assert any(one != other for one, other in hints_in_twins(rules_of()))
 

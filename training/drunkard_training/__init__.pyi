@@ -16,6 +16,6 @@ from .learning.sweep import Sweep as Sweep
 from .learning.training import train as train
 from .learning.vec_env import DrunkardVecEnv as DrunkardVecEnv
 from .reviewing.picks import Pick as Pick
-from .reviewing.reviews import GameReview as GameReview
-from .reviewing.reviews import PolicyReview as PolicyReview
+from .reviewing.reports import GameReview as GameReview
+from .reviewing.reports import PolicyReview as PolicyReview
 from .reviewing.reviews import review as review

@@ -16,7 +16,9 @@ OverwriteFlag = Annotated[
 def play(
     opponent: Annotated[
         list[str] | None,
-        typer.Option(help="An agent for all other seats, or one for each. [default: random]"),
+        typer.Option(
+            help="An agent for all other seats, or one for each. [default: as saved, or random]"
+        ),
     ] = None,
     rule: RuleFlags = None,
     seat: Annotated[
@@ -55,7 +57,7 @@ def play(
     autosave = Autosave(save or resume, resume)
     if seat is None:
         seat = (game.to_move or 0) if resume else 0
-    by_hand = GameByHand(game, seat, opponent or ["random"], orders_by, autosave)
+    by_hand = GameByHand(game, seat, opponent or [], orders_by, autosave)
     try:
         by_hand.play()
     except (EOFError, KeyboardInterrupt):

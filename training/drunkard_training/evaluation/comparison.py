@@ -8,8 +8,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from drunkard_env import AgentLike, Opponents, Rules
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import one_of, printable, seconds, thread_count, whole_number
@@ -22,6 +20,7 @@ from drunkard_env.policies.resolving import name_of
 from drunkard_training.config.benchmark import USUAL_MEGABYTES
 from drunkard_training.evaluation.measuring import (
     RulesLike,
+    copies_of,
     measure,
     opponents_name,
     rules_for,
@@ -156,12 +155,7 @@ def _play(
 
 
 def _play_copies(player: Player, *opponents: Player | None, **settings: Any) -> Result:
-    """An opponent may learn as it plays, and no row may meet what another has taught it."""
-    try:
-        copies = cloudpickle.dumps(opponents)
-    except (TypeError, RuntimeError, pickle.PicklingError) as error:
-        raise ValueError(f"the opponent cannot be copied ({error}): name its file") from None
-    return _play(player, *pickle.loads(copies), **settings)
+    return _play(player, *copies_of(opponents), **settings)
 
 
 def _finished_rows() -> Store:

@@ -67,6 +67,7 @@ class Replays:
     rules: Rules
     seed: int
     at_random: list[bool]
+    opponents: list[str | None]
     logs: list[PickLog] = dataclasses.field(default_factory=list)
     is_full: bool = False
 
@@ -84,7 +85,7 @@ class Replays:
         while row >= (log := next(logs)).games:
             row -= log.games
         origin = seed_bits(self.seed), number, number % self.rules.players
-        return replay(self.rules, origin, self.at_random, log.picks(row))
+        return replay(self.rules, origin, self.at_random, log.picks(row), None, self.opponents)
 
 
 def play_match(

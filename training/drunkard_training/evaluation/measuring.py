@@ -1,9 +1,11 @@
 """`evaluate`: from an agent of any form to its result."""
 
 import dataclasses
+import pickle
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from drunkard_env import AgentLike, Opponents, Rules
@@ -77,7 +79,8 @@ def measure(
         result: Result = host.call(measure, *arguments, hear=progress)
         return result
     match = Match(player, opponents, rules, games, stream(seed, "evaluation"), wrappers, kept=kept)
-    replays = Replays(rules, match.seed, [each is None for each in (player, *opponents)])
+    names = [each.bundled if each else "random" for each in opponents]
+    replays = Replays(rules, match.seed, [each is None for each in (player, *opponents)], names)
     jobs: list[Outcomes] = []
 
     def outcomes() -> Iterator[Outcomes]:
@@ -96,6 +99,15 @@ def measure(
         kept_outcomes=Outcomes(*map(np.concatenate, zip(*jobs, strict=True))) if jobs else None,
         replays=replays,
     )
+
+
+def copies_of(opponents: Iterable[Player | None]) -> list[Player | None]:
+    """An opponent may learn as it plays, and no agent may meet what another has taught it."""
+    try:
+        copies = cloudpickle.dumps(list(opponents))
+    except (TypeError, RuntimeError, pickle.PicklingError) as error:
+        raise ValueError(f"the opponent cannot be copied ({error}): name its file") from None
+    return list(pickle.loads(copies))
 
 
 def rules_for(player: Player | None, given: RulesLike) -> Rules:
