@@ -101,7 +101,8 @@ def reviews_by_history():
         game = Game(rules_of(ranks=3), seed)
         if game.to_move == 0:
             seen = game.events(0).tobytes()
-            game.choose(max(game.offer))
+            while game.to_move == 0 and game.events(0).tobytes() == seen:  # A whole order.
+                game.choose(max(game.offer))
             filed.setdefault(seen, []).extend(review(game, seat=0, opponent="random").picks)
     return filed.values()
 
