@@ -164,11 +164,12 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
             raise ValueError("only an env from gym.make keeps its game, not one of many")
         if not episodes.batch.dealt(self._rows)[0]:
             raise ResetNeeded("there is no game yet: call reset() before game()")
-        at_random = [False, *(each is None for each in episodes.lineups[self._row].players[1:])]
+        opponents = episodes.lineups[self._row].players[1:]
+        at_random = [False, *(each is None for each in opponents)]
         picks = self._actions, self._opponents_picks
-        return replay(
-            self.rules, origin_of(episodes.batch, self._row), at_random, picks, self._hands
-        )
+        names = [each.player.bundled if each else "random" for each in opponents]
+        origin = origin_of(episodes.batch, self._row)
+        return replay(self.rules, origin, at_random, picks, self._hands, names)
 
     def render(self) -> Any:
         if not self._episodes.batch.dealt(self._rows)[0]:

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import json
 
 import gymnasium as gym
 import numpy as np
@@ -48,6 +49,15 @@ def test_a_new_opponent_plays_from_the_next_game_on(old, new):
         assert each.unwrapped.game().over
         each.reset()
         assert finish(each) == after[1]
+
+
+def test_a_saved_game_names_the_opponent_that_played_it(tmp_path):
+    env = make(opponent="low", seat=0)
+    env.reset(seed=0)
+    env.unwrapped.opponent = "high"
+    finish(env)
+    env.unwrapped.game().save(tmp_path / "game.json")
+    assert json.loads((tmp_path / "game.json").read_bytes())["agents"] == [None, "low"]
 
 
 def test_an_opponent_that_is_refused_leaves_the_old_one():
