@@ -26,7 +26,7 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def read_json(path: Path, limit: int, version: int) -> dict[str, Any]:
-    """A JSON object with a `format_version` that this release can read."""
+    """A JSON object with a `format_version` of at most `version`."""
     text = read_text(path, limit)
     try:
         document: dict[str, Any] = json.loads(text)
@@ -42,9 +42,9 @@ def check_format_version(document: object, version: int) -> None:
     found = document.get("format_version") if isinstance(document, dict) else None
     if found is None:
         raise ValueError("it has no format_version")
-    if found != version:
+    if found not in range(1, version + 1):
         raise ValueError(
-            f"it has format_version {found!r}, and this release reads {version}; "
+            f"it has format_version {found!r}, and this release reads up to {version}; "
             "a newer drunkard-env may read it"
         )
 

@@ -9,11 +9,12 @@ def in_a_new_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def no_curve_picture(monkeypatch):
-    """Drawing it takes longer than a tiny run trains."""
+def cheap_curve(monkeypatch):
+    """Measuring and drawing the curve take longer than a tiny run trains."""
     from matplotlib.figure import Figure
 
     monkeypatch.setattr("drunkard_training.plotting.curve_figure", lambda *_: Figure((0.1, 0.1)))
+    monkeypatch.setattr("drunkard_training.learning.callback.CURVE_POINTS", 1)
 
 
 @pytest.fixture

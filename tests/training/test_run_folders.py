@@ -13,7 +13,7 @@ from drunkard_training import train
 from drunkard_training.learning.checkpoints import last_checkpoint
 from tests.training.runs import ROOT, read, tiny
 
-pytestmark = pytest.mark.usefixtures("no_curve_picture")
+pytestmark = pytest.mark.usefixtures("cheap_curve")
 
 STORED = ROOT / "tests" / "stored"
 FOREIGN = ["notes.txt", "checkpoints/other_model.pt", "jobs/slurm.sh", "tensorboard/PPO_1/events"]
@@ -109,7 +109,9 @@ def test_stored_folders_resume_and_can_be_replaced(drunkard, kind):
         )
         for each in ("resumed", STORED / kind)
     )
-    assert resumed.items() >= stored.items()
+    del stored["format_version"]
+    now, then = (each.get("settings", [each])[0] for each in (resumed, stored))
+    assert now.items() >= then.items()
 
     shutil.copytree(STORED / kind, "old")
     plant("old", FOREIGN)

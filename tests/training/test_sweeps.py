@@ -9,37 +9,26 @@ import pytest
 
 from drunkard_training import train
 from drunkard_training.jobs import Job, run_jobs, worker_count
+from drunkard_training.learning.models import build_model
 from tests.training.runs import read, settings, tiny
 from tests.training.test_marking import CRASH, ENDLESS, LAZY, WEIGHTS, hand_in, stop_at_the_endless
 
-pytestmark = pytest.mark.usefixtures("no_curve_picture")
-
-FLAKY = """
-import os
-class Flaky:
-    view = "table"
-    def bind(self, rules):
-        def policy(decisions):
-            if len(decisions.offers) > 24 and not os.path.exists({flag!r}):
-                raise RuntimeError("not today")
-            return decisions.offers.argmax(axis=1)
-        return policy
-"""
+pytestmark = pytest.mark.usefixtures("cheap_curve")
 
 
-def test_a_failed_job_spares_the_others_and_a_rerun_skips_the_finished(drunkard, tmp_path):
-    Path("flaky_opponent.py").write_text(FLAKY.format(flag=str(tmp_path / "mended")))
-    flags = (
-        "train",
-        "--workers",
-        1,
-        *tiny(seeds="[0, 1]", grid="{opponent: [random, 'flaky_opponent:Flaky']}"),
-    )
-    assert "not today" in drunkard(*flags, fails=True)
+def test_a_failed_job_spares_the_others_and_a_rerun_skips_the_finished(drunkard, monkeypatch):
+    def flaky(config, *others):
+        if config.gamma == 1:
+            raise RuntimeError("not today")
+        return build_model(config, *others)
+
+    flags = ("train", "--workers", 1, *tiny(steps=512, seeds="[0, 1]", grid="{gamma: [0.9, 1]}"))
+    with monkeypatch.context() as broken:
+        broken.setattr("drunkard_training.learning.models.build_model", flaky)
+        assert "not today" in drunkard(*flags, fails=True)
     assert [row["seeds"] for row in read("runs/ppo/result.json")["settings"]] == [[0, 1], []]
     finished = Path("runs/ppo/jobs/setting-1-seed-0/policy.npz").stat().st_mtime_ns
 
-    Path("mended").touch()
     assert drunkard(*flags).count("95% interval across 2 seeds") == 2
     assert Path("runs/ppo/jobs/setting-1-seed-0/policy.npz").stat().st_mtime_ns == finished
     row = read("runs/ppo/result.json")["settings"][0]
@@ -102,14 +91,9 @@ def scheduler(tmp_path_factory):
 def test_a_cluster_gives_the_same_runs_and_the_same_benchmark(drunkard, scheduler):
     drunkard("train", "--out", "rival", *tiny())
     drunkard("train", "--out", "here", *tiny(seed=1, opponent="rival"))
-    drunkard(
-        "train", "--out", "there", "--scheduler", scheduler, *tiny(seeds="[0, 1]", opponent="rival")
-    )
+    drunkard("train", "--out", "there", "--scheduler", scheduler, *tiny(seed=1, opponent="rival"))
     for name in ("policy.npz", "result.json"):
-        assert (
-            Path("there/jobs/setting-1-seed-1", name).read_bytes()
-            == Path("here", name).read_bytes()
-        )
+        assert Path("there", name).read_bytes() == Path("here", name).read_bytes()
 
     hand_in("a", LAZY, 0), hand_in("b", f"{WEIGHTS}\n{LAZY}", 8), hand_in("c", CRASH)
     hand_in("configs", LAZY, 4)

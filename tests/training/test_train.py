@@ -12,7 +12,7 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 
 from drunkard_agents import make_agent
-from drunkard_env import Rules
+from drunkard_env import Mix, Rules
 from drunkard_training import RankPolicy, compare, evaluate, train
 from drunkard_training.config.training import TrainingConfig
 from drunkard_training.evaluation.seeds import stream
@@ -23,7 +23,7 @@ from drunkard_training.learning.rewards import TrainingEnv
 from drunkard_training.learning.vec_env import DrunkardVecEnv
 from tests.training.runs import TRAIN, read, settings, tiny
 
-pytestmark = pytest.mark.usefixtures("no_curve_picture")
+pytestmark = pytest.mark.usefixtures("cheap_curve")
 
 
 def test_a_real_run_beats_random_play(drunkard, tmp_path, monkeypatch):
@@ -77,7 +77,7 @@ def test_each_learns_and_its_policy_plays_as_its_model_does(tmp_path, config, al
     [
         {"view": "events"},
         {"view": "open", "rules": {"ranks": 4, "suits": 3, "players": 3}},
-        {"algorithm": "dqn", "learning_starts": 0, "rules": {"variant": "classic"}},
+        {"algorithm": "dqn", "learning_starts": 0, "rules": {"variant": "tie"}},
         {"algorithm": "recurrent_ppo", "view": "events", "opponent": "self", "sample": True},
     ],
 )
@@ -184,7 +184,8 @@ def test_after_a_full_disk_it_resumes_from_the_last_whole_one(drunkard, monkeypa
         *settings(algorithm=learner),
         "--out",
         "run",
-        *tiny(checkpoint_seconds=0, learning_starts=0, n_steps=3, steps=1920),
+        *tiny(checkpoint_seconds=0, n_steps=3, steps=1920),
+        *(settings(learning_starts=0) if learner == "dqn" else ()),
     )
     writes = iter(range(100))
 
@@ -221,8 +222,9 @@ def test_a_best_response_reports_a_lower_bound(drunkard):
     printed = drunkard("train", "--out", "run", *tiny(opponent="[high, counter]", steps=16_000))
     high, counter = read("run/result.json")["opponents"].values()
     assert high["exploited_by_at_least"] == 0.5 - high["interval"][1] > 0
-    assert counter["exploited_by_at_least"] == max(0.5 - counter["interval"][1], 0) < 0.1
     assert "high can be exploited by at least" in printed
+    assert counter["exploited_by_at_least"] == 0
+    assert "counter can be exploited" not in printed
 
 
 def test_train_takes_options_as_keywords_and_returns_the_run(tmp_path):
@@ -230,8 +232,8 @@ def test_train_takes_options_as_keywords_and_returns_the_run(tmp_path):
     options |= {"rules": Rules(players=3), "opponent": [make_agent("low"), "random"]}
     run = train("quick", "seed=4", out=tmp_path, **options)
     assert run.folder == tmp_path
-    assert run.result == evaluate(run.agent, Rules(players=3), games=200, seed=4)
-    assert "Against Low (Python object 1), the policy has" in str(run)
+    assert run.result == evaluate(run.agent, games=200, seed=4, opponent=Mix(["low", "random"]))
+    assert "Against Low, the policy has" in str(run)
     assert train("quick", out=tmp_path, resume=True, seed=4, **options).result == run.result
     with pytest.raises(ValueError, match=r"your changes.*Did you mean 'rules\.players'"):
         train(players=3)

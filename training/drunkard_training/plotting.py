@@ -52,11 +52,11 @@ def percent_axis(panel: Axes, label: str) -> None:
 def draw_curves(panel: Axes, curves: Mapping[str, Curve], fair_rate: float) -> None:
     for number, (name, curve) in enumerate(curves.items()):
         steps, rates = [point[0] / 1e6 for point in curve], [point[2] for point in curve]
-        panel.plot(steps, rates, label=literal(name), markevery=8, markersize=4, **series(number))
+        panel.plot(steps, rates, label=literal(name), markevery=4, markersize=4, **series(number))
     panel.axhline(fair_rate, color="0.3", linestyle="--", linewidth=1, label="fair rate")
     panel.set_ylim(0, max(panel.get_ylim()[1], fair_rate * 1.1))
     panel.set_xlabel("million steps")
-    percent_axis(panel, "loser rate in training")
+    percent_axis(panel, "loser rate")
     panel.legend(frameon=False, fontsize="small", ncols=2, loc="best")
 
 

@@ -13,16 +13,15 @@ from drunkard_agents.trained.files import parse_policy, policy_bytes, read_array
 from drunkard_agents.trained.network import Network
 from drunkard_env.files import check_format_version, write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KEPT = 2
 
 
 class CurvePoint(NamedTuple):
-    """The learning curve is the loser rate of the training games, exploration included."""
+    """How the policy did after so many steps."""
 
     steps: int
     games: int
-    """Those that ended since the point before."""
     loser_rate: float
 
 
@@ -80,7 +79,8 @@ def _load(path: Path) -> Checkpoint:
     return Checkpoint(
         steps=header["steps"],
         seconds=header["seconds"],
-        curve=[CurvePoint(*point) for point in header["curve"]],
+        # The curve of version 1 counted the training games, which is another measure.
+        curve=[CurvePoint(*point) for point in header["curve"] if header["format_version"] > 1],
         snapshots=[
             parse_policy(arrays[f"snapshot/{slot}"].tobytes(), str(path))
             for slot in range(header["snapshots"])

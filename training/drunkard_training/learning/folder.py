@@ -14,7 +14,8 @@ from drunkard_training.learning.checkpoints import CurvePoint, checkpoint_files
 from drunkard_training.output_folder import OutputFolder, refuse_if_taken
 from drunkard_training.spreadsheets import csv_bytes, csv_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""In version 1, a result's own figures are against random play, whoever the opponent was."""
 RUNS = Path("runs")
 CURVE_FILE = "curve.csv"
 _JOBS = "setting-*-seed-*"
@@ -57,8 +58,10 @@ class RunFolder(OutputFolder):
         return bool(self.read_about() or self._jobs())
 
     @property
-    def is_trained(self) -> bool:
-        return self.result.exists() and self.policy.exists()
+    def steps_trained(self) -> int:
+        """0 until the run has its result."""
+        is_finished = self.result.exists() and self.policy.exists()
+        return self.read_result().get("steps", 0) if is_finished else 0
 
     def check(self, config: TrainingConfig) -> None:
         """Refuse unless the folder holds a run of this config, or nothing that one would write."""
@@ -70,10 +73,10 @@ class RunFolder(OutputFolder):
     def prepare(self, config: TrainingConfig) -> None:
         """Make a claimed folder ready for a run with this config."""
         self.check(config)
-        if not self.read_about():
-            self.write_json(self.about, {"config": config.resolved()})
-        if not self.config.exists():
-            self.write(self.config, config.to_yaml())
+        if (about := self.read_about()).get("config", {}).get("steps") != config.steps:
+            if not self.holds(config):
+                self.write(self.config, config.to_yaml())
+            self.write_json(self.about, about | {"config": config.resolved()})
 
     def move_run_aside(self, config: TrainingConfig) -> None:
         for job in self._jobs():
@@ -116,15 +119,16 @@ class RunFolder(OutputFolder):
         if "config" in about:
             stored = TrainingConfig.checked(about["config"], str(self.about))
         else:
-            known = about | (self.read_result() if self.is_trained else {})
+            known = about | (self.read_result() if self.steps_trained else {})
             trained: dict[str, Any] = {
                 name: known[name] for name in ("seed", "rules", "view") if name in known
             }
             stored = load_training_config(self.config, keywords=trained)
+        stored = stored.model_copy(update={"steps": max(stored.steps, config.steps)})
         if name := config.first_difference(stored):
             raise ValueError(
                 f"the run in {self.path} has another {name}: {stored.model_dump()[name]}, not "
-                f"{config.model_dump()[name]}. Resume it as it is, or overwrite it"
+                f"{config.model_dump()[name]}. Only its steps may grow"
             )
 
     def _files(self) -> list[Path]:

@@ -62,9 +62,11 @@ def load_opponents(
 
 
 def opponent_for(config: TrainingConfig, agents: Mapping[str, Any]) -> Any:
-    if set(config.opponent) == {"random"}:
+    """What the config's list stands for, without those that `agents` lacks."""
+    names = [name for name in config.opponent if name in agents]
+    if set(names) <= {"random"}:
         return None
-    chosen = [agents[name] for name in config.opponent]
+    chosen = [agents[name] for name in names]
     return chosen[0] if len(chosen) == 1 else Mix(chosen)
 
 

@@ -35,7 +35,7 @@ class _TwoViewEnv(DrunkardVecEnv):
 
 
 class TrainingEnv(VecEnvWrapper):
-    """Scales and shapes the reward, and notes the results."""
+    """Scales and shapes the reward."""
 
     def __init__(self, config: TrainingConfig, opponent: Agent | None = None) -> None:
         self._games = _TwoViewEnv(config, opponent)
@@ -47,7 +47,6 @@ class TrainingEnv(VecEnvWrapper):
         self._values = card_values(rules) / rules.ranks
         self._shaping = config.shaping * (1 if rules.mode == "first_out" else -1)
         self._shares = np.zeros(config.envs, np.float32)
-        self.loser_shares: list[float] = []
 
     def reset(self) -> Any:
         observations: Any = self.venv.reset()
@@ -68,9 +67,7 @@ class TrainingEnv(VecEnvWrapper):
             rewards += self._shaping * (after - before)
         observations = self._games.shown(observations)
         for row in ended:
-            info = infos[row]
-            info["terminal_observation"] = observations[row]  # After a real end, any will do.
-            self.loser_shares.append(info["loser_share"])
+            infos[row]["terminal_observation"] = observations[row]  # After a real end, any will do.
         return observations, rewards, done, infos
 
     def _value_share(self, observations: Any) -> NDArray[np.float32]:

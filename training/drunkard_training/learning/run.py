@@ -1,9 +1,12 @@
 """One run. `train_and_evaluate` shows it from top to bottom."""
 
+import base64
 import contextlib
+import copy
 import dataclasses
+import html
 import io
-import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +14,7 @@ from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.files import load_policy, policy_bytes
 from drunkard_env import Agent
 from drunkard_env.layout import VIEWS
-from drunkard_env.policies import Player
+from drunkard_env.policies import Player, resolve
 from drunkard_env.policies.names import BUNDLED
 from drunkard_training.config.training import SELF, TrainingConfig
 from drunkard_training.evaluation.comparison import compare
@@ -37,6 +40,10 @@ class RunPlan(NamedTuple):
     setting: dict[str, Any]
     """Its values from a sweep's grid."""
 
+    @property
+    def is_trained(self) -> bool:
+        return self.folder.steps_trained >= self.config.steps
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Run:
@@ -44,7 +51,8 @@ class Run:
 
     folder: Path
     result: Result
-    """Against random play."""
+    """Against the opponents that it trained against, `self` left out."""
+    against_random: Result
     _lines: list[str]
 
     @property
@@ -55,16 +63,30 @@ class Run:
     def __repr__(self) -> str:
         return "\n".join([f"The run is in {self.folder}", *self._lines])
 
+    def _repr_html_(self) -> str:
+        page = "".join(f"<p>{html.escape(line)}</p>" for line in repr(self).splitlines())
+        if (plot := RunFolder(self.folder).plot).exists():
+            source = f"data:image/png;base64,{base64.b64encode(plot.read_bytes()).decode()}"
+            page += f'<img src="{source}" width="560" alt="The learning curve">'
+        return page
+
 
 def train_and_evaluate(
-    plan: RunPlan, report: Progress = unheard, threads: int | None = 1
+    plan: RunPlan,
+    report: Progress = unheard,
+    threads: int | None = 1,
+    callback: Callable[[int, float], object] | None = None,
 ) -> Result:
-    """Train from the last checkpoint, if there is one. Returns the result against random play."""
+    """Train from the last checkpoint, if there is one, and measure the last policy."""
     config, opponents, samples, folder, _ = plan
+    # A policy's result against itself is always the fair rate, so `self` is no measure.
+    # Code from a file is loaded anew, so that measuring cannot change what the learner meets.
+    rivals = {name: copy.deepcopy(one) if one.source else one for name, one in opponents.items()}
+    rival = resolve(mix) if (mix := opponent_for(config, rivals)) else None
     with folder.claim():
         folder.prepare(config)
-        if folder.is_trained:
-            steps = folder.read_result().get("steps")
+        if plan.is_trained:
+            steps = folder.steps_trained
             with contextlib.suppress(ValueError):  # A spreadsheet may have had the curve open.
                 if curve := last_checkpoint(folder.checkpoints).curve:
                     folder.write_curve(curve)
@@ -75,10 +97,7 @@ def train_and_evaluate(
             from drunkard_training.learning.callback import RunCallback
             from drunkard_training.learning.rewards import TrainingEnv
 
-            if config.algorithm == "dqn" and config.steps <= config.learning_starts:
-                logging.getLogger(__name__).warning(
-                    "This run will learn nothing: its steps end before learning_starts."
-                )
+            folder.move_aside([folder.result])  # A run that gets more steps is unfinished again.
             about = {"config": config.resolved(), "seed": config.seed, "versions": versions()}
             about["opponents"] = samples
             folder.write_json(folder.about, about)
@@ -96,7 +115,8 @@ def train_and_evaluate(
 
                 # Learn. SB3 adds the steps that it is given to those already done.
                 left = max(config.steps - state.steps, 0)
-                with contextlib.closing(RunCallback(config, folder, env, state, report)) as notes:
+                notes = RunCallback(config, folder, rival, state, report, callback)
+                with contextlib.closing(notes):
                     model.learn(left, callback=notes, reset_num_timesteps=False, log_interval=None)
 
                 # Save what was learned.
@@ -104,9 +124,8 @@ def train_and_evaluate(
                 model.save(archive)
                 folder.write(folder.model, archive.getvalue())
                 folder.write(folder.policy, policy_bytes(models.network_of(model, config)))
-                plot = plotting.curve_figure(
-                    {config.algorithm: state.curve}, 1 / config.rules.players
-                )
+                label = f"against {rival.label if rival else 'random play'}"
+                plot = plotting.curve_figure({label: state.curve}, 1 / config.rules.players)
                 folder.write(folder.plot, plotting.picture_bytes(plot))
                 folder.write_json(
                     folder.about, about | {"training_seconds": round(state.seconds, 1)}
@@ -114,39 +133,24 @@ def train_and_evaluate(
 
         # Evaluate the last policy, never a picked one. That is always done anew, so no result is
         # ever out of date.
-        network = load_policy(folder.policy)
-        result = _evaluate(network, config, "random play", None, report, threads)
-        stored = result.figures()
-        stored |= {"rules": vars(config.rules), "view": config.view, "seed": config.seed}
-        stored["opponents"] = {
-            name: _as_response(_evaluate(network, config, name, opponent, report, threads))
-            for name, opponent in opponents.items()
-            if name != "random"
+        network, games = load_policy(folder.policy), config.evaluation_games
+        others = {name: each for name, each in rivals.items() if name != "random"}
+        met = {
+            each: evaluate(network, config.rules, games, config.seed, each, threads, report)
+            for each in dict.fromkeys([rival, *others.values(), None])
         }
+        stored = _as_stored(met[rival]) | {"against_random": _as_stored(met[None])}
+        stored |= {"rules": vars(config.rules), "view": config.view, "seed": config.seed}
+        stored["opponents"] = {name: _as_stored(met[each]) for name, each in others.items()}
         stored["baselines"] = _baselines(network, config, report, threads)
         folder.write_json(folder.result, stored | {"steps": steps})
-    return result
+    return met[rival]
 
 
-def _evaluate(
-    network: Agent,
-    config: TrainingConfig,
-    name: str,
-    opponent: Player | None,
-    report: Progress,
-    threads: int | None,
-) -> Result:
-    def progress(_what: str, played: int, games: int) -> None:
-        report(f"Evaluating against {name}", played, games)
-
-    games = config.evaluation_games
-    return evaluate(network, config.rules, games, config.seed, opponent, threads, progress)
-
-
-def _as_response(result: Result) -> dict[str, Any]:
+def _as_stored(result: Result) -> dict[str, Any]:
     """A better response may exist, so the end of the interval is a lower bound."""
     exploited = max(result.fair_rate - result.interval[1], 0.0)
-    return result.figures() | {"exploited_by_at_least": exploited}
+    return result.figures() | {"opponent": result.opponent, "exploited_by_at_least": exploited}
 
 
 def _baselines(
@@ -171,20 +175,22 @@ def _baselines(
 
 def read_run(plan: RunPlan, measured: Result | None = None) -> Run:
     """A result that was `measured` in this process has its games, which the file has not."""
-    opponents, folder = plan.opponents, plan.folder
-    result, responses = folder.read_result(), []
-    policy = "the policy (cheats)" if VIEWS[result["view"]].cheats else "the policy"
-    for opponent, met in result["opponents"].items():
-        cheats = opponent in opponents and opponents[opponent].cheats
-        name = f"{opponent} (cheats)" if cheats else opponent
-        gain = 100 * met["exploited_by_at_least"]
-        responses += [
-            Result.from_json(met).sentence(policy, name),
-            f"So {name} can be exploited by at least {gain:.1f} points.",
-        ]
-    verdict = Result.from_json(result)
-    baselines = [_describe_baseline(*each) for each in result.get("baselines", {}).items()]
-    return Run(folder.path, measured or verdict, [*responses, verdict.sentence(policy), *baselines])
+    config, stored = plan.config, plan.folder.read_result()
+    policy = "the policy (cheats)" if VIEWS[config.view].cheats else "the policy"
+
+    def result_of(met: dict[str, Any]) -> Result:
+        about: dict[str, Any] = {"rules": config.rules, "seed": config.seed, "view": config.view}
+        return dataclasses.replace(Result.from_json(met), opponent=met["opponent"], **about)
+
+    result, against_random = result_of(stored), result_of(stored["against_random"])
+    lines = [result.sentence(policy, result.opponent)]
+    for met in stored["opponents"].values():
+        lines.append(result_of(met).sentence(policy, met["opponent"]))
+        if gain := round(100 * met["exploited_by_at_least"], 1):
+            lines.append(f"So {met['opponent']} can be exploited by at least {gain} points.")
+    lines.append(against_random.sentence(policy))
+    lines += [_describe_baseline(*each) for each in stored["baselines"].items()]
+    return Run(plan.folder.path, measured or result, against_random, list(dict.fromkeys(lines)))
 
 
 def _describe_baseline(name: str, met: dict[str, Any]) -> str:

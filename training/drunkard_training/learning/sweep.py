@@ -59,7 +59,7 @@ def check_begun(plan: RunPlan) -> None:
     """Refuse to go on with a run that was trained on something else."""
     folder = plan.folder
     folder.check(plan.config)
-    if folder.is_trained or checkpoint_files(folder.checkpoints):
+    if folder.steps_trained or checkpoint_files(folder.checkpoints):
         for name, sample in folder.read_about().get("opponents", {}).items():
             if sample and sample != plan.samples.get(name, sample):
                 raise ValueError(
@@ -75,7 +75,7 @@ def finish_runs(
     failed = {}
     # Measuring a trained policy again is not worth sending to a cluster.
     for is_trained, cluster in ((True, None), (False, scheduler)):
-        some = [plan for plan in plans if plan.folder.is_trained == is_trained]
+        some = [plan for plan in plans if plan.is_trained == is_trained]
         jobs = [_job(plan, bool(cluster), min(workers, len(some)) > 1) for plan in some]
         ending = run_jobs(jobs, workers, cluster, lambda _, *done: report("Runs", *done))
         with contextlib.closing(ending):
@@ -132,6 +132,7 @@ def summarise(settings: list[list[RunPlan]], failed: dict[str, str], folder: Run
             if str(plan.folder.path) not in failed
         }
         rates = [run.result.loser_rate for run in done.values()]
+        at_random = [run.against_random.loser_rate for run in done.values()]
         runs += done.values()
         rows.append(
             {
@@ -142,19 +143,16 @@ def summarise(settings: list[list[RunPlan]], failed: dict[str, str], folder: Run
                 "interval": across_seeds(rates),
                 "fair_rate": 1 / config.rules.players,
                 "view": config.view,
+                "against": runs[-1].result.opponent if done else None,
+                "loser_rate_against_random": statistics.fmean(at_random) if done else None,
             }
         )
-    header = [*rows[0]["setting"], "seeds", "loser_rate", "low", "high", "fair_rate"]
-    lines = [
-        [
-            *row["setting"].values(),
-            len(row["seeds"]),
-            row["loser_rate"],
-            *(row["interval"] or ("", "")),
-            row["fair_rate"],
-        ]
-        for row in rows
-    ]
+    last = ["fair_rate", "against", "loser_rate_against_random"]
+    header = [*rows[0]["setting"], "seeds", "loser_rate", "low", "high", *last]
+    lines = []
+    for row in rows:
+        figures = len(row["seeds"]), row["loser_rate"], *(row["interval"] or ("", ""))
+        lines.append([*row["setting"].values(), *figures, *(row[name] for name in last)])
     folder.write_csv(folder.summary, header, lines)
     folder.write_json(folder.result, {"settings": rows, "failed": failed})
     return Sweep(folder.path, runs, rows, failed)
@@ -170,6 +168,6 @@ def _describe_setting(row: dict[str, Any]) -> str:
         low, high = row["interval"]
         spread = f"95% interval across {len(row['seeds'])} seeds {low:.2%} to {high:.2%}"
     return (
-        f"{name}: mean loser rate {row['loser_rate']:.2%} against random play "
+        f"{name}: mean loser rate {row['loser_rate']:.2%} against {row['against']} "
         f"({spread}; fair rate {row['fair_rate']:.2%})."
     )

@@ -1,17 +1,21 @@
 """`train`: from a config and its options to a finished run or sweep."""
 
+import itertools
 import logging
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import oslex
 
-from drunkard_training.config.reading import find_config
-from drunkard_training.config.training import load_training_config
+from drunkard_env.rules import has_tie_choice
+from drunkard_training.config.reading import find_config, option_name
+from drunkard_training.config.training import TrainingConfig, load_training_config
 from drunkard_training.jobs import worker_count
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.learning.run import Run, read_run, train_and_evaluate
+from drunkard_training.learning.run import Run, RunPlan, read_run, train_and_evaluate
 from drunkard_training.learning.sweep import Sweep, check_begun, finish_runs, plan_runs, summarise
 from drunkard_training.progress import Progress, progress_bar
 
@@ -25,14 +29,17 @@ def train(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    callback: Callable[[int, float], object] | None = None,
     **options: Any,
 ) -> Run | Sweep:
-    """Train a policy, and measure it against random play, as `drunkard train` does.
+    """Train a policy, and measure it against its opponent, as `drunkard train` does.
 
     `config` is a YAML file or the name of a bundled one: by default `ppo.yaml`, or with `resume`
     the run's own. Its options are changed by keywords, as in `steps=100_000` or
     `rules={"players": 3}`, or by `overrides`, as in `"rules.players=3"`. With `seeds` or a `grid`
     the result is a `Sweep`. `progress` gets what is being done, how much is done, and the total.
+    `callback` gets the steps and the loser rate of each new point of the learning curve. If it
+    returns False, the run ends there.
     """
     if resume and overwrite:
         raise ValueError("resume and overwrite rule each other out")
@@ -50,6 +57,13 @@ def train(
 
     settings = plan_runs(wanted, source, folder, given)
     plans = [plan for setting in settings for plan in setting]
+    if callback and (wanted.is_sweep or scheduler):
+        raise ValueError("a callback follows one run here: leave out seeds, grid and scheduler")
+    changed = {option_name(re.split("[.=]", change)[0]) for change in (*overrides, *options)}
+    is_stored = (folder.is_run and not overwrite) or RunFolder(source.parent).is_run
+    _refuse_ignored_options(plans, changed, is_stored)
+    for plan in plans:
+        _refuse_learning_nothing(plan.config, 0 if overwrite else plan.folder.steps_trained)
     with folder.claim(), progress_bar(progress) as report:
         if overwrite:
             folder.move_run_aside(wanted)
@@ -65,7 +79,7 @@ def train(
             if wanted.is_sweep:
                 return summarise(settings, finish_runs(plans, workers, scheduler, report), folder)
             if not scheduler:
-                return read_run(plans[0], train_and_evaluate(plans[0], report, workers))
+                return read_run(plans[0], train_and_evaluate(plans[0], report, workers, callback))
             for error in finish_runs(plans, workers, scheduler, report).values():
                 raise ValueError(error)
             return read_run(plans[0])
@@ -75,6 +89,30 @@ def train(
                 f"(in Python, resume=True and out={str(folder.path)!r})"
             )
             raise
+
+
+def _refuse_ignored_options(plans: list[RunPlan], changed: set[str], is_stored: bool) -> None:
+    """A file's own options are let off if a run wrote it, or if it is used for another learner."""
+    ignored = set.intersection(*(plan.config.unused() for plan in plans))
+    if "grid" in changed:
+        changed = changed | plans[0].setting.keys()
+    if is_stored or changed & {"algorithm", "opponent"}:
+        ignored &= changed
+    for name, plan in itertools.product(sorted(ignored), plans):
+        if getattr(plan.config, name) != TrainingConfig.model_fields[name].default:
+            cause = "without self-play" if "snapshot" in name else f"on {plan.config.algorithm}"
+            raise ValueError(f"{name} has no effect {cause}: leave it out")
+
+
+def _refuse_learning_nothing(config: TrainingConfig, steps_done: int) -> None:
+    rules, left = config.rules, config.steps - steps_done
+    if left > 0 and rules.reorder == "off" and not (has_tie_choice(rules) and rules.suits > 1):
+        raise ValueError("nobody ever picks a card under these rules, so there is nothing to learn")
+    if config.algorithm == "dqn" and 0 < left <= config.learning_starts:
+        raise ValueError(
+            f"DQN would learn nothing: its {left:,} steps to go end before learning_starts, "
+            f"which is {config.learning_starts:,}"
+        )
 
 
 def _name_opponents(options: dict[str, Any]) -> dict[str, Any]:
