@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env._engine.batch import Batch, Rows, State, nearest_on_offer
-from drunkard_env._engine.replay import start_of
 from drunkard_env.agent import AgentLike
-from drunkard_env.cards import Hands, card_name
+from drunkard_env.cards import Hands
 from drunkard_env.checks import one_of, seed_bits, whole_number
 from drunkard_env.drawing import render
 from drunkard_env.layout import VIEWS, View
@@ -37,9 +36,8 @@ class Game:
         batch.keep_history()
         batch.seed(batch.rows, bits, seats=0)
         batch.deal(batch.rows, hands)
-        given = [] if hands is None else start_of(batch)[1]
-        named = [[card_name(card, rules) for card in hand] for hand in given]
-        self._start(batch, SavedGame(rules, bits, named or None, [], [None] * rules.players))
+        named = None if hands is None else batch.dealt_hands()
+        self._start(batch, SavedGame(rules, bits, named, [], [None] * rules.players))
 
     def _start(self, batch: Batch, saved: SavedGame | None) -> None:
         self._batch, self._saved, self._asked = batch, saved, AskedAgents()

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env._engine.batch import NOBODY, Batch, Rows, nearest_on_offer
-from drunkard_env._engine.replay import keep_all_memory, start_of
-from drunkard_env.cards import card_name
+from drunkard_env._engine.deal import seed_with_same_shuffles
 from drunkard_env.game import Game, game_of, saved_form, state_of
 from drunkard_env.layout import Event, View
 from drunkard_env.rules import Rules
@@ -58,11 +57,11 @@ def replay(
     seed, number, learner = origin
     batch, table = Batch(rules, 1), list[View](["table"])
     batch.seat([[] if random else table for random in at_random])
-    keep_all_memory(batch)
+    batch.keep_all_memory()
     batch.keep_history()
     batch.seed(batch.rows, seed, number, learner)
     batch.deal(batch.rows, hands)
-    seed, cards = start_of(batch)
+    game = Game(rules, seed_with_same_shuffles(seed, number), batch.dealt_hands())
     # A random seat's pick shows once the decision is whole, so a few more picks may be needed.
     padded = [itertools.chain(each, [0] * rules.cards) for each in picks]
     while (role := int(batch.run_on(batch.rows)[0])) != NOBODY:
@@ -71,7 +70,6 @@ def replay(
         batch.pick(batch.rows, np.array([rank]))
     orders = [_orders(game_of(batch).events(seat).tolist()) for seat in range(rules.players)]
 
-    game = Game(rules, seed, [[card_name(card, rules) for card in hand] for hand in cards])
     noted, order = [iter(each) for each in picks], list[int]()
     while (seat := game.to_move) is not None:
         if not at_random[role := (seat - learner) % rules.players]:

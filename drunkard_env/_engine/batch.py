@@ -22,7 +22,7 @@ from drunkard_env._engine.record import (
     rank_of,
 )
 from drunkard_env._engine.record import Rows as Rows
-from drunkard_env.cards import check_hands
+from drunkard_env.cards import card_name, check_hands
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.rules import DECISIONS, Decision, Rules
 
@@ -101,6 +101,10 @@ class Batch:
         self.records["remembering_roles"][rows] = _mask(remembering)
         self.records["notes_events"] |= any(kind.keeps_events for each in kinds for kind in each)
 
+    def keep_all_memory(self) -> None:
+        """Random play then lifts its cards as any seat does, so its picks show among its events."""
+        self.records["remembering_roles"] = _mask([True] * self.rules.players)
+
     def keep_history(self) -> None:
         """From now on, lose no event."""
         self.keeps_history = self.records["notes_events"] = True
@@ -110,8 +114,10 @@ class Batch:
         self.records["seed"][rows], self.records["next_game"][rows] = seeds, numbers
         self.records["fixed_seat"][rows] = ANY_SEAT if seats is None else seats
 
-    def seed_of(self, row: int) -> int:
-        return int(self.records["seed"][row])
+    def origin(self, row: int) -> tuple[int, int, int]:
+        """A game's seed, its number among that seed's games, and its learner's seat."""
+        game = self.records[row]
+        return int(game["seed"]), int(game["next_game"]) - 1, int(game["learner"])
 
     def deal(self, rows: Rows, hands: object = None, deals: Rows | None = None) -> None:
         """Start the next games: from given hands, or else from the deals of these numbers.
@@ -151,6 +157,12 @@ class Batch:
 
     def learners(self, rows: Rows) -> Rows:
         return self.records["learner"][rows].astype(np.int64)
+
+    def dealt_hands(self) -> list[list[str]]:
+        """Each seat's cards by name, in a batch of one that has just been dealt."""
+        game = self.records[0]
+        decks = (game["deck"][seat, : game["size"][seat]] for seat in range(self.rules.players))
+        return [[card_name(card, self.rules) for card in deck.tolist()] for deck in decks]
 
     def dealt_ranks(self) -> NDArray[np.uint8]:
         """Each learner's hand, in games that have just been shuffled and dealt."""
@@ -205,9 +217,8 @@ class Batch:
             seat, decision = next(each_bit(int(game["undecided"]))), DECISIONS[game["decision"]]
             picked = game["offer"][seat, : game["picked"][seat]].tolist()
             offer = game["offer"][seat, game["picked"][seat] : game["offer_size"][seat]].tolist()
-        laid = zip(
-            game["pot_seat"].tolist(), game["pot"][: game["pot_size"]].tolist(), strict=False
-        )
+        pot = game["pot"][: game["pot_size"]].tolist()
+        laid = zip(game["pot_seat"].tolist(), pot, strict=False)
         down, unfinished = int(game["pot_face_down"]), bool(game["unfinished"])
         return State(
             learner=int(game["learner"]),

@@ -83,10 +83,9 @@ def unpack_seen(
     in_ring = max(game.event_count - MAX_EVENTS, 0)
     in_archive = game.events_archived - len(archive)
     oldest = max(in_archive, 0) if game.events_archived >= in_ring else in_ring
-    for number in range(max(oldest, game.events_at_pick[viewer] * since_pick), game.event_count):
-        event = (
-            game.events[number % MAX_EVENTS] if number >= in_ring else archive[number - in_archive]
-        )
+    first = max(oldest, game.events_at_pick[viewer]) if since_pick else oldest
+    for index in range(first, game.event_count):
+        event = game.events[index % MAX_EVENTS] if index >= in_ring else archive[index - in_archive]
         if is_seen_by(int(event), viewer):
             kind, seat, card = unpack_event(int(event))
             out[seen, 0], out[seen, 1] = kind, role_of(game, seat, viewer)

@@ -59,7 +59,7 @@ class ManyEpisodes(Episodes):
             env = self._envs[row] = _OneOfMany(self, row)
             env.spec = self.spec
             if self.batch.dealt(self.rows[row : row + 1])[0]:
-                env.follow(self.batch.seed_of(row))
+                env.follow(self.batch.origin(row)[0])
         return self._envs[row]
 
     def set_attr(self, rows: list[int], name: str, value: Any) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from drunkard_env._engine.replay import origin_of
 from drunkard_env.agent import AgentLike
 from drunkard_env.checks import seed_bits
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
@@ -168,7 +167,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         at_random = [False, *(each is None for each in opponents)]
         picks = self._actions, self._opponents_picks
         names = [each.player.bundled if each else "random" for each in opponents]
-        origin = origin_of(episodes.batch, self._row)
+        origin = episodes.batch.origin(self._row)
         return replay(self.rules, origin, at_random, picks, self._hands, names)
 
     def render(self) -> Any:

@@ -69,7 +69,9 @@ def is_cached(function: Callable[..., Any], sources: frozenset[Path]) -> bool:
 def engine_folder(sources: frozenset[Path] = frozenset()) -> Path:
     """Where all is kept that belongs to this version of the engine, and of these other folders."""
     root = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
-    version = _source_hash(sources)[:16].decode() + "-checked" * bool(numba.config.BOUNDSCHECK)
+    version = _source_hash(sources)[:16].decode()
+    if numba.config.BOUNDSCHECK:
+        version += "-checked"
     return Path(root or Path.home() / ".cache", "drunkard-env", version)
 
 
