@@ -10,10 +10,16 @@ from drunkard_env._engine.batch import nearest_on_offer
 from drunkard_env._engine.steps import reward_for
 from drunkard_env.checks import seed_bits, true_or_false
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from drunkard_env.envs.episodes import FixedArguments, check_action, spaces_for
+from drunkard_env.envs.episodes import (
+    FixedArguments,
+    HistoryOption,
+    check_action,
+    check_history,
+    events_as,
+    spaces_for,
+)
 from drunkard_env.game import Game, state_of
 from drunkard_env.layout import View, observation_size
-from drunkard_env.policies.info import HistoryOption, check_history, events_as
 from drunkard_env.rules import Rules, rules_from_keywords
 
 try:

@@ -1,10 +1,11 @@
 """What the envs share: their spaces and checks, and a learner's episodes in a batch of games."""
 
 import operator
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from drunkard_env._engine.batch import Rows
 from drunkard_env._engine.learner_batch import GAMES_PER_THREAD, LearnerBatch, Steps
@@ -13,11 +14,12 @@ from drunkard_env.drawing import check_render_mode
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.players import Opponents, bind_all, play, resolve_opponents
 from drunkard_env.players import seat as seat_players
-from drunkard_env.policies.info import HistoryOption, check_history, events_as
 from drunkard_env.rules import Rules, rules_from_keywords
 from drunkard_env.stamp import stamped
 from drunkard_env.turns import Turns
 
+HistoryOption: TypeAlias = bool | Literal["list"]
+"""Whether `info` has the events, and whether as an array or as a list."""
 MAX_ENVS = 1 << 20
 _ARGUMENTS = {
     *vars(Rules()), "variant", "rules", "view", "opponent", "seat", "history", "threads",
@@ -43,6 +45,18 @@ def check_action(action: Any, ranks: int) -> int:
     if not 0 <= rank < ranks:
         raise ValueError(f"action must be a rank from 0 to {ranks - 1}, not {action!r}")
     return rank
+
+
+def events_as(history: HistoryOption, events: NDArray[np.int8]) -> Any:
+    return list(map(tuple, events.tolist())) if history == "list" else events
+
+
+def check_history(history: Any) -> HistoryOption:
+    if isinstance(history, bool | np.bool_):
+        return bool(history)
+    if history != "list":
+        raise ValueError(f"history must be True, False or 'list', not {history!r}")
+    return "list"
 
 
 def hands_option(options: dict[str, Any] | None) -> object:
@@ -138,9 +152,6 @@ class Episodes:
         self.engine_only = not agents
         """Whether one compiled call can make a whole step."""
         self.one_at_a_time = any(agent.one_at_a_time for agent in agents)
-
-    def seed(self, rows: Rows, seeds: Any) -> None:
-        self.batch.seed(rows, seeds, seats=self.seat)
 
     def begin(self, rows: Rows, hands: object) -> None:
         """Have the next step of these games start a new episode, and ignore its action."""

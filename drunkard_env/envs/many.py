@@ -102,9 +102,9 @@ class ManyEpisodes(Episodes):
         for row in rows.tolist() if self.render_mode == "human" else ():
             if self.env(row).render_mode == "human":
                 self.env(row).render()
-        events = (
-            list(map(self.events, rows.tolist(), steps.seats.tolist())) if self.history else None
-        )
+        events = None
+        if self.history:
+            events = list(map(self.events, rows.tolist(), steps.seats.tolist()))
         return Report(rows, steps, truncated, events)
 
     def report_and_deal(self, actions: Rows) -> tuple[Report, list[Report]]:
@@ -141,7 +141,7 @@ class ManyEpisodes(Episodes):
         else:
             bits = np.uint64(seed_bits(seeds)) + self.rows.astype(np.uint64)
         anew = rows[given[rows] | ~self.batch.dealt(rows)]
-        self.seed(anew, bits[anew])
+        self.batch.seed(anew, bits[anew], seats=self.seat)
         for row in self._envs.keys() & rows.tolist() if self._envs else ():
             if given[row]:
                 self._envs[row].follow(int(bits[row]))

@@ -10,7 +10,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from drunkard_env.agent import AgentLike
-from drunkard_env.checks import seed_bits
+from drunkard_env.checks import seed_bits, whole_number
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
 from drunkard_env.envs.episodes import (
     Episodes,
@@ -22,7 +22,7 @@ from drunkard_env.envs.episodes import (
 )
 from drunkard_env.game import AskedAgents, Game
 from drunkard_env.players import Opponents
-from drunkard_env.policies.info import make_info
+from drunkard_env.policies.bound import make_info
 from drunkard_env.recording import replay
 
 Observation = NDArray[np.float32]
@@ -109,15 +109,14 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
     def reseed(self, seed: int | None) -> None:
         """The deals follow a new seed, or a new `np_random`. With neither, they go on."""
         if seed is not None:
-            self._episodes.seed(self._rows, seed_bits(seed))
-            super().reset(seed=int(seed))
+            super().reset(seed=whole_number("seed", seed, 0))
         elif self.np_random is self._seeder:
             return
         else:
             # A generator that a user has put there has no known seed.
             known = self.np_random_seed >= 0
             seed = self.np_random_seed if known else int(self.np_random.integers(2**63))
-            self._episodes.seed(self._rows, seed_bits(seed))
+        self._episodes.batch.seed(self._rows, seed_bits(seed), seats=self.seat)
         self._seeder = self.np_random
 
     def step(

@@ -7,19 +7,35 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from drunkard_env._engine.batch import NOBODY, Batch, Rows
+from drunkard_env._engine.batch import NOBODY, Batch, Pending, Rows
 from drunkard_env._engine.for_agents import branch
 from drunkard_env._engine.learner_batch import Turn
 from drunkard_env.agent import AsGame, Decisions, Sampler
 from drunkard_env.layout import observation_layout
 from drunkard_env.policies.failures import AgentError, blaming, failure_of, place_of
-from drunkard_env.policies.info import make_info, pending_infos
 from drunkard_env.policies.player import Act, Player
 from drunkard_env.rules import Rules
 from drunkard_env.tabular.states import states_of
 
 Picker: TypeAlias = Callable[[Any, Any, Turn], int]
 """Asks for one seat's pick in one game, given all that `LearnerBatch.step_pick` returns."""
+# Making a NumPy number takes a twentieth of a step, so the usual ones are made once.
+_NUMBERS, _NO_SHARE = tuple(np.arange(2048, dtype=np.int64)), np.float64(0)
+
+
+def make_info(
+    mask: Any, seat: int, tricks: int, events: Any = None, loser_share: float = 0
+) -> dict[str, Any]:
+    """TorchRL needs the same keys at every step, and a NumPy type for each value."""
+    info = {
+        "action_mask": mask,
+        "seat": _NUMBERS[seat],
+        "tricks": _NUMBERS[tricks] if tricks < 2048 else np.int64(tricks),
+        "loser_share": np.float64(loser_share) if loser_share else _NO_SHARE,
+    }
+    if events is not None:
+        info["events"] = events
+    return info
 
 
 class BoundPolicy:
@@ -59,9 +75,8 @@ class BoundPolicy:
             if history:
                 tricks = turn[-1][-1]
                 info = make_info(mask, seat, tricks, batch.events(row, seat, ranks=True))
-            return act(
-                states.of_game(batch, row, turn[0] != NOBODY) if states else observation, info
-            )
+            seen = states.of_game(batch, row, turn[0] != NOBODY) if states else observation
+            return act(seen, info)
 
         def ask_batch_agent(observation: Any, offer: Any, turn: Turn) -> int:
             starts, met[place] = met.item(place) != games_begun, games_begun
@@ -115,7 +130,7 @@ class BoundPolicy:
             sampler=sampler,
             games=places + batch.first_id,
             starts=starts,
-            infos=pending_infos(batch, rows, pending) if player.history else (),
+            infos=_pending_infos(batch, rows, pending) if player.history else (),
             layout=self._layout,
         )
 
@@ -151,6 +166,13 @@ class BoundPolicy:
         if batch not in self._games_met:
             self._games_met[batch] = np.full(len(batch.rows) * self._rules.players, -1)
         return self._games_met[batch]
+
+
+def _pending_infos(batch: Batch, rows: Rows, pending: Pending) -> list[dict[str, Any]]:
+    """What an env with `history=True` would give each seat to move."""
+    masks, seats = (pending.offers > 0).astype(np.int8), pending.seats.tolist()
+    events = [batch.events(*each, ranks=True) for each in zip(rows.tolist(), seats, strict=True)]
+    return list(map(make_info, masks, seats, pending.tricks.tolist(), events))
 
 
 def check_ranks(what: str, ranks: Any, count: int, rules: Rules) -> Rows:
