@@ -49,7 +49,7 @@ class Decisions:
     offers: NDArray[np.int8]
     """How many cards of each rank are on offer."""
     seeds: NDArray[np.uint64]
-    """Fresh random bits from each game's stream for this seat, apart from the game's own."""
+    """Fresh random bits from each game's stream for this seat. They move no card."""
     game_seeds: NDArray[np.uint64]
     """Random bits that stay the same for this seat all through a game."""
     sampler: Sampler | None = None

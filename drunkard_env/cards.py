@@ -101,10 +101,9 @@ def check_hands(hands: object, rules: Rules) -> NDArray[np.int8]:
     return cards
 
 
-def _as_list(name: str, value: object) -> list[Any]:
-    if isinstance(value, np.ndarray) and value.ndim:
-        return list(value)
-    if isinstance(value, str | bytes) or not isinstance(value, Sequence):
+def _as_list(name: str, value: Any) -> list[Any]:
+    is_array = isinstance(value, np.ndarray) and value.ndim > 0
+    if isinstance(value, str | bytes) or not (is_array or isinstance(value, Sequence)):
         raise ValueError(f"{name} must be a list, not {value!r}")
     return list(value)
 

@@ -105,8 +105,5 @@ def play(
                 batch.pick(due, picks)
                 going_on.append(due)
         room = len(rows) - sum(map(len, going_on))
-        ended, rows, queued = (
-            ended + room,
-            np.concatenate([*going_on, queued[:room]]),
-            queued[room:],
-        )
+        ended += room
+        rows, queued = np.concatenate([*going_on, queued[:room]]), queued[room:]

@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+import numpy as np
+
 from drunkard_env._engine.batch import State
 from drunkard_env.checks import one_of
 from drunkard_env.drawing.scene import scene_of
@@ -24,9 +26,9 @@ def render(mode: str | None, rules: Rules, state: State, viewer: int | None) -> 
     scene = scene_of(rules, state, viewer)
     if mode == "rgb_array":
         # Pillow is imported only by those who draw pictures.
-        from drunkard_env.drawing.picture import draw_frame
+        from drunkard_env.drawing.picture import draw_picture
 
-        return draw_frame(scene)
+        return np.array(draw_picture(scene))
     if mode == "human":
         encoding = sys.stdout.encoding or "utf-8"  # A pipe on Windows has no suits.
         print(draw_text(scene).encode(encoding, "replace").decode(encoding), end="\n\n")

@@ -6,8 +6,6 @@ from pathlib import Path
 import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 
-from drunkard_env.cards import SUITS
-
 WIDTH, HEIGHT = 64, 90
 _ZOOM = 4
 """Cards are drawn larger and scaled down, which smooths their edges."""
@@ -39,8 +37,9 @@ def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
 
 
 @functools.cache
-def card_face(rank: str, suit: int) -> Image.Image:
-    colour, pip = _RED if suit in (1, 2) else _BLACK, SUITS[suit]
+def card_face(name: str) -> Image.Image:
+    rank, pip = name[:-1], name[-1]
+    colour = _RED if pip in "♥♦" else _BLACK
     card, half = _blank(), Image.new("RGBA", (WIDTH * _ZOOM, HEIGHT * _ZOOM))
     whole, mirrored = ImageDraw.Draw(card), ImageDraw.Draw(half)
     _write(mirrored, 9, 10, rank, 12 if rank != "10" else 10, colour, bold=True)
@@ -57,14 +56,8 @@ def card_face(rank: str, suit: int) -> Image.Image:
         # The pips of the lower half stand on their heads.
         layer = Image.new("RGBA", card.size)
         flip = -1 if y > 0 else 1
-        _write(
-            ImageDraw.Draw(layer),
-            WIDTH / 2 + 10 * x * flip,
-            HEIGHT / 2 + 26 * y * flip,
-            pip,
-            17,
-            colour,
-        )
+        across, down = WIDTH / 2 + 10 * x * flip, HEIGHT / 2 + 26 * y * flip
+        _write(ImageDraw.Draw(layer), across, down, pip, 17, colour)
         card.alpha_composite(layer.rotate(180) if y > 0 else layer)
     return card.resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
 
@@ -89,12 +82,6 @@ def _blank() -> Image.Image:
 
 
 def _write(
-    pen: ImageDraw.ImageDraw,
-    x: float,
-    y: float,
-    text: str,
-    size: int,
-    colour: str,
-    bold: bool = False,
+    pen: ImageDraw.ImageDraw, x: float, y: float, text: str, size: int, ink: str, bold: bool = False
 ) -> None:
-    pen.text((x * _ZOOM, y * _ZOOM), text, colour, font(size * _ZOOM, bold), anchor="mm")
+    pen.text((x * _ZOOM, y * _ZOOM), text, ink, font(size * _ZOOM, bold), anchor="mm")

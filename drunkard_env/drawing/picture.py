@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from drunkard_env.cards import rank_and_suit, rank_name
+from drunkard_env.cards import card_name
 from drunkard_env.drawing import faces
 from drunkard_env.drawing.faces import card_back, card_face, font
 from drunkard_env.drawing.scene import Scene, counted
@@ -48,10 +48,6 @@ def draw_picture(scene: Scene) -> Image.Image:
     return table
 
 
-def draw_frame(scene: Scene) -> NDArray[np.uint8]:
-    return np.array(draw_picture(scene))
-
-
 def draw_open_cards(rows: Mapping[str, Sequence[int] | None], rules: Rules) -> NDArray[np.uint8]:
     """For the tabular game: up to four labelled rows of up to eight ranks, always of one size."""
     table = Image.new("RGB", _OPEN_SIZE, _FELT)
@@ -65,10 +61,9 @@ def draw_open_cards(rows: Mapping[str, Sequence[int] | None], rules: Rules) -> N
 def gif_bytes(scenes: Sequence[Scene], milliseconds: Sequence[int]) -> bytes:
     """One palette for all frames lets the file keep only what changes between them."""
     last = scenes[-1]
-    sampler = dataclasses.replace(
-        last, laid=[[None]] * len(last.names), offer=range(4 * last.rules.ranks - 1, 0, -5)
-    )
-    palette = draw_picture(sampler).quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE)
+    backs, fronts = [[None]] * len(last.names), range(4 * last.rules.ranks - 1, 0, -5)
+    colourful = dataclasses.replace(last, laid=backs, offer=fronts)
+    palette = draw_picture(colourful).quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE)
     first, *rest = (
         draw_picture(scene).quantize(palette=palette, dither=Image.Dither.NONE) for scene in scenes
     )
@@ -86,10 +81,5 @@ def _fan(
     room = table.width - _MARGIN - faces.WIDTH - left
     step = min(faces.WIDTH + 6, room / max(len(cards) - 1, 1))
     for place, card in enumerate(cards):
-        face = card_back() if card is None else _face_of(card, rules)
+        face = card_back() if card is None else card_face(card_name(card, rules))
         table.paste(face, (left + round(place * step), top), face)
-
-
-def _face_of(card: int, rules: Rules) -> Image.Image:
-    rank, suit = rank_and_suit(card)
-    return card_face(rank_name(rank, rules), suit)

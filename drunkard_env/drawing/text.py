@@ -13,11 +13,9 @@ def draw_text(scene: Scene) -> str:
     pot = sum(map(len, scene.laid))
     lines = [f"Trick {scene.tricks}, pot {pot}"]
     width = max(map(len, scene.names))
-    for name, size, playing, laid in zip(
-        scene.names, scene.deck_sizes, scene.playing, scene.laid, strict=True
-    ):
-        deck = f"deck {size:>2}" if playing else "out"
-        lines += _beside(f"{name:<{width}}  {deck:<7}  ", laid, scene.rules)
+    for seat, name in enumerate(scene.names):
+        deck = f"deck {scene.deck_sizes[seat]:>2}" if scene.playing[seat] else "out"
+        lines += _beside(f"{name:<{width}}  {deck:<7}  ", scene.laid[seat], scene.rules)
     if scene.caption:
         lines.append(scene.caption)
     if scene.offer:

@@ -53,9 +53,8 @@ def missing_wrapper(model: Any, layers: list[Any], env: Any, rules: Rules, here:
         return f"was trained with VecNormalize: {_WITH_STATISTICS}"
     # Loading with an env clears `after`. An off-policy model has `before` with no VecNormalize too.
     had_normaliser = before is not None and hasattr(model, "rollout_buffer")
-    unchanged = (
-        None if wrapped else _inputs_were_unchanged(getattr(model, "policy", model), rules, view)
-    )
+    policy = getattr(model, "policy", model)
+    unchanged = None if wrapped else _inputs_were_unchanged(policy, rules, view)
     if unchanged is False:
         return (
             "was trained on changed observations, as its optimiser shows. If VecNormalize changed "

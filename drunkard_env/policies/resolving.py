@@ -121,9 +121,8 @@ def _player_of(agent: Any, name: str, view: AgentView | None, wrappers: Wrappers
             f"{name} gives only the name {agent!r:.80}. Code must give the agent itself, as "
             "drunkard_agents.make_agent(name) or PPO.load(path) does"
         )
-    hint = (
-        " For one drawn in each game, give Mix([...])." if isinstance(agent, list | tuple) else ""
-    )
+    is_list = isinstance(agent, list | tuple)
+    hint = " For one drawn in each game, give Mix([...])." if is_list else ""
     raise TypeError(
         f"{agent!r:.80} is no agent.{hint} Give a name, a path, a function of the observation, a "
         "class with act(observation), an SB3 model, a table of actions, or an object with a view "

@@ -33,9 +33,8 @@ def build_graph(rules: Rules, report: Callable[[int, int], None] = lambda *_: No
     batch = Batch(dataclasses.replace(rules, reorder="trick"), _MOVES_PER_CALL)
     # There are four kinds of pick, each with two cards or more in the pot. Room that is never
     # written to takes no memory.
-    room = ENDINGS + 4 * sum(
-        count_orders(rules, size) * (size + 1) for size in range(rules.cards - 1)
-    )
+    pairs_of_decks = sum(count_orders(rules, size) * (size + 1) for size in range(rules.cards - 1))
+    room = ENDINGS + 4 * pairs_of_decks
     orders = _all_orders(rules)
     deals = len(orders)
     moves = deals + room * rules.ranks
@@ -109,12 +108,9 @@ def count_orders(rules: Rules, length: int) -> int:
     """How many sequences of ranks of this length the deck can make."""
     ways = [1] + [0] * length
     for _ in range(rules.ranks):
-        ways = [
-            sum(
-                ways[size - new] * math.comb(size, new) for new in range(min(rules.suits, size) + 1)
-            )
-            for size in range(length + 1)
-        ]
+        for size in range(length, 0, -1):  # Some of its places go to the new rank.
+            for new in range(1, min(rules.suits, size) + 1):
+                ways[size] += ways[size - new] * math.comb(size, new)
     return ways[length]
 
 
