@@ -1,6 +1,6 @@
 """Decisions: lifting cards, picking from the offer, and putting the cards back on a deck."""
 
-from drunkard_env._engine.events import LOOK, note_offers
+from drunkard_env._engine.events import note_offers
 from drunkard_env._engine.machine.bits import each_bit, has, lowest_bit
 from drunkard_env._engine.machine.chance import random_below, shuffle
 from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
@@ -22,6 +22,7 @@ from drunkard_env._engine.record import (
     rank_of,
     set_card,
 )
+from drunkard_env.layout import Event
 
 
 @inlined
@@ -41,7 +42,7 @@ def lift_from_decks(game: Record, decision: int, lifting: int) -> None:
             if decision == DECK_ORDER:
                 rule_out_leaks(game, seat)
     if game.notes_events:
-        note_offers(game, LOOK)
+        note_offers(game, Event.LOOK)
     for seat in each_bit(lifting & game.random_seats):
         pick_at_random(game, seat)
     game.stage = WAITING if game.undecided else PUTTING
@@ -55,7 +56,7 @@ def lift_pot(game: Record) -> None:
     if has(game.remembering_seats, game.winner):
         look_at_pot(game, game.winner)
     if game.notes_events:
-        note_offers(game, LOOK)
+        note_offers(game, Event.LOOK)
     if has(game.random_seats, game.winner):
         pick_at_random(game, game.winner)
     game.stage = WAITING if game.undecided else PUTTING

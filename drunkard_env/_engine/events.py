@@ -15,8 +15,6 @@ from drunkard_env._engine.record import (
 )
 from drunkard_env.layout import Event
 
-OPEN, FACE_DOWN, FACE_UP = int(Event.OPEN), int(Event.FACE_DOWN), int(Event.FACE_UP)
-TAKE, OUT, LOOK, PUT = int(Event.TAKE), int(Event.OUT), int(Event.LOOK), int(Event.PUT)
 NO_CARD = -1
 COMPILES = "the history of a game"
 _MOST_PER_LAY = 2 * MAX_CARDS + 2 * MAX_SEATS + 1
@@ -51,14 +49,15 @@ def is_seen_by(event: Any, viewer: int) -> Any:
     Like `without_card`, it takes an array of events too.
     """
     kind, seat, _ = unpack_event(event)
-    return (seat == viewer) | ((kind != LOOK) & (kind != PUT))
+    return (seat == viewer) | ((kind != Event.LOOK) & (kind != Event.PUT))
 
 
 @compiled
 def note_seats(game: Record, kind: int, seats: int) -> None:
     """One event for each seat in the mask, with its card if it has just turned one up."""
+    shown = kind in (Event.OPEN.value, Event.FACE_UP.value)
     for seat in each_bit(seats):
-        note(game, kind, seat, game.turned[seat] if kind in (OPEN, FACE_UP) else NO_CARD)
+        note(game, kind, seat, game.turned[seat] if shown else NO_CARD)
 
 
 @compiled

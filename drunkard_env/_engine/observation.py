@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_env._engine.events import PUT, is_seen_by, pack_event, unpack_event
+from drunkard_env._engine.events import is_seen_by, pack_event, unpack_event
 from drunkard_env._engine.machine.bits import each_bit, either, has
 from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
@@ -109,7 +109,7 @@ def _write_events(game: Record, viewer: int, out: Any) -> None:
         number -= 1
         event = int(game.events[number & (MAX_EVENTS - 1)])
         if number >= game.event_count:
-            event = pack_event(PUT, viewer, game.offer[viewer][number - game.event_count])
+            event = pack_event(Event.PUT, viewer, game.offer[viewer][number - game.event_count])
         if is_seen_by(event, viewer):
             kind, seat, card = unpack_event(event)
             out[at] = np.float32(kind + 1) * per_kind

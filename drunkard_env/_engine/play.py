@@ -1,17 +1,7 @@
 """The rules of play. The numbers are those of docs/rules.md."""
 
 from drunkard_env._engine.decisions import lift_from_decks, lift_pot, put_on_decks
-from drunkard_env._engine.events import (
-    FACE_DOWN,
-    FACE_UP,
-    OPEN,
-    OUT,
-    PUT,
-    TAKE,
-    could_lose_events,
-    note_offers,
-    note_seats,
-)
+from drunkard_env._engine.events import could_lose_events, note_offers, note_seats
 from drunkard_env._engine.machine.bits import count_bits, each_bit, has, is_machine_code, lowest_bit
 from drunkard_env._engine.machine.chance import shuffle
 from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
@@ -41,6 +31,7 @@ from drunkard_env._engine.record import (
     rank_of,
     seat_count,
 )
+from drunkard_env.layout import Event
 
 
 @inlined
@@ -122,8 +113,8 @@ def lay_cards(game: Record) -> None:
     game.pot_size, game.stage = place, CHECKING
     face_down = OPENING_LAY < game.lay <= game.rules.face_down_cards
     if game.notes_events:
-        kind = FACE_DOWN if face_down else OPEN if game.lay == OPENING_LAY else FACE_UP
-        note_seats(game, kind, game.contenders)
+        shown = Event.OPEN if game.lay == OPENING_LAY else Event.FACE_UP
+        note_seats(game, Event.FACE_DOWN if face_down else shown, game.contenders)
     if face_down:
         game.pot_face_down |= (1 << place) - (1 << first_place)
         game.lay += 1
@@ -146,7 +137,7 @@ def lay_cards(game: Record) -> None:
 def take_pot(game: Record) -> None:
     """Rule 3: the winner puts the pot under their deck, or lifts it to choose the order."""
     if game.notes_events:
-        note_seats(game, TAKE, 1 << game.winner)
+        note_seats(game, Event.TAKE, 1 << game.winner)
     # Random play that remembers nothing need not look: a shuffle of the pot gives the same order.
     looks = not has(game.random_seats & ~game.remembering_seats, game.winner)
     if game.rules.reorder.trick and looks and not _is_settled(game):
@@ -163,7 +154,7 @@ def take_pot(game: Record) -> None:
 @part_of_caller
 def put_picks(game: Record) -> None:
     if game.notes_events:
-        note_offers(game, PUT)
+        note_offers(game, Event.PUT)
     if game.decision == TRICK_ORDER:
         for place in range(game.pot_size):
             game.pot[place] = game.offer[game.winner][place]
@@ -211,7 +202,7 @@ def _without_cards(game: Record) -> int:
 @part_of_caller
 def _go_out(game: Record, empty: int) -> None:
     if game.notes_events:
-        note_seats(game, OUT, empty)
+        note_seats(game, Event.OUT, empty)
     game.playing &= ~empty
     game.contenders &= ~empty
     if game.rules.mode.first_out or game.playing == 0:
