@@ -14,8 +14,8 @@ from drunkard_env.drawing import check_render_mode
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.players import Opponents, bind_all, play, resolve_opponents
 from drunkard_env.players import seat as seat_players
+from drunkard_env.policies.evidence import stamped
 from drunkard_env.rules import Rules, rules_from_keywords
-from drunkard_env.stamp import stamped
 from drunkard_env.turns import Turns
 
 HistoryOption: TypeAlias = bool | Literal["list"]

@@ -14,8 +14,8 @@ from drunkard_env.checks import whole_number
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode
 from drunkard_env.drawing.scene import PROMPTS
 from drunkard_env.envs.episodes import FixedArguments, check_action
+from drunkard_env.policies.evidence import stamped
 from drunkard_env.rules import Rules, rules_from_keywords
-from drunkard_env.stamp import stamped
 from drunkard_env.tabular.graph import unpack
 from drunkard_env.tabular.positions import ENDINGS
 from drunkard_env.tabular.states import FIRST_PICK, USUAL_RULES

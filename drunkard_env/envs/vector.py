@@ -15,7 +15,7 @@ from drunkard_env._engine.batch import Rows
 from drunkard_env.envs.episodes import FixedArguments, hands_option
 from drunkard_env.envs.many import ManyEpisodes, Report, Seeds
 from drunkard_env.envs.single import DrunkardEnv
-from drunkard_env.stamp import stamped
+from drunkard_env.policies.evidence import stamped
 
 
 class DrunkardVectorEnv(FixedArguments, VectorEnv[NDArray[np.float32], Rows, NDArray[Any]]):

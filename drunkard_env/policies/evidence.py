@@ -1,16 +1,31 @@
-"""Signs that a model was trained with a wrapper that it now lacks. A saved model keeps none."""
+"""What a model shows of its training: the stamp of its game, and signs of a wrapper that it lacks.
 
-from typing import Any
+A model keeps the spaces of its env, and SB3 writes their attributes into a zip as plain JSON.
+A saved model keeps no wrapper.
+"""
+
+from typing import Any, TypeVar
 
 import gymnasium
 import numpy as np
 
 from drunkard_env.layout import LARGE_OFFER, View, observation_layout, observation_size
 from drunkard_env.rules import Rules
-from drunkard_env.stamp import stamp_on
 
+ATTRIBUTE = "drunkard"
+Space = TypeVar("Space")
 _WITH_STATISTICS = "in Python, load it with load(path, env=VecNormalize.load(statistics, env))"
 _WITH_WRAPPERS = "in Python, give them as evaluate(..., wrappers=[...])"
+
+
+def stamped(space: Space, rules: Rules, view: str) -> Space:
+    setattr(space, ATTRIBUTE, {"format_version": 1, "rules": dict(vars(rules)), "view": view})
+    return space
+
+
+def stamp_on(space: Any) -> Any:
+    """None if it has none. A wrapper that makes a new space drops it."""
+    return getattr(space, ATTRIBUTE, None)
 
 
 def missing_wrapper(model: Any, layers: list[Any], env: Any, rules: Rules, here: Any) -> str | None:

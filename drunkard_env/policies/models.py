@@ -12,11 +12,10 @@ from gymnasium import spaces
 from drunkard_env.agent import ByGame, Decisions, Policy
 from drunkard_env.checks import one_of
 from drunkard_env.layout import VIEWS, observation_size
-from drunkard_env.policies.evidence import missing_wrapper
+from drunkard_env.policies.evidence import missing_wrapper, stamp_on
 from drunkard_env.policies.failures import blaming
 from drunkard_env.policies.player import AGENT_VIEWS, PYTHON_GAMES, Act, AgentView, Player
 from drunkard_env.rules import RANGES, Rules
-from drunkard_env.stamp import stamp_on
 from drunkard_env.tabular.states import states_of
 
 Env: TypeAlias = gymnasium.Env[Any, Any]
