@@ -10,6 +10,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from drunkard_env.agent import AgentLike
+from drunkard_env.cards import check_hands
 from drunkard_env.checks import seed_bits, whole_number
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, render
 from drunkard_env.envs.episodes import (
@@ -97,6 +98,8 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         hands = hands_option(options)
+        if hands is not None:  # Hands that are refused must leave the episode as it is.
+            check_hands(hands, self.rules)
         self.reseed(seed)
         self._actions.clear()
         self._opponents_picks.clear()

@@ -177,3 +177,14 @@ def test_history_holds_a_game_longer_than_the_log():
     )
     _, info = env.reset(options={"hands": [[0, 3], [4, 1, 2]]})
     assert (info["events"][:, 0] == Event.TAKE).sum() == info["tricks"] == 10_000
+
+
+def test_a_refused_reset_leaves_the_episode_and_its_game_as_they_were():
+    env = gym.make("Drunkard-v0").unwrapped
+    env.reset(seed=0)
+    for action in range(5):
+        env.step(action)
+    before = repr(env.game())
+    with pytest.raises(ValueError, match="must have 2 hands"):
+        env.reset(seed=1, options={"hands": [[ACE]]})
+    assert repr(env.game()) == before
