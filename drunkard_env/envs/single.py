@@ -119,7 +119,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
             # A generator that a user has put there has no known seed.
             known = self.np_random_seed >= 0
             seed = self.np_random_seed if known else int(self.np_random.integers(2**63))
-        self._episodes.batch.seed(self._rows, seed_bits(seed), seats=self.seat)
+        self._episodes.batch.seed(self._rows, seed_bits(seed), seats=self._episodes.seat)
         self._seeder = self.np_random
 
     def step(
