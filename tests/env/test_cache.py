@@ -63,18 +63,3 @@ def test_it_writes_nothing_into_the_install_and_needs_no_cache(package, tmp_path
     full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
     assert run(package, tmp_path / "cache", full_disk) == COMPILED
     assert sorted(package.rglob("*")) == files
-
-
-def test_one_compile_serves_any_number_of_players():
-    code = """
-import gymnasium as gym, drunkard_env
-from numba.core import event
-gym.make("Drunkard-v0").reset()
-with event.install_recorder("numba:compiler_lock") as loads:
-    for players in (3, 4):
-        gym.make("Drunkard-v0", players=players, ranks=6, view="events").reset()
-    print(len(loads.buffer))
-    gym.make("Drunkard-v0").unwrapped.action_masks()
-    print(len(loads.buffer) > 0)
-"""
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0", "True"]

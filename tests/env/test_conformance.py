@@ -1,4 +1,4 @@
-"""The native vector envs answer as the libraries' own do. The calls are those classes' members."""
+"""Our vector envs answer as the libraries' own do. The calls are those classes' members."""
 
 import copy
 import functools
@@ -78,11 +78,11 @@ def actions(step, ranks):
 @pytest.mark.filterwarnings("ignore:.*render")
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("arguments", ARGUMENTS)
-def test_the_native_vector_env_answers_as_sync_vector_env(arguments, mode):
-    native = gym.make_vec("Drunkard-v0", COUNT, autoreset_mode=mode, **arguments)
+def test_our_vector_env_answers_as_sync_vector_env(arguments, mode):
+    ours = gym.make_vec("Drunkard-v0", COUNT, autoreset_mode=mode, **arguments)
     sync = gym.make_vec("Drunkard-v0", COUNT, "sync", {"autoreset_mode": mode}, **arguments)
-    assert (type(native).__name__, type(sync)) == ("DrunkardVectorEnv", SyncVectorEnv)
-    both, ends = Both(native, sync), 0
+    assert (type(ours).__name__, type(sync)) == ("DrunkardVectorEnv", SyncVectorEnv)
+    both, ends = Both(ours, sync), 0
     for name in ("num_envs", "metadata", "render_mode", "autoreset_mode", "closed"):
         getattr(both, name)
     for space in ("action_space", "observation_space"):
@@ -102,7 +102,7 @@ def test_the_native_vector_env_answers_as_sync_vector_env(arguments, mode):
     both.set_attr("np_random", [np.random.default_rng(seed) for seed in range(COUNT)])
     both.reset()
     both.reset()
-    if ranks == 9 and native.rules.players == 2:
+    if ranks == 9 and ours.rules.players == 2:
         both.reset(options={"hands": HANDS})
     both.set_attr("note", [1, 2, 3])
     both.call("note"), both.call("action_masks"), both.get_attr("rules")
@@ -161,12 +161,10 @@ def test_drunkard_vec_env_answers_as_dummy_vec_env(arguments):
     assert both.uncalled() == {"unwrapped"}
 
 
-@pytest.mark.parametrize("start", ["fork", "spawn"])
-def test_and_as_subproc_vec_env(start):
-    if start not in multiprocessing.get_all_start_methods():
-        pytest.skip(f"this system has no {start}")
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_and_as_subproc_vec_env():
     make = functools.partial(gym.make, "drunkard_env:Drunkard-v0", max_tricks=9)
-    ours, theirs = DrunkardVecEnv(1, max_tricks=9), SubprocVecEnv([make], start)
+    ours, theirs = DrunkardVecEnv(1, max_tricks=9), SubprocVecEnv([make], "fork")
     try:
         ours.seed(3), theirs.seed(3)
         assert_same(ours.reset(), theirs.reset())

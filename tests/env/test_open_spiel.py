@@ -2,8 +2,6 @@ import collections
 import copy
 import importlib
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -201,8 +199,3 @@ def test_an_illegal_action_is_refused():
         state.apply_action(rank)
     with pytest.raises(ValueError, match="rank 2 is not on offer"):
         state.apply_action(2)
-
-
-def test_the_package_itself_imports_neither_openspiel_nor_pettingzoo():
-    code = "import sys, drunkard_env; sys.exit(bool({'pyspiel', 'pettingzoo'} & set(sys.modules)))"
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -13,20 +13,10 @@ import pytest
 from drunkard_env import Game, Rules
 from drunkard_env._engine import steps
 from drunkard_env._engine.learner_batch import LearnerBatch
-from drunkard_env._engine.machine import plain
-
-PROBE = """
-import numpy as np
-from drunkard_env._engine.machine import plain
+from drunkard_env._engine.machine import jit, plain, waiting
 from drunkard_env._engine.machine.bits import is_machine_code
-from drunkard_env._engine.machine.jit import lazy_kernel
+
 COMPILES = "the probe"
-@lazy_kernel
-def probe(work):
-    return is_machine_code()
-def small():
-    return probe(np.zeros(1))
-"""
 NOTICE = "drunkard-env: compiling the probe, to run fast from now on.\n"
 CASES = [
     {},
@@ -40,7 +30,7 @@ CASES = [
 def run(code, cache):
     settings = os.environ | {"NUMBA_CACHE_DIR": str(cache), "DRUNKARD_COMPILE_AT_ONCE": "0"}
     ran = subprocess.run(
-        [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(cache)!r})\n{code}"],
+        [sys.executable, "-c", code],
         cwd=Path(__file__).parents[2],
         env=settings,
         capture_output=True,
@@ -50,28 +40,49 @@ def run(code, cache):
     return ran.stdout.split(), ran.stderr
 
 
+def probe(work):
+    return is_machine_code()
+
+
 @pytest.fixture
-def probe(tmp_path):
-    """Runs code in a new process, beside a kernel that says whether it is compiled."""
-    (tmp_path / "probe.py").write_text(PROBE, encoding="utf-8")
-    return lambda code: run(f"from probe import *\n{code}", tmp_path)
+def new_process(tmp_path, monkeypatch):
+    """Gives a kernel and its allowance as a process starts with them. Only the disk is shared."""
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("DRUNKARD_COMPILE_AT_ONCE", "0")
+
+    def start():
+        waiting._announce.cache_clear()
+        monkeypatch.setattr(jit, "ALLOWANCE", plain.Allowance())
+        kernel = jit.lazy_kernel(probe)
+        return lambda size=1: kernel(np.zeros(size)), jit.ALLOWANCE
+
+    return start
 
 
-def test_it_compiles_once_the_time_is_spent_and_later_processes_load_at_once(probe):
-    code = "print(small()); plain.ALLOWANCE.spend(1.5); print(small())\n"
-    code += "plain.ALLOWANCE.spend(0.5); print(small())"
-    assert probe(code) == (["False", "False", "True"], NOTICE)
-    assert probe("print(small())") == (["True"], "")
+def test_it_compiles_once_the_time_is_spent_and_later_processes_load_at_once(new_process, capsys):
+    is_compiled, allowance = new_process()
+    assert not is_compiled()
+    allowance.spend(1.5)
+    assert not is_compiled()
+    allowance.spend(0.5)
+    assert (is_compiled(), capsys.readouterr().err) == (True, NOTICE)
+    is_compiled, _ = new_process()
+    assert (is_compiled(), capsys.readouterr().err) == (True, "")
 
 
-def test_large_work_compiles_at_once(probe):
-    assert probe("print(probe(np.zeros(10**6)), small())") == (["True", "True"], NOTICE)
+def test_large_work_compiles_at_once(new_process, capsys):
+    is_compiled, _ = new_process()
+    assert (is_compiled(10**6), is_compiled(), capsys.readouterr().err) == (True, True, NOTICE)
 
 
-def test_short_processes_do_not_stay_slow_for_ever(probe):
-    assert probe("print(small()); plain.ALLOWANCE.spend(14.5)") == (["False"], "")
-    code = "print(small()); plain.ALLOWANCE.spend(0.6); print(small())"
-    assert probe(code) == (["False", "True"], NOTICE)
+def test_short_processes_do_not_stay_slow_for_ever(new_process, capsys):
+    is_compiled, allowance = new_process()
+    assert not is_compiled()
+    allowance.spend(14.5)
+    is_compiled, allowance = new_process()
+    assert (is_compiled(), capsys.readouterr().err) == (False, "")
+    allowance.spend(0.6)
+    assert (is_compiled(), capsys.readouterr().err) == (True, NOTICE)
 
 
 def digests():

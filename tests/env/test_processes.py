@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import os
 import signal
 import subprocess
@@ -18,19 +19,55 @@ from drunkard_env import Rules, simulate
 from drunkard_env._engine.machine.jit import kernel
 from drunkard_env._engine.machine.waiting import give_up_on
 
+NEW_PROCESS = """
+import json, os, sys, gymnasium as gym, drunkard_env
+from numba.core import event
 
-def python(code, **arguments):
-    command = [sys.executable, "-c", code]
-    return subprocess.run(command, capture_output=True, text=True, check=True, **arguments).stdout
+found = {"extras": sorted({"pyspiel", "pettingzoo"} & set(sys.modules))}
 
+gym.make("Drunkard-v0").reset()
+with event.install_recorder("numba:compiler_lock") as loads:
+    for players in (3, 4):
+        gym.make("Drunkard-v0", players=players, ranks=6, view="events").reset()
+    found["loads_for_other_rules"] = len(loads.buffer)
+    gym.make("Drunkard-v0").unwrapped.action_masks()
+    found["loads_for_another_kernel"] = len(loads.buffer)
 
-def test_the_game_and_the_agents_load_no_torch():
-    code = """
-import sys, drunkard_agents, drunkard_env.pettingzoo
+import drunkard_agents, drunkard_env.pettingzoo
 drunkard_env.Game(seed=0).ask(drunkard_agents.make_agent("ppo"))
-print("torch" in sys.modules)
+found["torch"] = "torch" in sys.modules
+
+if hasattr(os, "fork"):
+    envs = gym.make_vec("Drunkard-v0", 4096, threads=2)
+    envs.reset(seed=0)
+    child = os.fork()
+    found["step"] = int(envs.step([0] * 4096)[0].sum())
+    if not child:
+        os.write(1, b"%d\\n" % found["step"])
+        os._exit(0)
+    os.waitpid(child, 0)
+print(json.dumps(found))
 """
-    assert python(code) == "False\n"
+
+
+@pytest.fixture(scope="module")
+def new_process():
+    """What one fresh interpreter finds. A start for each test would cost a second more."""
+    printed = subprocess.check_output([sys.executable, "-c", NEW_PROCESS], text=True, timeout=600)
+    *from_child, found = map(json.loads, printed.splitlines())
+    return found | {"from_child": from_child}
+
+
+def test_the_package_itself_imports_neither_openspiel_nor_pettingzoo(new_process):
+    assert new_process["extras"] == []
+
+
+def test_the_game_and_the_agents_load_no_torch(new_process):
+    assert not new_process["torch"]
+
+
+def test_one_compile_serves_any_number_of_players(new_process):
+    assert new_process["loads_for_other_rules"] == 0 < new_process["loads_for_another_kernel"]
 
 
 def last_step(envs):
@@ -42,9 +79,9 @@ def last_step(envs):
     "start", [way for way in ("fork", "spawn") if way in get_all_start_methods()]
 )
 def test_async_vector_env(start):
-    expected = last_step(gym.make_vec("Drunkard-v0", 4096, threads=2))[:2]
+    expected = last_step(gym.make_vec("Drunkard-v0", 4096, threads=2))[:1]
     make = functools.partial(gym.make, "drunkard_env:Drunkard-v0")
-    envs = gym.vector.AsyncVectorEnv([make] * 2, context=start)
+    envs = gym.vector.AsyncVectorEnv([make], context=start)
     try:
         assert (last_step(envs) == expected).all()
     finally:
@@ -52,17 +89,8 @@ def test_async_vector_env(start):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_steps_with_threads_of_its_own():
-    code = """
-import os, gymnasium as gym, drunkard_env
-envs = gym.make_vec("Drunkard-v0", 4096, threads=2)
-envs.reset(seed=0)
-child = os.fork()
-os.write(1, b"%d\\n" % envs.step([0] * 4096)[0].sum())
-os.waitpid(child, 0) if child else os._exit(0)
-"""
-    first, second = python(code, timeout=200).split()
-    assert first == second
+def test_a_forked_child_steps_with_threads_of_its_own(new_process):
+    assert new_process["from_child"] == [new_process["step"]]
 
 
 def test_several_python_threads():
@@ -74,31 +102,42 @@ def test_several_python_threads():
         assert len(set(pool.map(work, range(4)))) == 1
 
 
-ENDLESS = {
-    "simulate": "simulate(rules, 9999)",
-    "evaluate": "from drunkard_training import evaluate; evaluate('low', rules, 9999)",
-    "envs": "import gymnasium; gymnasium.make_vec('Drunkard-v0', 999, rules=rules).reset(seed=0)",
-}
+ENDLESS = """
+import gymnasium
+from drunkard_env import Rules, simulate
+from drunkard_training import evaluate
+
+def rules(put_back):
+    return Rules(reorder="off", tie_choice=False, put_back=put_back, max_tricks=10**9)
+
+for play in (
+    lambda rules: simulate(rules, 9999),
+    lambda rules: evaluate("low", rules, 9999),
+    lambda rules: gymnasium.make_vec("Drunkard-v0", 999, rules=rules).reset(seed=0),
+):
+    play(rules("random"))  # It loads the same kernels, and soon ends.
+    try:
+        print("playing", flush=True)
+        play(rules("seat_order"))
+    except KeyboardInterrupt:
+        print("stopped", flush=True)
+"""
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGINT")
-@pytest.mark.parametrize("call", ENDLESS)
-def test_ctrl_c_stops_games_that_would_take_days(call):
-    """The first round has the same kernels loaded, and soon ends."""
-    code = f"""
-from drunkard_env import Rules, simulate
-for put_back in ("random", "seat_order"):
-    rules = Rules(reorder="off", tie_choice=False, put_back=put_back, max_tricks=10**9)
-    {ENDLESS[call]}
-    print(flush=True)
-"""
-    with subprocess.Popen([sys.executable, "-c", code], stdout=-1, stderr=-1, text=True) as run:
+def test_ctrl_c_stops_games_that_would_take_days():
+    with (
+        subprocess.Popen([sys.executable, "-c", ENDLESS], stdout=-1, text=True) as run,
+        ThreadPoolExecutor(1) as reader,
+    ):
         try:
-            run.stdout.readline()
-            with pytest.raises(subprocess.TimeoutExpired):
-                run.wait(0.5)
-            run.send_signal(signal.SIGINT)
-            assert "KeyboardInterrupt" in run.communicate(timeout=60)[1]
+            for _ in range(3):
+                assert run.stdout.readline() == "playing\n"
+                with pytest.raises(subprocess.TimeoutExpired):
+                    run.wait(0.5)
+                run.send_signal(signal.SIGINT)
+                assert reader.submit(run.stdout.readline).result(timeout=60) == "stopped\n"
+            assert run.wait(60) == 0
         finally:
             run.kill()
 

@@ -1,6 +1,7 @@
 """SB3 models, live, loaded and as zips: each plays as its own loop would, or is refused."""
 
 import io
+import sys
 import zipfile
 from pathlib import Path
 
@@ -154,7 +155,8 @@ def test_a_zip_knows_its_game_or_asks_its_run_or_must_be_told(drunkard):
 
 
 def test_the_stamp_survives_wrappers_and_other_processes():
-    env = SubprocVecEnv([lambda: gym.make("drunkard_env:Drunkard-v0", ranks=5)], "spawn")
+    start = "fork" if sys.platform == "linux" else "spawn"  # The spaces are pickled either way.
+    env = SubprocVecEnv([lambda: gym.make("drunkard_env:Drunkard-v0", ranks=5)], start)
     model = A2C("MlpPolicy", VecNormalize(env, norm_obs=False))
     expected = evaluate(model, games=9)
     env.close()

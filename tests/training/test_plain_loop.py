@@ -41,10 +41,6 @@ def by_object(form, drunkard):
     return evaluated(fresh(form)["policy"]), expected(form)
 
 
-def by_module(form, drunkard):
-    return evaluated(f"{form}:policy"), expected(form)
-
-
 def against_an_agent(form, drunkard):
     return evaluated(fresh(form)["policy"], opponent="counter"), expected(form, opponent="counter")
 
@@ -104,7 +100,7 @@ def when_asked(form, drunkard):
 
 
 ROUTES = (
-    *(by_object, by_module, against_an_agent, behind_a_wrapper, in_a_comparison),
+    *(by_object, against_an_agent, behind_a_wrapper, in_a_comparison),
     *(by_the_command, in_the_benchmark, as_the_opponent, when_asked),
 )
 
@@ -120,7 +116,13 @@ def test_every_form_by_every_route(form, route, drunkard):
     assert got == by_loop
 
 
-def test_the_loop_tells_the_forms_the_views_and_the_rules_apart():
+@pytest.mark.parametrize("form", ["a_global", "batch_agent"])
+def test_code_that_is_named_as_a_module(form, in_a_new_folder):
+    Path(f"{form}.py").write_text(FORMS[form])
+    assert evaluated(f"{form}:policy") == expected(form)
+
+
+def test_the_loop_tells_the_difference_between_forms_views_and_rules():
     kinds = ("function", "info", "a_class", "an_object", "new_game", "closure", "generator", "coin")
     others = expected("function", view="memory"), expected("function", rules=Rules(ranks=5))
     assert len({tuple(each) for each in [*map(expected, kinds), *others]}) == len(kinds) + 2

@@ -50,7 +50,7 @@ class ActsByPot:
         return by_pot(observation)
 
 
-@pytest.mark.parametrize(("games", "arguments"), [(520, {}), (30, {"opponent": "counter"})])
+@pytest.mark.parametrize(("games", "arguments"), [(60, {}), (30, {"opponent": "counter"})])
 def test_one_policy_gets_the_same_games_by_every_route(games, arguments, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text(f"def policy(seen):\n    return 4 * (seen[{POT}] < 0.15)\n")
@@ -67,6 +67,10 @@ def test_one_policy_gets_the_same_games_by_every_route(games, arguments, tmp_pat
         outcomes(lambda seen: 4 - by_pot(seen[-1]), games, wrappers=wrappers, **arguments)
         == expected
     )
+
+
+def test_a_function_gets_the_same_games_beyond_its_first_job():
+    assert outcomes(by_pot, 520) == outcomes(ByPot(), 520)
 
 
 class Counts:

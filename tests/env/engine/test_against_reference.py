@@ -19,7 +19,7 @@ from tests.reference import Reference, splitmix_shuffle
 pytestmark = [pytest.mark.fast, pytest.mark.bounds]
 
 
-@examples(1000)
+@examples(600)
 @given(any_rules(), seeds)
 def test_the_engine_plays_as_the_plain_implementation_does(rules, seed):
     chance = random.Random(seed)

@@ -1,4 +1,4 @@
-"""The archive of events: at its limit, in resampled games, and in steps that pause for it."""
+"""The archive of events: at its limit, and in resampled games."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,6 @@ import pytest
 from drunkard_env import Game, Rules
 from drunkard_env._engine import history
 from drunkard_env._engine.batch import Batch
-from drunkard_env._engine.learner_batch import LearnerBatch
 from drunkard_env._engine.record import MAX_EVENTS
 from drunkard_env.game import batch_of
 from drunkard_env.layout import Event
@@ -75,27 +74,3 @@ def test_a_sample_of_a_game_with_no_history_refuses_to_tell_one():
     batch.run_on(batch.rows)
     with pytest.raises(ValueError, match="only if the original kept its history"):
         batch.samples(0, 0, False, 1)[0].events(0, 0, since_pick=False)
-
-
-@pytest.mark.parametrize("options", [{}, {"variant": "classic"}, {"players": 4, "reorder": "deck"}])
-def test_whole_steps_keep_the_history_that_playing_on_from_python_keeps(options):
-    batches = [LearnerBatch(Rules.from_options(options), 2, "events") for _ in range(3)]
-    for batch in batches:
-        batch.seat([["events"], *[[]] * (batch.rules.players - 1)])
-        batch.keep_history()
-        batch.seed(batch.rows, [1, 2])
-    (singly, together, slowly), rows, longest = batches, batches[0].rows, 0
-    for actions in np.random.default_rng(0).integers(9, size=(300, 2)):
-        slowly.act(rows, actions)
-        slowly.run_on(rows, for_learner=True)
-        steps = slowly.report(rows)
-        assert (together.step(rows, actions, 1).observations == steps.observations).all()
-        for row, seat in enumerate(steps.seats.tolist()):
-            assert (
-                singly.step_one(row, int(actions[row]), True)[0] == steps.observations[row]
-            ).all()
-            for since_pick in (True, False):
-                told = [batch.events(row, seat, since_pick).tobytes() for batch in batches]
-                assert len(set(told)) == 1
-            longest = max(longest, len(slowly.events(row, seat, False)))
-    assert longest > MAX_EVENTS

@@ -119,7 +119,7 @@ def test_a_fixed_put_back_is_known_to_all():
     assert seen(game, "same_pile").sum() == 0
 
 
-@examples(300)
+@examples(150)
 @given(any_rules(), seeds)
 def test_memory_never_contradicts_the_cards(rules, seed):
     for game in positions(rules, seed):

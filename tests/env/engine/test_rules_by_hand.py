@@ -59,7 +59,7 @@ def test_3_the_highest_card_takes_the_table():
     "cards",
     sorted({*itertools.permutations([SIX, ACE, KING]), *itertools.permutations([SIX, ACE, ACE])}),
 )
-def test_4_the_six_wins_with_an_ace_in_every_seating(cards):
+def test_4_the_six_wins_with_an_ace_whoever_lays_them(cards):
     assert book([[card] for card in cards]).losers == [cards.index(SIX)]
 
 
