@@ -53,10 +53,10 @@ def seed_bits(seed: object) -> int:
     return int.from_bytes(hashlib.blake2b(hex(number).encode(), digest_size=8).digest())
 
 
-def thread_count(threads: object) -> int:
+def thread_count(threads: object, name: str = "threads") -> int:
     """`None` means every core that this process may use, within a container's CPU quota."""
     if threads is not None:
-        return whole_number("threads", threads, 1, MAX_THREADS)
+        return whole_number(name, threads, 1, MAX_THREADS)
     import joblib  # Not at the top, so that a single env never waits for it.
 
     return min(int(joblib.cpu_count()), MAX_THREADS)

@@ -38,6 +38,9 @@ class Code:
         """Import it for good, so only in a new process. Returns the attribute."""
         _seed_global_generators(seed % 2**32)
         sys.dont_write_bytecode = True  # That would change the folder.
+        for name, module in list(sys.modules.items()):  # A wrapper may have brought the caller's.
+            if is_users_code(getattr(module, "__dict__", {}).get("__file__"), name):
+                del sys.modules[name]
         if self.folder:
             sys.path.insert(0, str(self.folder))
             os.chdir(self.folder if self.chdir else Path.cwd())

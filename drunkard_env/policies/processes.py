@@ -42,7 +42,7 @@ _owner: Any = None
 class Worker:
     """A new process that answers calls. `failure` makes the error for its end, from the cause.
 
-    The keeper calls `prepare` first, so that on Linux the worker finds that work done.
+    On Linux the keeper calls `prepare` first, so that the worker finds that work done.
     """
 
     def __init__(self, failure: Callable[[str], Exception], prepare: Any = None) -> None:
@@ -133,7 +133,10 @@ def keep() -> None:
         shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 
-    listener = Listener(backlog=128, authkey=key)
+    # A socket's path must be short.
+    listener = Listener(
+        None if sys.platform == "win32" else f"{folder}/s", backlog=128, authkey=key
+    )
     threading.Thread(target=end_with_owner, daemon=True).start()
     with contextlib.suppress(OSError):
         os.write(1, pickle.dumps(functools.partial(Client, listener.address, authkey=key)))
@@ -146,9 +149,11 @@ def keep() -> None:
 
 
 def _start(connection: Any, prepare: Any, *setting: Any) -> tuple[int, Path]:
-    if prepare:
-        prepare()
+    for pid in [pid for pid, (process, _) in _workers.items() if process.exitcode == 0]:
+        _end(pid)  # Its `Worker` was dropped.
     context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    if prepare and sys.platform == "linux":
+        prepare()
     scratch = Path(tempfile.mkdtemp())
     process = context.Process(target=_serve, args=(connection, scratch, *setting))
     process.start()
@@ -179,6 +184,7 @@ def _serve(connection: Any, scratch: Path, folder: Path, environment: dict[str, 
     sys.path[:] = environment["PYTHONPATH"].split(os.pathsep)
     if sys.platform == "win32":
         _tie_children_to_this_process()
+        os.environ["TMPDIR"] = str(scratch)  # They will have no time to clear up.
     else:
         os.setsid()
         os.register_at_fork(after_in_child=connection.close)  # Or a crash would not close it.

@@ -35,13 +35,13 @@ def stand_in(code: Code, load: Callable[[], Player], key: str | None = None) -> 
     if key in _loaded:
         return _loaded[key]
     worker, key = Worker(functools.partial(AgentError, code.name)), key or secrets.token_hex()
-
-    def linked(fields: dict[str, Any]) -> dict[str, Any]:
-        members = tuple(Player(**linked(member)) for member in fields["members"])
-        return fields | {"members": members, "bind": _Remote(worker, fields["bind"], [])}
-
-    fields = linked(worker.call(_load, load, key))
+    fields = _linked(worker.call(_load, load, key), worker)
     return StandIn(**fields, code=code, worker=worker, recipe=(code, load, key))
+
+
+def _linked(fields: dict[str, Any], worker: Worker) -> dict[str, Any]:
+    members = tuple(Player(**_linked(member, worker)) for member in fields["members"])
+    return fields | {"members": members, "bind": _Remote(worker, fields["bind"], [])}
 
 
 @dataclasses.dataclass(eq=False)

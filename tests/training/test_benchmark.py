@@ -109,7 +109,8 @@ def test_an_interrupted_benchmark_keeps_its_finished_cells(drunkard, monkeypatch
     monkeypatch.setattr(cells, "play_cell", play_cell)
     assert "goes on" in drunkard("benchmark", "--workers", 1, *SMALL, fails=True)
     drunkard("benchmark", "--workers", 1, *SMALL)
-    assert len(played) == len(read("reports/benchmark/results.json")["cells"]) + 1
+    results = read("reports/benchmark/results.json")
+    assert len(played) == len(results["cells"] + results["round_robin"]) + 1
 
 
 def test_failing_agents_get_a_row_with_the_cause_and_the_others_finish(drunkard):

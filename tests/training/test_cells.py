@@ -10,6 +10,10 @@ from drunkard_env.recording import replay
 from drunkard_training.benchmark import cells
 
 
+def in_detail(agent, rules, games):
+    return cells.play_cell(resolve(agent), rules=rules, games=games, seed=0, in_detail=True)
+
+
 def book_games(rules, count, seed):
     for number in range(count):
         seat = number % rules.players
@@ -41,7 +45,7 @@ def test_game_lengths_are_those_of_a_plain_loop():
 @pytest.mark.parametrize(("mode", "in_ties"), [("last_with_cards", 0), ("first_out", 1)])
 def test_the_heuristics_habits_are_its_rule_of_thumb(mode, in_ties):
     """It follows a card below the ten with the higher of a pair, and any other with the lower."""
-    habits = cells.play_cell(resolve("heuristic"), Rules(mode=mode), 200, 0, True)["habits"]
+    habits = in_detail("heuristic", Rules(mode=mode), 200)["figures"]["habits"]
     one_before, two_before = np.array(habits["pairs"]) > 0
     assert np.nonzero(habits["ties"])[0].tolist() == [in_ties]
     assert one_before.tolist() == [[False, True]] * 4 + [[True, False]] * 5
@@ -64,8 +68,6 @@ def test_habits_are_counted_before_an_agent_writes_to_its_decisions():
 
             return policy
 
-    clean, scribbled = (
-        cells.play_cell(resolve(Scribbler(by)), Rules(), 50, 0, True) for by in (0, 1)
-    )
+    clean, scribbled = (in_detail(Scribbler(by), Rules(), 50) for by in (0, 1))
     assert clean == scribbled
-    assert sum(clean["habits"]["ties"]) > 0
+    assert sum(clean["figures"]["habits"]["ties"]) > 0

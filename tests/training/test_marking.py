@@ -2,6 +2,7 @@
 
 import copy
 import csv
+import gc
 import io
 import json
 import os
@@ -118,11 +119,11 @@ def test_the_whole_class_is_marked():
 def test_one_students_rules_and_games_are_not_those_of_the_class():
     odd = f"{BATCH}    from drunkard_env import Rules\n    rules = Rules(mode='first_out')"
     files = hand_in("odd", odd), hand_in("slow", f"{BATCH}    slow = True"), hand_in("fast", BATCH)
-    compared = compare(*files, keep_going=True)
+    compared = compare(*files, rules={"ranks": 2}, keep_going=True)
     rows = {row.agent: row for row in compared.rows}
     assert "made for other rules" in rows[files[0]].error
-    assert rows[files[1]].result == evaluate("low", games=1000)
-    assert rows[files[2]].result == evaluate("low", games=100_000)
+    assert rows[files[1]].result == evaluate("low", {"ranks": 2}, games=1000)
+    assert rows[files[2]].result == evaluate("low", {"ranks": 2}, games=100_000)
     assert compared.pair(*files[1:]).difference == 0
     told = compare(files[0], "low", rules={"mode": "last_with_cards"}, games=GAMES)
     assert told.rows[0].result == told.rows[1].result
@@ -175,11 +176,12 @@ def test_a_stopped_command_leaves_no_process_and_goes_on_from_its_rows(drunkard,
 
 def test_files_that_meet_or_follow_each_other_keep_their_own_modules(monkeypatch):
     low, high = hand_in("a", LAZY, 0), hand_in("b", f"{WEIGHTS}\n{LAZY}", 8)
-    Path("helper.py").write_text("RANK = 4\npolicy = lambda seen: RANK\ndef mine(_): return RANK")
+    Path("helper.py").write_text("RANK = 4\ndef mine(_): return RANK\ndef wrap(env): return env")
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setitem(sys.modules, "helper", mine := __import__("helper"))
     before = list(sys.path), Path.cwd()
     assert evaluate(high, games=9, opponent=low) == evaluate("high", games=9, opponent="low")
+    assert evaluate(high, games=9, wrappers=[mine.wrap]) == evaluate("high", games=9)
     compared = compare(high, games=9, opponent=mine.mine, keep_going=True)
     assert compared.rows[0].result == evaluate("high", games=9, opponent=mine.mine)
     envs = [gym.make("Drunkard-v0", opponent=Mix(each)) for each in ([low, high], ["low", "high"])]
@@ -190,6 +192,13 @@ def test_files_that_meet_or_follow_each_other_keep_their_own_modules(monkeypatch
     Path("a/helper.py").write_text("RANK = 8")
     assert evaluate(low, games=GAMES).loser_rate == rates()[1]
     assert (sys.modules.pop("helper"), sys.path, Path.cwd()) == (mine, *before)
+
+
+def test_a_process_ends_when_its_env_goes():
+    holds = "import filelock\n(lock := filelock.FileLock('../own')).acquire()\n"
+    gym.make("Drunkard-v0", opponent=hand_in("a", holds + LAZY))
+    gc.collect()
+    filelock.FileLock("own").acquire(timeout=60)
 
 
 def test_the_benchmark_marks_them_too(drunkard):

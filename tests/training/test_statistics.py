@@ -4,7 +4,7 @@ from scipy import stats
 
 from drunkard_training.evaluation.matches import Outcomes
 from drunkard_training.evaluation.result import add_up
-from drunkard_training.evaluation.statistics import Sample, across_seeds, holm, verdict
+from drunkard_training.evaluation.statistics import Sample, across_seeds, holm, judge_together
 
 SHARES = np.array([0, 1 / 4, 1 / 3, 1 / 2, 1])
 
@@ -38,8 +38,8 @@ def test_intervals_cover_the_true_mean(outcomes, chances, games):
 
 def family(chance, edges, games=2000):
     rates = chance.binomial(games, 0.5 - edges) / games
-    p_values = holm([Sample(games, games * rate, games * rate).p_value(0.5) for rate in rates])
-    return [verdict(rate, 0.5, p_value) for rate, p_value in zip(rates, p_values, strict=True)]
+    tests = [(Sample(games, games * rate, games * rate), 0.5) for rate in rates]
+    return [judged.verdict for judged in judge_together(tests)]
 
 
 def test_false_verdicts_stay_within_five_percent_of_families():
@@ -70,8 +70,10 @@ def test_the_smallest_edge_is_where_verdicts_begin():
 
 def test_a_deal_played_from_both_seats_counts_once():
     shares = np.repeat([0.0, 1.0], 100)
-    totals = add_up([Outcomes(shares, np.ones(200, int), np.zeros(200, bool))], games_per_deal=2)
-    assert (totals.games, totals.sample) == (200, Sample(100, 50, 50))
+    sample, figures = add_up(
+        [Outcomes(shares, np.ones(200, int), np.zeros(200, bool))], games_per_deal=2
+    )
+    assert (figures["games"], sample) == (200, Sample(100, 50, 50))
 
 
 def test_the_interval_across_seeds_is_students():

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from drunkard_env.checks import thread_count
 from drunkard_training import train
-from drunkard_training.jobs import Job, run_jobs, worker_count
+from drunkard_training.jobs import Job, run_jobs
 from drunkard_training.learning.models import build_model
 from tests.training.runs import read, settings, tiny
 from tests.training.test_marking import CRASH, ENDLESS, LAZY, WEIGHTS, hand_in, stop_at_the_endless
@@ -140,4 +141,4 @@ def test_a_killed_worker_fails_only_its_own_job():
 
 def test_the_default_number_of_workers_keeps_to_a_quota(monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # joblib reads it beside the container's quota.
-    assert worker_count(None) == 1
+    assert thread_count(None) == 1

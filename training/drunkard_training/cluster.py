@@ -1,7 +1,6 @@
 """Calls on a Dask cluster. It shares no disk with us, so the folders of agents' code go along."""
 
 import contextlib
-import dataclasses
 import functools
 import io
 import logging
@@ -41,13 +40,12 @@ def on_cluster(address: str) -> Iterator[Callable[[Any, Limits | None], Ended]]:
     def upload(folder: Path) -> Any:
         return client.submit(bytes, _packed(folder))
 
-    def send(function: Any, limits: Limits | None) -> Ended:
+    def send(function: Any, limits: Limits | None) -> Any:
         # Dask would look inside a job, and expect workers to have users' modules, so it gets bytes.
         pickler = _Pickler(call := io.BytesIO())
         pickler.dump(function)
         folders = list(map(upload, pickler.folders))
-        ended: Ended = client.submit(_run, call.getvalue(), limits, folders, pure=False).result()
-        return ended
+        return client.submit(_run, call.getvalue(), limits, folders, pure=False).result()
 
     with client:
         try:
@@ -68,7 +66,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if not value.chdir and value.folder != Path.cwd():
             raise ValueError("on a cluster, code runs in its own folder: turn chdir on")
         self.folders |= {value.folder}
-        return _moved, (vars(value), _copy_of(value.folder))
+        return _moved, (dict(vars(value)), _copy_of(value.folder))
 
 
 def _copy_of(folder: Path) -> str:
@@ -108,4 +106,5 @@ def _unpack_and_run(call: bytes, folders: list[bytes]) -> Any:
 
 
 def _moved(fields: dict[str, Any], copy: str) -> Code:
-    return dataclasses.replace(Code(**fields), folder=Path(tempfile.gettempdir(), copy), chdir=True)
+    fields.update(folder=Path(tempfile.gettempdir(), copy), chdir=True)
+    return Code(**fields)

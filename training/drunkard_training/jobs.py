@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import cloudpickle
 import joblib
 
-from drunkard_env.checks import MAX_THREADS, thread_count, whole_number
+from drunkard_env.checks import MAX_THREADS, thread_count
 from drunkard_env.policies import AgentError, Player, resolve
 from drunkard_env.policies.code import Code
 from drunkard_env.policies.resolving import load_here
@@ -52,12 +52,6 @@ class Finished(NamedTuple):
     job: Job
     value: Any
     error: Exception | None = None
-
-
-def worker_count(workers: int | None) -> int:
-    return (
-        thread_count(None) if workers is None else whole_number("workers", workers, 1, MAX_THREADS)
-    )
 
 
 def run_jobs(
@@ -104,7 +98,7 @@ def run_jobs(
     longest_first = sorted(jobs, key=lambda job: -job.effort)
     away = [job for job in longest_first if scheduler or job.place != "caller"]
     here = [job for job in longest_first if not scheduler and job.place == "caller"]
-    threads = min(MAX_THREADS if scheduler else worker_count(workers), len(away))
+    threads = min(MAX_THREADS if scheduler else thread_count(workers, "workers"), len(away))
     with on_cluster(scheduler) if scheduler else contextlib.nullcontext() as send:
         try:
             for some, count in ((away, max(threads, 1)), (here, 1)):

@@ -77,7 +77,7 @@ def run_in_process(call: bytes, limits: Limits | None, is_stopped: Callable[[], 
 def show_printed(name: str, printed: str) -> None:
     if lines := [printable(line[:_LINE_LENGTH]) for line in printed.splitlines()]:
         shown = [*lines[:_LINES_SHOWN], "…"] if len(lines) > _LINES_SHOWN else lines
-        sys.stderr.write("\n    ".join([f"{name} printed:", *shown]) + "\n")
+        sys.stderr.write("\n    ".join([f"\n{name} printed:", *shown]) + "\n")  # Below the bar.
 
 
 def _megabytes(process: psutil.Process) -> float:

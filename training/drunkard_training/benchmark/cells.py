@@ -1,7 +1,6 @@
 """The benchmark's units of work. Each returns plain JSON data, and may run on another machine."""
 
 import base64
-import dataclasses
 import zlib
 from typing import Any
 
@@ -17,7 +16,7 @@ from drunkard_env.players import bind_all
 from drunkard_env.policies import AgentError, Player
 from drunkard_training.benchmark.plan import is_headline
 from drunkard_training.evaluation.matches import Match, dealt_batch, play_match
-from drunkard_training.evaluation.result import Totals, add_up
+from drunkard_training.evaluation.result import add_up
 from drunkard_training.evaluation.statistics import Sample
 
 LENGTH_BIN, LENGTH_BINS = 20, 50
@@ -25,46 +24,31 @@ _DEALS_AT_ONCE = 8192
 
 
 def play_cell(
-    player: Player, rules: Rules, games: int, seed: int, in_detail: bool
+    player: Player, *rivals: Player, rules: Rules, games: int, seed: int, in_detail: bool = False
 ) -> dict[str, Any]:
-    """An agent against random play. `in_detail` keeps each outcome and the agent's habits."""
-    if refusal := _refusal([player], rules):
-        return refusal
+    """An agent against random play, or against a rival from both seats of each deal.
+
+    `in_detail` keeps each outcome and the agent's habits.
+    """
+    try:
+        bind_all([player, *rivals], rules)
+    except AgentError:
+        raise
+    except ValueError as error:  # It says that it cannot play these rules, which is no failure.
+        return {"not_played": str(error)}
     habits = [Habits(rules)] if in_detail and _shows_habits(player, rules) else []
-    match = Match(player, [None] * (rules.players - 1), rules, games, seed, watchers=habits)
+    others = rivals or [None] * (rules.players - 1)
+    match = Match(player, others, rules, games, seed, every_seat=bool(rivals), watchers=habits)
     jobs = [played.outcomes for played in play_match(match, threads=1)]
-    cell: dict[str, Any] = {"totals": dataclasses.asdict(add_up(jobs))}
+    sample, figures = add_up(jobs, games_per_deal=1 + len(rivals))
+    figures |= {"fair_rate": 1 / rules.players, "seed": seed}
+    cell: dict[str, Any] = {"sample": vars(sample), "figures": figures}
     if in_detail:
         twelfths = np.concatenate([np.rint(12 * job.loser_share) for job in jobs]).astype(np.uint8)
         cell["shares"] = base64.b64encode(zlib.compress(twelfths.tobytes())).decode()
     for counted in habits:
-        cell["habits"] = {"ties": counted.ties.tolist(), "pairs": counted.pairs.tolist()}
+        figures["habits"] = {"ties": counted.ties.tolist(), "pairs": counted.pairs.tolist()}
     return cell
-
-
-def play_pair(
-    player: Player, opponent: Player, rules: Rules, deals: int, seed: int
-) -> dict[str, Any]:
-    if refusal := _refusal([player, opponent], rules):
-        return refusal
-    match = Match(player, [opponent], rules, 2 * deals, seed, every_seat=True)
-    jobs = (played.outcomes for played in play_match(match, threads=1))
-    return {"totals": dataclasses.asdict(add_up(jobs, games_per_deal=2))}
-
-
-def _refusal(players: list[Player], rules: Rules) -> dict[str, Any] | None:
-    """An agent says with a ValueError that it cannot play some rules. That is no failure."""
-    try:
-        bind_all(players, rules)
-    except AgentError:
-        raise
-    except ValueError as error:
-        return {"not_played": str(error)}
-    return None
-
-
-def totals_in(cell: dict[str, Any]) -> Totals:
-    return Totals(**cell["totals"] | {"sample": Sample(**cell["totals"]["sample"])})
 
 
 def shares_in(cell: dict[str, Any]) -> NDArray[np.float64]:

@@ -25,8 +25,8 @@ from drunkard_training.progress import Progress
 class Contestant:
     options: AgentOptions
     agent: Player | Code | None
-    """None if it could not be loaded."""
     failure: AgentError | None = None
+    """Why it could not be loaded."""
     cheats: bool = False
     plans: bool = False
     is_slow: bool = False
@@ -67,7 +67,7 @@ def described(
         if isinstance(who.agent, Code)
     ]
     found = {
-        job.name: {"agent": None, "failure": as_failure(job.name, error)} if error else kind
+        job.name: {"failure": as_failure(job.name, error)} if error else kind
         for job, kind, error in run_jobs(jobs, workers, scheduler, report)
     }
     return [dataclasses.replace(who, **found.get(who.name, {})) for who in contestants]
@@ -75,6 +75,11 @@ def described(
 
 def as_failure(name: str, error: Exception) -> AgentError:
     return error if isinstance(error, AgentError) else AgentError(name, explain(error))
+
+
+def failed_row(failure: AgentError) -> dict[str, Any]:
+    cause = {"place": failure.place, "cause": failure.cause}
+    return {"not_played": f"it failed: {failure}", "failure": cause}
 
 
 def learning_curves(contestants: list[Contestant]) -> list[dict[str, Any]]:

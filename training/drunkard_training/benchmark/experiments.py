@@ -6,17 +6,18 @@ from typing import Any
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
-from drunkard_env.policies import AgentError, Player
+from drunkard_env.policies import Player
 from drunkard_training.benchmark import cells
 from drunkard_training.benchmark.comparisons import Row, Shares, judged, ladder_steps, own_pairs
-from drunkard_training.benchmark.contestants import Contestant
+from drunkard_training.benchmark.contestants import Contestant, failed_row
 from drunkard_training.benchmark.plan import is_headline, main_rule_sets, rule_sets_of, seed_for
 from drunkard_training.config.benchmark import MOST_AGENTS_IN_FULL, BenchmarkConfig
+from drunkard_training.evaluation.statistics import Sample
 from drunkard_training.jobs import Job
 from drunkard_training.limits import Limits
 
 Done = dict[Job, dict[str, Any]]
-"""What each job gave, or its `failure`."""
+"""What each job gave, or its `failed_row`."""
 
 
 class Experiments:
@@ -49,25 +50,17 @@ class Experiments:
         deals = [*self._lengths.values(), *self._aces.values()]
         return [*played, *self._solving, *self._pairs, *deals]
 
-    def failures(self, done: Done) -> list[str]:
-        errors = [who.failure for who in self._contestants]
-        errors += [done[job].get("failure") for job in self.jobs()]
-        return list(dict.fromkeys(str(error) for error in errors if error))
-
     def results(self, done: Done) -> dict[str, Any]:
         """Holm's correction goes over each of the first four parts by itself."""
         exact, rows, steps, pairs = self._config.exact, [], [], []
         controls = [who.name for who in self._contestants if who.bundled == "random"]
         for (rules, name), job in self._cells.items():
             control = name in controls or rules.variant == "classic"
-            row = _played(done, job) if isinstance(job, Job) else _not_played(job)
+            row = _tested(done[job]) if isinstance(job, Job) else job
             rows.append({"agent": name, "rules": vars(rules), "control": control} | row)
         # A pair of which one cannot play those rules is left out.
-        met = [
-            row | _played(done, job)
-            for job, row in self._pairs.items()
-            if "not_played" not in done[job]
-        ]
+        met = [row | _tested(done[job]) for job, row in self._pairs.items()]
+        met = [row for row in met if "failure" in row or "not_played" not in row]
         for rules in self._in_detail:
             # In `classic` each agent has deals of its own, and there is nothing to compare.
             shares = self._shares(done, rules) if rules.variant != "classic" else {}
@@ -85,8 +78,8 @@ class Experiments:
 
     def _cell(self, who: Contestant, rules: Rules) -> Job | dict[str, Any]:
         """A job, or the reason why there is none."""
-        if not who.agent:
-            return {"failure": who.failure}
+        if who.failure:
+            return failed_row(who.failure)
         config, in_detail = self._config, rules in self._in_detail
         everywhere = who.options.everywhere
         if everywhere is None:
@@ -106,15 +99,16 @@ class Experiments:
         # would be one and the same control over again, so there each gets its own.
         seed = seed_for(config, rules, who.name if rules.variant == "classic" else "")
         arguments = {"rules": rules, "games": games, "seed": seed, "in_detail": in_detail}
-        return self._job(cells.play_cell, [who], arguments, _effort(games, rules, who))
+        return self._job([who], arguments, _effort(games, rules, who))
 
-    def _job(self, work: Any, who: Sequence[Contestant], arguments: Row, effort: float) -> Job:
+    def _job(self, who: Sequence[Contestant], arguments: Row, effort: float) -> Job:
         name, agents = " against ".join(each.name for each in who), tuple(e.agent for e in who)
         if not all(isinstance(agent, Player) for agent in agents):
             limits = Limits(self._config.timeout, self._config.memory)
-            return Job(name, work, agents, arguments, "process", limits, effort)
+            return Job(name, cells.play_cell, agents, arguments, "process", limits, effort)
         is_safe = all(isinstance(agent, Player) and agent.thread_safe for agent in agents)
-        return Job(name, work, agents, arguments, "thread" if is_safe else "caller", None, effort)
+        place: Any = "thread" if is_safe else "caller"
+        return Job(name, cells.play_cell, agents, arguments, place, effort=effort)
 
     def _games(self, who: Contestant) -> int:
         return who.options.games or (
@@ -126,14 +120,14 @@ class Experiments:
         honest = [
             who
             for who in self._contestants
-            if who.agent and not (who.cheats or (self._is_a_class and not who.bundled))
+            if not (who.failure or who.cheats or (self._is_a_class and not who.bundled))
         ]
         pairs, seed = {}, seed_for(self._config, "round robin", rules)
         for two in itertools.combinations(honest, 2):
             games = min(map(self._games, two)) * self._config.round_robin_share
             deals = max(round(games / 2), 1)
-            arguments = {"rules": rules, "deals": deals, "seed": seed}
-            job = self._job(cells.play_pair, two, arguments, _effort(8 * deals, rules, *two))
+            arguments = {"rules": rules, "games": 2 * deals, "seed": seed}
+            job = self._job(two, arguments, _effort(8 * deals, rules, *two))
             pairs[job] = {"agent": two[0].name, "against": two[1].name, "rules": vars(rules)}
         return pairs
 
@@ -155,33 +149,14 @@ def _effort(games: int, rules: Rules, *contestants: Contestant) -> float:
     return games * max(each.seconds for each in like) * (rules.cards / 36) ** 2
 
 
-def _not_played(cell: dict[str, Any]) -> Row:
-    failure: AgentError | None = cell.get("failure")
-    if not failure:
-        return {"not_played": cell["not_played"]}
-    cause = {"place": failure.place, "cause": failure.cause}
-    return {"not_played": f"it failed: {failure}", "failure": cause}
-
-
 def _facts(done: Done, job: Job) -> Row:
-    return {"error": done[job]["failure"].cause} if "failure" in done[job] else done[job]
+    return {"error": done[job]["failure"]["cause"]} if "failure" in done[job] else done[job]
 
 
-def _played(done: Done, job: Job) -> Row:
-    cell, rules = done[job], job.arguments["rules"]
-    if "totals" not in cell:
-        return _not_played(cell)
-    fair_rate = 1 / rules.players
-    totals = cells.totals_in(cell)
-    return {
-        "loser_rate": totals.sample.mean,
-        "fair_rate": fair_rate,
-        "games": totals.games,
-        "unfinished": totals.unfinished,
-        "mean_tricks": totals.tricks / totals.games,
-        "seed": job.arguments["seed"],
-        "test": (totals.sample, fair_rate),
-    } | ({"habits": cell["habits"]} if "habits" in cell else {})
+def _tested(cell: Row) -> Row:
+    if not (figures := cell.get("figures")):
+        return cell
+    return {**figures, "test": (Sample(**cell["sample"]), figures["fair_rate"])}
 
 
 def _deal_rows(done: Done, jobs: dict[Rules, Job]) -> list[Row]:

@@ -8,6 +8,7 @@ from drunkard_training.benchmark.contestants import (
     as_failure,
     contestants_of,
     described,
+    failed_row,
     learning_curves,
 )
 from drunkard_training.benchmark.experiments import Experiments
@@ -38,10 +39,11 @@ class Benchmark:
         limits = Limits(config.timeout, config.memory)
         contestants = described(self._contestants, limits, workers, scheduler, report)
         experiments = Experiments(config, contestants)
-        done = {
-            job: {"failure": as_failure(job.name, error)} if error else cell
-            for job, cell, error in store.run(experiments.jobs(), workers, scheduler, report)
-        }
+        done, failures = {}, [who.failure for who in contestants if who.failure]
+        for job, cell, error in store.run(experiments.jobs(), workers, scheduler, report):
+            if error:
+                failures.append(as_failure(job.name, error))
+            done[job] = failed_row(failures[-1]) if error else cell
         agents = [
             {"name": who.name, "cheats": who.cheats}
             | {"control": who.bundled == "random", "own": not who.bundled}
@@ -50,7 +52,7 @@ class Benchmark:
         about = {"format_version": FORMAT_VERSION, "versions": versions()}
         about |= {"config": config.model_dump(), "agents": agents}
         results = about | experiments.results(done) | {"curves": self._curves}
-        return results, experiments.failures(done)
+        return results, list(map(str, failures))
 
 
 def _read_cell(path: Path) -> Any:

@@ -1,6 +1,5 @@
 """`evaluate`: from an agent of any form to its result."""
 
-import dataclasses
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -21,6 +20,7 @@ from drunkard_env.rules import check_rules
 from drunkard_training.evaluation.matches import Match, Replays, play_match
 from drunkard_training.evaluation.result import MAX_OUTCOMES, Result, add_up
 from drunkard_training.evaluation.seeds import stream
+from drunkard_training.evaluation.statistics import judge_together
 from drunkard_training.progress import Progress, progress_bar, unheard
 
 GAMES_KEPT = 100_000
@@ -89,8 +89,14 @@ def measure(
             jobs.extend([played.outcomes] if games <= MAX_OUTCOMES else [])
             yield played.outcomes
 
-    return dataclasses.replace(
-        add_up(outcomes()).result(1 / rules.players),
+    sample, figures = add_up(outcomes())
+    (judged,) = judge_together([(sample, 1 / rules.players)])
+    return Result(
+        **figures,
+        interval=judged.interval,
+        fair_rate=1 / rules.players,
+        verdict=judged.verdict,
+        smallest_edge=judged.smallest_edge,
         agent=player.label,
         opponent=opponents_name(opponents),
         rules=rules,

@@ -64,7 +64,7 @@ class Comparison:
             if pair[:2] == (first, second):
                 return pair
             if pair[:2] == (second, first):
-                (low, high), verdict = pair.interval, _OPPOSITE[pair.verdict]
+                (low, high), verdict = pair.interval, _OPPOSITE.get(pair.verdict, pair.verdict)
                 return Pair(first, second, 0 - pair.difference, (-high, -low), verdict)
         for row in self.rows:
             if row.error and row.agent in (first, second):
@@ -73,15 +73,10 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """For JSON."""
-        about = {
-            "rules": dataclasses.asdict(self.rules),
-            "opponent": self.opponent,
-            "games": self.games,
-        }
-        return {"format_version": FORMAT_VERSION, **about, "seed": self.seed} | {
-            "agents": self._records(),
-            "pairs": [pair._asdict() for pair in self.pairs],
-        }
+        about = {name: getattr(self, name) for name in ("opponent", "games", "seed")}
+        about |= {"rules": dataclasses.asdict(self.rules), "agents": self._records()}
+        pairs = [pair._asdict() for pair in self.pairs]
+        return {"format_version": FORMAT_VERSION, **about, "pairs": pairs}
 
     def to_csv(self) -> str:
         records = self._records()
@@ -179,11 +174,7 @@ def points(difference: float, digits: int = 1) -> str:
     return f"{rounded:+.{digits}f}" if rounded else f"{0:.{digits}f}"
 
 
-_OPPOSITE: dict[Verdict, Verdict] = {
-    "better": "worse",
-    "worse": "better",
-    "inconclusive": "inconclusive",
-}
+_OPPOSITE: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
 _COLUMNS = (
     *("rank", "agent", "loser_rate", "low", "high", "verdict"),
     *("minus_best", "against_best", "minus_next", "against_next", "error", "games"),

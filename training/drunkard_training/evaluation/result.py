@@ -10,7 +10,7 @@ from drunkard_env._engine.batch import Outcomes
 from drunkard_env.checks import whole_number
 from drunkard_env.policies import AgentView
 from drunkard_training.evaluation.matches import Replays
-from drunkard_training.evaluation.statistics import Sample, Verdict, verdict
+from drunkard_training.evaluation.statistics import Sample, Verdict
 
 MAX_OUTCOMES = 2_000_000
 FORMAT_VERSION = 1
@@ -95,37 +95,19 @@ class Result:
 _FIGURES = [field.name for field in dataclasses.fields(Result) if field.compare]
 
 
-@dataclasses.dataclass(frozen=True)
-class Totals:
-    """All that needs keeping of any number of games."""
+def add_up(jobs: Iterable[Outcomes], games_per_deal: int = 1) -> tuple[Sample, dict[str, Any]]:
+    """The shares of the loss, and the figures that need no statistics.
 
-    sample: Sample
-    games: int
-    tricks: int
-    unfinished: int
-
-    def result(self, fair_rate: float) -> Result:
-        return Result(
-            loser_rate=self.sample.mean,
-            interval=self.sample.interval(),
-            fair_rate=fair_rate,
-            games=self.games,
-            unfinished=self.unfinished,
-            mean_tricks=self.tricks / self.games,
-            verdict=verdict(self.sample.mean, fair_rate, self.sample.p_value(fair_rate)),
-            smallest_edge=self.sample.smallest_edge(),
-        )
-
-
-def add_up(jobs: Iterable[Outcomes], games_per_deal: int = 1) -> Totals:
-    """The games of one deal are not independent, so their mean counts as one outcome."""
+    The games of one deal are not independent, so their mean counts as one outcome.
+    """
     sample, games, tricks, unfinished = Sample(), 0, 0, 0
     for outcomes in jobs:
         sample = sample.plus(outcomes.loser_share.reshape(-1, games_per_deal).mean(axis=1))
         games += len(outcomes.tricks)
         tricks += int(outcomes.tricks.sum())
         unfinished += int(outcomes.unfinished.sum())
-    return Totals(sample, games, tricks, unfinished)
+    counts = {"games": games, "unfinished": unfinished, "mean_tricks": tricks / games}
+    return sample, {"loser_rate": sample.mean, **counts}
 
 
 def rules_line(rules: Rules) -> str:

@@ -83,13 +83,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(p_value) for p_value in adjusted]
 
 
-def verdict(mean: float, null: float, p_value: float) -> Verdict:
-    """Outcomes are losses, so lower is better."""
-    if p_value >= ALPHA:
-        return "inconclusive"
-    return "better" if mean < null else "worse"
-
-
 class Judgement(NamedTuple):
     """What one of several tests found."""
 
@@ -104,17 +97,13 @@ class Judgement(NamedTuple):
 
 def judge_together(tests: Sequence[tuple[Sample, float]]) -> list[Judgement]:
     """Each test is a sample, and the mean that it would have if nothing mattered."""
-    p_values = [sample.p_value(null) for sample, null in tests]
-    return [
-        Judgement(
-            sample.interval(),
-            raw,
-            adjusted,
-            verdict(sample.mean, null, adjusted),
-            sample.smallest_edge(ALPHA / len(tests)),
-        )
-        for (sample, null), raw, adjusted in zip(tests, p_values, holm(p_values), strict=True)
-    ]
+    p_values, judgements = [sample.p_value(null) for sample, null in tests], []
+    for (sample, null), raw, adjusted in zip(tests, p_values, holm(p_values), strict=True):
+        side: Verdict = "better" if sample.mean < null else "worse"  # Outcomes are losses.
+        verdict: Verdict = side if adjusted < ALPHA else "inconclusive"
+        edge = sample.smallest_edge(ALPHA / len(tests))
+        judgements.append(Judgement(sample.interval(), raw, adjusted, verdict, edge))
+    return judgements
 
 
 def paired(first: NDArray[np.float64], second: NDArray[np.float64]) -> Sample:

@@ -10,10 +10,10 @@ from typing import Any
 
 import oslex
 
+from drunkard_env.checks import thread_count
 from drunkard_env.rules import has_tie_choice
 from drunkard_training.config.reading import find_config, option_name
 from drunkard_training.config.training import TrainingConfig, load_training_config
-from drunkard_training.jobs import worker_count
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.run import Run, RunPlan, read_run, train_and_evaluate
 from drunkard_training.learning.sweep import Sweep, check_begun, finish_runs, plan_runs, summarise
@@ -43,7 +43,7 @@ def train(
     """
     if resume and overwrite:
         raise ValueError("resume and overwrite rule each other out")
-    workers = worker_count(workers)
+    workers = thread_count(workers, "workers")
     chosen = RunFolder(Path(out).expanduser()) if out else None
     if resume and chosen and not config and chosen.config.exists():
         config = chosen.config
