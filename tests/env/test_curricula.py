@@ -12,7 +12,9 @@ from drunkard_env import Mix, Rules
 from drunkard_env.pettingzoo import env as aec_env
 from drunkard_training import DrunkardVecEnv
 
-make = functools.partial(gym.make, "Drunkard-v0", ranks=6)
+RULES = Rules(ranks=6, max_tricks=200)
+"""Two agents that never draw lots can go round in circles."""
+make = functools.partial(gym.make, "Drunkard-v0", rules=RULES)
 
 
 def highest(observation, info):
@@ -75,11 +77,11 @@ def test_each_of_many_envs_can_have_its_own_opponent(new):
         [games_against(olds[row], row)[0], games_against(news[row], row)[1]] for row in range(4)
     ]
     assert all(expected[row][1] != games_against(olds[row], row)[1] for row in (0, 1))
-    gyms = gym.make_vec("Drunkard-v0", 4, ranks=6)
+    gyms = gym.make_vec("Drunkard-v0", 4, rules=RULES)
     gyms.set_attr("opponent", olds)
     gyms.reset(seed=0)
     gyms.set_attr("opponent", news)
-    sb3s = DrunkardVecEnv(4, ranks=6, opponent="low")
+    sb3s = DrunkardVecEnv(4, rules=RULES, opponent="low")
     sb3s.set_attr("opponent", None, [1, 2])
     sb3s.seed(0), sb3s.reset()
     (

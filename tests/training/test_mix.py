@@ -4,10 +4,12 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from drunkard_env import Game
+from drunkard_env import Game, Rules
 from drunkard_env.agent import Mix
 from drunkard_training import evaluate
-from tests.training.forms import RULES
+
+RULES = Rules(ranks=5, suits=2, mode="first_out", max_tricks=100)
+"""Two agents that never draw lots can go round in circles."""
 
 
 def test_a_mix_as_the_agent_hands_the_view_to_its_members():
