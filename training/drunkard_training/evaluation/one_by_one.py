@@ -98,10 +98,11 @@ class OneByOne(SubEnv):
         act = self._learner.new_game() if self._learner.player.one_at_a_time else self._ask_batch
         observation, info = self._wrapped.reset()
         if not self._has_pick():
+            action = 0
             if self._learner.player.one_at_a_time:
                 with contextlib.suppress(AgentError):
-                    act(observation, info)
-            self._wrapped.step(self._wrapped.action_space.sample())
+                    action = act(observation, info)
+            self._wrapped.step(action)
         while not self._batch.has_ended(0):
             observation, _, terminated, truncated, info = self._wrapped.step(act(observation, info))
             if (terminated or truncated) and not self._batch.has_ended(0):
