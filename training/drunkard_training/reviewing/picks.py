@@ -3,7 +3,7 @@
 import collections
 import dataclasses
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,13 +21,29 @@ _RECORD = Batch(Rules(), 1).records.dtype
 Ranks: TypeAlias = tuple[int, ...]
 
 
-class Snapshot(NamedTuple):
-    """A game as it waited for a pick. A review keeps thousands, so it is no `Game`."""
+@dataclasses.dataclass(frozen=True)
+class Pick:
+    """The card turned up in a tie, or a whole order. Its figures are fractions, or None."""
 
-    rules: Rules
-    record: bytes
+    trick: int
     decision: Decision
-    offer: Ranks
+    ranks: Ranks
+    rules: Rules = dataclasses.field(repr=False)
+    offer: Ranks = dataclasses.field(repr=False)
+    record: bytes = dataclasses.field(repr=False)
+    """The game as it waited for this pick. A review keeps thousands, so it is no `Game`."""
+    reference: Ranks = ()
+    """What the reference agent picks there."""
+    cost: float | None = None
+    """What it added to the chance of losing, beside the reference's pick. It may be below 0."""
+    chance: float | None = None
+    """Of losing, after this pick."""
+    better: Ranks | None = None
+    """The reference's pick, if that is clearly ahead. Then this pick is a mistake."""
+
+    @property
+    def differs(self) -> bool:
+        return self.ranks != self.reference
 
     def left_after(self, ranks: Sequence[int]) -> list[int]:
         """The cards that are still to be placed. A tie takes only one pick."""
@@ -46,30 +62,8 @@ class Snapshot(NamedTuple):
         state = state_of(self.game())
         return scene_of(self.rules, state, state.to_move)
 
-
-@dataclasses.dataclass(frozen=True)
-class Pick:
-    """The card turned up in a tie, or a whole order. Its figures are fractions, or None."""
-
-    trick: int
-    decision: Decision
-    ranks: Ranks
-    snapshot: Snapshot = dataclasses.field(repr=False, compare=False)
-    reference: Ranks = ()
-    """What the reference agent picks there."""
-    cost: float | None = None
-    """What it added to the chance of losing, beside the reference's pick. It may be below 0."""
-    chance: float | None = None
-    """Of losing, after this pick."""
-    better: Ranks | None = None
-    """The reference's pick, if that is clearly ahead. Then this pick is a mistake."""
-
-    @property
-    def differs(self) -> bool:
-        return self.ranks != self.reference
-
     def __str__(self) -> str:
-        own, other = (named(ranks, self.snapshot.rules) for ranks in (self.ranks, self.reference))
+        own, other = named(self.ranks, self.rules), named(self.reference, self.rules)
         verb = {"tie": "turned up", "trick": "put under", "deck": "arranged"}[self.decision]
         text = f"Trick {self.trick}: {verb} {own}"
         if self.differs:
@@ -86,8 +80,7 @@ def pending_pick(batch: Batch) -> Pick:
     state = batch.state(0)
     assert state.decision
     offer = tuple(state.offered_ranks)
-    snapshot = Snapshot(batch.rules, batch.records.tobytes(), state.decision, offer)
-    return Pick(state.tricks, state.decision, (), snapshot)
+    return Pick(state.tricks, state.decision, (), batch.rules, offer, batch.records.tobytes())
 
 
 def picks_made(game: Game, seat: int) -> list[Pick]:
@@ -99,7 +92,7 @@ def picks_made(game: Game, seat: int) -> list[Pick]:
             if not ranks:
                 pick = pending_pick(batch)
             ranks.append(rank)
-            if not pick.snapshot.asks_after(ranks):
+            if not pick.asks_after(ranks):
                 made.append(dataclasses.replace(pick, ranks=tuple(ranks)))
                 ranks = []
         if len(made) > MAX_PICKS:
@@ -119,6 +112,6 @@ def cards_to_meet(game: Game) -> str:
     return f"By the cards seen so far, {card} meets {' or '.join(ranks)}."
 
 
-def as_batch(snapshots: Sequence[Snapshot]) -> Batch:
-    records = bytearray().join(each.record for each in snapshots)
-    return Batch(snapshots[0].rules, np.frombuffer(records, _RECORD))
+def as_batch(picks: Sequence[Pick]) -> Batch:
+    records = bytearray().join(each.record for each in picks)
+    return Batch(picks[0].rules, np.frombuffer(records, _RECORD))

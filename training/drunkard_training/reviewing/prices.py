@@ -19,7 +19,7 @@ from drunkard_env.policies.names import BUNDLED
 from drunkard_env.policies.player import BATCH_GAMES, PLANNER_GAMES, cheats
 from drunkard_env.tabular.states import states_of
 from drunkard_training.evaluation.measuring import measure
-from drunkard_training.reviewing.picks import Pick, Ranks, Snapshot, as_batch
+from drunkard_training.reviewing.picks import Pick, Ranks, as_batch
 
 REFERENCE = "tracker"
 """Rollouts have a bias of their own: by their favourite, even `tracker` seems to waste points."""
@@ -29,8 +29,6 @@ _CLEAR_ERRORS, _LEAST_MISTAKE = 3, 0.001
 _WORLDS_AT_ONCE = 2000
 _EDGE_GAMES = _EDGE_TRICKS = 1000
 """The reference's edge is measured over so many games, cut short where they go round in circles."""
-
-Begun = tuple[Snapshot, Ranks]
 
 
 class Pricer:
@@ -51,7 +49,7 @@ class Pricer:
 
     def compared(self, picks: Sequence[Pick]) -> list[Pick]:
         """With the reference's picks. The reference also finishes an order that is only begun."""
-        begun = [(pick.snapshot, ranks) for pick in picks for ranks in (pick.ranks, ())]
+        begun = [each for pick in picks for each in (pick, dataclasses.replace(pick, ranks=()))]
         orders = self._up_to_last_pick(begun)[2] if picks else []
         return [
             dataclasses.replace(pick, ranks=own, reference=other)
@@ -66,42 +64,41 @@ class Pricer:
         at_once = _WORLDS_AT_ONCE // worlds
         for first in range(0, len(picks), at_once):
             some = picks[first : first + at_once]
-            own_orders = {(pick.snapshot, pick.ranks) for pick in some}
-            tried = list(own_orders | {(pick.snapshot, pick.reference) for pick in some})
+            others = [dataclasses.replace(pick, ranks=pick.reference) for pick in some]
+            tried = list({*some, *others})
             risks = dict(zip(tried, self._risks(tried, seat, worlds), strict=True))
-            for pick in some:
-                own = risks[pick.snapshot, pick.ranks]
-                costs = own - risks[pick.snapshot, pick.reference]
+            for pick, other in zip(some, others, strict=True):
+                own, costs = risks[pick], risks[pick] - risks[other]
                 cost, error = float(costs.mean()), costs.std() / math.sqrt(len(costs))
                 is_mistake = cost > max(_CLEAR_ERRORS * error, _LEAST_MISTAKE)
                 better = pick.reference if is_mistake else None
                 yield dataclasses.replace(pick, cost=cost, chance=float(own.mean()), better=better)
 
-    def _up_to_last_pick(self, begun: Sequence[Begun]) -> tuple[Batch, Rows, list[Ranks]]:
+    def _up_to_last_pick(self, begun: Sequence[Pick]) -> tuple[Batch, Rows, list[Ranks]]:
         """The games as they wait for the last pick of each order, those picks, and the orders."""
-        snapshots, orders = [each[0] for each in begun], [each[1] for each in begun]
-        games, last = as_batch(snapshots), np.zeros(len(begun), np.int64)
+        orders = [pick.ranks for pick in begun]
+        games, last = as_batch(begun), np.zeros(len(begun), np.int64)
         rows, place = games.rows.tolist(), 0
         while rows:
             if asked := [row for row in rows if len(orders[row]) == place]:
                 wishes = self._seated_reference.picks(games, np.array(asked)).tolist()
                 for row, wish in zip(asked, wishes, strict=True):
-                    orders[row] += (nearest_on_offer(snapshots[row].left_after(orders[row]), wish),)
+                    orders[row] += (nearest_on_offer(begun[row].left_after(orders[row]), wish),)
             last[rows] = [orders[row][place] for row in rows]
             place += 1
-            rows = [row for row in rows if snapshots[row].asks_after(orders[row][:place])]
+            rows = [row for row in rows if begun[row].asks_after(orders[row][:place])]
             games.pick(games.rows[rows], last[rows])
-        whole = [(*each, *snapshots[row].left_after(each)) for row, each in enumerate(orders)]
+        whole = [(*each, *begun[row].left_after(each)) for row, each in enumerate(orders)]
         return games, last, whole
 
-    def _risks(self, orders: Sequence[Begun], seat: int, count: int) -> NDArray[np.float64]:
+    def _risks(self, orders: Sequence[Pick], seat: int, count: int) -> NDArray[np.float64]:
         """The chance of losing after each order, in each of `count` worlds."""
         games, last, _ = self._up_to_last_pick(orders)
         if self.solution:
             states = states_of(self._rules).of_games(games, games.rows)
             return np.asarray(1 - self.solution.Q[states, last][:, None]) / 2
         # The worlds follow from what the seat knew before, so two orders get the same ones.
-        before, rows = as_batch([each[0] for each in orders]), games.rows.repeat(count)
+        before, rows = as_batch(orders), games.rows.repeat(count)
         seen = before.observe(before.rows, np.full(len(orders), seat), "memory")
         firsts = [zlib.crc32(each.tobytes()) << 16 for each in seen]
         seeds = np.add.outer(firsts, np.arange(count)).ravel().astype(np.uint64)

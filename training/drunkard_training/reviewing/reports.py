@@ -112,8 +112,8 @@ class PolicyReview:
     def __repr__(self) -> str:
         lines = [self._summary(), *(f"  {words}" for words, _ in self._bars())]
         for place, pick in self._placed():
-            lines += ["", f"{place}{pick} {cards_to_meet(pick.snapshot.game())}".rstrip()]
-            lines.append(draw_text(pick.snapshot.scene()))
+            lines += ["", f"{place}{pick} {cards_to_meet(pick.game())}".rstrip()]
+            lines.append(draw_text(pick.scene()))
         return "\n".join(lines)
 
     def to_html(self) -> str:
@@ -163,13 +163,13 @@ def _chart_of(picks: Sequence[Pick], mistakes: Sequence[Pick]) -> dict[str, Any]
 
 
 def _tile(place: str, pick: Pick) -> dict[str, Any]:
-    scene, picture = pick.snapshot.scene(), io.BytesIO()
+    scene, picture = pick.scene(), io.BytesIO()
     draw_picture(scene).save(picture, "PNG")
     pairs = zip(pick.ranks, pick.reference, strict=True)
     return {
         "place": f"{place}Trick {pick.trick}",
         "cost": "" if pick.cost is None else points(pick.cost),
         "pairs": [named(pair, scene.rules).split() for pair in pairs],
-        "meets": cards_to_meet(pick.snapshot.game()),
+        "meets": cards_to_meet(pick.game()),
         "picture": base64.b64encode(picture.getvalue()).decode(),
     }
