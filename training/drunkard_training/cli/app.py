@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from drunkard_training.cli import benchmark, measure, play, review, train
+from drunkard_training.cli import measure, play, runs
 
 app = typer.Typer(
     help="Drunkard, the 36-card cousin of War: does any strategy beat random play?",
@@ -21,11 +21,11 @@ app = typer.Typer(
 )
 
 for _command, _example in (
-    (train.train, "--config ppo.yaml --set rules.players=3"),
-    (benchmark.benchmark, "--config benchmark.yaml --out reports/mine"),
+    (runs.train, "--config ppo.yaml --set rules.players=3"),
+    (runs.benchmark, "--config benchmark.yaml --out reports/mine"),
     (measure.evaluate, "counter --opponent heuristic --rule mode=first_out"),
     (measure.compare, "submissions/*/agent.py --chdir --timeout 60 --csv"),
-    (review.review, "heuristic --html review.html"),
+    (play.review, "heuristic --html review.html"),
     (measure.simulate, "--rule variant=classic --games 1e6"),
     (measure.solve, "--rule ranks=3"),
     (play.play, "--opponent counter --save game.json"),
@@ -34,41 +34,26 @@ for _command, _example in (
     app.command(epilog=f"Example: drunkard {_command.__name__} {_example}")(_command)
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+@app.callback(invoke_without_command=True)
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
         print(f"drunkard-env {importlib.metadata.version('drunkard-env')}")
         raise typer.Exit
 
 
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
-) -> None:
-    pass
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Bad input and users' own faults get one message. A fault of ours keeps its traceback."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A pipe on Windows has no suits.
     try:
         app(arguments, prog_name="drunkard")
-    except Exception as error:
-        sys.exit(f"Error: {_describe(error)}")
+    except ValueError as error:
+        from drunkard_env.policies import explain
 
-
-def _describe(error: Exception) -> str:
-    """Bad input and users' own faults get one message. A fault of ours keeps its traceback."""
-    from drunkard_env.policies import explain
-
-    if isinstance(error, ValueError):
-        return explain(error)
-    if isinstance(error, OSError):
+        sys.exit(f"Error: {explain(error)}")
+    except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        return f"{place}{error.strerror or error}"
-    raise error
+        sys.exit(f"Error: {place}{error.strerror or error}")

@@ -1,24 +1,14 @@
 """`drunkard evaluate`, `compare`, `simulate` and `solve`."""
 
 import contextlib
-import dataclasses
+import json
 import math
 import sys
 from typing import Annotated, Any
 
 import typer
 
-from drunkard_training.cli.terminal import (
-    ChdirFlag,
-    GamesFlag,
-    JsonFlag,
-    MemoryFlag,
-    RuleFlags,
-    SeedFlag,
-    ThreadsFlag,
-    TimeoutFlag,
-    print_json,
-)
+from drunkard_training.cli.flags import ChdirFlag, MemoryFlag, RuleFlags, TimeoutFlag, ViewFlag
 from drunkard_training.progress import progress_bar
 
 _AGENT = "A name, a run folder, a policy.npz, an SB3 model.zip, FILE.py[:NAME] or MODULE:NAME."
@@ -30,9 +20,10 @@ CountFlag = Annotated[
         help="The number of games. [default: 100000; your code or model 10000; search 1000]",
     ),
 ]
-ViewFlag = Annotated[
-    str | None,
-    typer.Option(help="What your code or model sees: memory, table, events, open or tabular."),
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+SeedFlag = Annotated[int, typer.Option(help="Fixes all games.")]
+ThreadsFlag = Annotated[
+    int | None, typer.Option(help="By default one a core. The result is the same.")
 ]
 
 
@@ -57,16 +48,13 @@ def evaluate(
 
     seen: Any = view and view.lower()
     options: dict[str, Any] = {} if budget is None else {"budget": budget}
-    count: Any = read_whole(games) if games else None
+    rules, count = rule_options(rule), read_whole(games)
     with contextlib.redirect_stdout(sys.stderr):  # Agents may print.
         player = resolve(agent, seen, chdir=chdir, seed=seed, **options)
         result = measuring.evaluate(
-            player, rule_options(rule), count, seed, opponent, threads, view=seen, chdir=chdir
+            player, rules, count, seed, opponent, threads, view=seen, chdir=chdir
         )
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+    print(_json(result.to_dict()) if as_json else result)
 
 
 def compare(
@@ -89,16 +77,14 @@ def compare(
     from drunkard_training.spreadsheets import csv_bytes
 
     def show(ranking: Any) -> None:
-        if as_json:
-            print_json(ranking.to_dict())
-        elif as_csv:  # Past the console's code page.
+        if as_csv:  # Past the console's code page.
             sys.stdout.buffer.write(csv_bytes(ranking.to_csv()))
         else:
-            print(ranking)
+            print(_json(ranking.to_dict()) if as_json else ranking)
 
     if as_json and as_csv:
         raise ValueError("--json and --csv rule each other out")
-    options: dict[str, Any] = {"rules": rule_options(rule), "games": games and read_whole(games)}
+    options: dict[str, Any] = {"rules": rule_options(rule), "games": read_whole(games)}
     options |= {"seed": seed, "opponent": opponent, "view": view and view.lower(), "chdir": chdir}
     options |= {"threads": threads, "timeout": timeout, "memory": memory}
     try:
@@ -113,7 +99,7 @@ def compare(
 
 
 def simulate(
-    games: GamesFlag = "1000000",
+    games: Annotated[str, typer.Option(metavar="N", help="The number of games.")] = "1000000",
     seed: SeedFlag = 0,
     rule: RuleFlags = None,
     threads: ThreadsFlag = None,
@@ -126,8 +112,7 @@ def simulate(
     from drunkard_training.config.types import read_whole, rules_from_flags
     from drunkard_training.evaluation.result import FORMAT_VERSION
 
-    rules = rules_from_flags(rule)
-    count: Any = read_whole(games)
+    rules, count = rules_from_flags(rule), read_whole(games)
     played = drunkard_env.simulate(rules, count, seed, threads=threads)
     facts = {
         "games": count,
@@ -140,11 +125,8 @@ def simulate(
         "loser_rate_by_seat": played.loser_share.mean(axis=0).tolist(),
     }
     if as_json:
-        print_json(
-            {"format_version": FORMAT_VERSION}
-            | facts
-            | {"rules": dataclasses.asdict(rules), "seed": seed}
-        )
+        facts |= {"rules": vars(rules), "seed": seed}
+        print(_json({"format_version": FORMAT_VERSION} | facts))
         return
     print(
         "Games: {games:,} ({unfinished:,} unfinished, {shared_losses:,} with a shared loss)\n"
@@ -165,18 +147,19 @@ def solve(rule: RuleFlags = None, as_json: JsonFlag = False) -> None:
         solution = drunkard_agents.solve(rules, report)
     tricks = solution.random_mean_tricks
     if as_json:
-        print_json(
-            {
-                "format_version": FORMAT_VERSION,
-                "random_mean_tricks": tricks if math.isfinite(tricks) else None,
-                "optimal_loser_rate": solution.optimal_loser_rate,
-                "positions": solution.positions,
-                "rules": dataclasses.asdict(rules),
-            }
-        )
+        facts = {
+            "random_mean_tricks": tricks if math.isfinite(tricks) else None,
+            "optimal_loser_rate": solution.optimal_loser_rate,
+            "positions": solution.positions,
+        }
+        print(_json({"format_version": FORMAT_VERSION, **facts, "rules": vars(rules)}))
         return
     print(
         f"Random play lasts {tricks:.6f} tricks on average. Against it, a player who sees all "
         f"cards (cheats) can get their loser rate down to {solution.optimal_loser_rate:.4%}, "
         f"and no lower. Positions: {solution.positions:,}."
     )
+
+
+def _json(document: object) -> str:
+    return json.dumps(document, indent=1, allow_nan=False)

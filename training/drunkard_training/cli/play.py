@@ -1,12 +1,14 @@
-"""`drunkard play` and `drunkard replay`."""
+"""`drunkard play`, `replay` and `review`."""
 
+import contextlib
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import oslex
 import typer
 
-from drunkard_training.cli.terminal import RuleFlags
+from drunkard_training.cli.flags import ChdirFlag, RuleFlags, ViewFlag
 
 OverwriteFlag = Annotated[
     bool, typer.Option("--overwrite", help="If the file exists, move it to replaced/.")
@@ -53,7 +55,7 @@ def play(
     if resume and game.over:
         raise ValueError(f"the game in {resume} is over: drunkard replay tells it again")
     if save and not (resume and save.resolve() == resume.resolve()):
-        check_new_file(save, overwrite)
+        _check_new_file(save, overwrite)
     autosave = Autosave(save or resume, resume)
     if seat is None:
         seat = (game.to_move or 0) if resume else 0
@@ -82,17 +84,59 @@ def replay(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Tell a saved game trick by trick, or draw it."""
-    from drunkard_training.play.replay import replay_gif, replay_lines
+    from drunkard_env.game import Game
+    from drunkard_training.play.story import gif_of, lines_of, whole_story
 
+    moments = whole_story(Game.load(record), seat)
     if gif:
-        check_new_file(gif, overwrite)
-        write_and_tell(gif, "The GIF", *replay_gif(record, seat))
+        _check_new_file(gif, overwrite)
+        _write_and_tell(gif, "The GIF", *gif_of(moments))
     else:
-        for line in replay_lines(record, seat):
+        for line in lines_of(moments):
             print(line)
 
 
-def check_new_file(path: Path, overwrite: bool) -> None:
+def review(
+    subject: Annotated[
+        str, typer.Argument(help="A saved game, ending in .json, or an agent as for evaluate.")
+    ],
+    html: Annotated[Path | None, typer.Option(help="Also write the review as a page.")] = None,
+    seat: Annotated[int | None, typer.Option(help="For a game: whose picks. [default: 0]")] = None,
+    games: Annotated[
+        str | None, typer.Option(metavar="N", help="For an agent: games to price. [default: 300]")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Fixes those games. [default: 0]")] = None,
+    opponent: Annotated[
+        str | None,
+        typer.Option(
+            help="The agent in all other seats. [default: a game's own; an agent's is random]"
+        ),
+    ] = None,
+    rule: RuleFlags = None,
+    view: ViewFlag = None,
+    chdir: ChdirFlag = True,
+    overwrite: OverwriteFlag = False,
+) -> None:
+    """Put a price on every pick of a game or of an agent."""
+    from drunkard_training.config.types import read_whole, rule_options
+    from drunkard_training.reviewing import reviews
+
+    if html:
+        _check_new_file(html, overwrite)
+    view = view and view.lower()
+    rules, count = rule_options(rule) or None, read_whole(games)
+    with contextlib.redirect_stdout(sys.stderr):  # Agents may print.
+        found = reviews.review(
+            subject, rules, count, seed, opponent, seat=seat, view=view, chdir=chdir
+        )
+    try:
+        print(found)
+    finally:  # A reader such as `head` may have closed the pipe.
+        if html:
+            _write_and_tell(html, "The page", found.to_html().encode())
+
+
+def _check_new_file(path: Path, overwrite: bool) -> None:
     if not path.parent.is_dir():
         raise ValueError(f"{path}: its folder does not exist")
     if path.exists() and not path.is_file():
@@ -101,7 +145,7 @@ def check_new_file(path: Path, overwrite: bool) -> None:
         raise ValueError(f"{path} exists already: choose another name, or add --overwrite")
 
 
-def write_and_tell(path: Path, what: str, content: bytes, note: str = "") -> None:
+def _write_and_tell(path: Path, what: str, content: bytes, note: str = "") -> None:
     from drunkard_training.output_folder import OutputFolder
 
     OutputFolder(path.parent).write(path, content)

@@ -23,7 +23,7 @@ _MOST_DIGITS = 40
 _MOST_ERRORS = 5
 
 
-def read_whole(value: object) -> object:
+def read_whole(value: object) -> Any:
     """`1e6`, `1_000_000` and `1,000,000` as an int. Anything else is left to be refused."""
     if isinstance(value, str):
         # 10.000 is ten or ten thousand, and 024 is what a list makes of the end of 1,024.

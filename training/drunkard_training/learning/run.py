@@ -195,9 +195,8 @@ def read_run(plan: RunPlan, measured: Result | None = None) -> Run:
 
 def _describe_baseline(name: str, met: dict[str, Any]) -> str:
     low, high = map(points, met["interval"])
-    finding = {"inconclusive": "Not clearly different from"}.get(
-        met["verdict"], f"{met['verdict'].capitalize()} than"
-    )
+    is_clear = met["verdict"] != "inconclusive"
+    finding = f"{met['verdict'].capitalize()} than" if is_clear else "Not clearly different from"
     return (
         f"{finding} {name}, which loses {met['loser_rate']:.2%}: {points(met['difference'])} "
         f"points ({low} to {high}) on the same {met['games']:,} deals."

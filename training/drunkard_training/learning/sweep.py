@@ -87,11 +87,11 @@ def finish_runs(
     return failed
 
 
-def _job(plan: RunPlan, on_cluster: bool, apart: bool) -> Job:
+def _job(plan: RunPlan, on_cluster: bool, spawns: bool) -> Job:
     checkpoints = checkpoint_files(plan.folder.checkpoints)
     to_resume = [plan.folder.about, *checkpoints] if checkpoints else []
     arguments = {"plan": plan, "files": _pack(plan.folder, to_resume) if on_cluster else None}
-    return Job(str(plan.folder.path), _in_worker, (), arguments, "process" if apart else "caller")
+    return Job(str(plan.folder.path), _in_worker, (), arguments, "process" if spawns else "caller")
 
 
 def _in_worker(plan: RunPlan, files: Files | None) -> Files | None:

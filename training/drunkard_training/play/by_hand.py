@@ -224,7 +224,5 @@ def _rank_on_offer(typed: str, offer: Sequence[int], rules: Rules) -> int | None
         rank, suit = parse_card(typed, rules)
     except ValueError:
         return None
-    for offered_rank, offered_suit in map(rank_and_suit, offer):
-        if offered_rank == rank and suit in (None, offered_suit):
-            return rank
-    return None
+    suits = [its_suit for its_rank, its_suit in map(rank_and_suit, offer) if its_rank == rank]
+    return rank if suits and suit in (None, *suits) else None

@@ -6,10 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from drunkard_env.cards import card_name
-from drunkard_env.drawing.scene import Scene, says
+from drunkard_env.checks import whole_number
+from drunkard_env.drawing.picture import gif_bytes
+from drunkard_env.drawing.scene import Scene, ending, says, seat_names
 from drunkard_env.game import Game, batch_of, saved_form
 from drunkard_env.layout import Event
 
+MAX_FRAMES = 2000
+_MILLISECONDS = {Event.TAKE: 500, Event.OUT: 1500}
+_USUAL_MILLISECONDS, _LAST_MILLISECONDS = 900, 4000
 _LAYS = (Event.OPEN, Event.FACE_DOWN, Event.FACE_UP)
 _NOTHING_YET: tuple[Event, list[int], list[int]] = (Event.LOOK, [], [])
 """A game stops only where somebody looks at cards, or at its end."""
@@ -53,11 +58,8 @@ class Story:
                 yield Moment(kind, words, self.scene(words, offer))
 
     def scene(self, caption: str, offer: Sequence[int] = ()) -> Scene:
-        sizes, playing, laid = (
-            list(self._sizes),
-            list(self._playing),
-            [list(row) for row in self._laid],
-        )
+        sizes, playing = list(self._sizes), list(self._playing)
+        laid = [list(row) for row in self._laid]
         return Scene(self._rules, self._names, self._tricks, sizes, playing, laid, caption, offer)
 
     def _lay(self, kind: Event, seats: list[int], cards: list[int]) -> str:
@@ -101,6 +103,25 @@ def lines_of(moments: Iterable[Moment]) -> Iterator[str]:
         line.append(moment.words)
     if line:
         yield " ".join(line)
+
+
+def whole_story(game: Game, seat: int) -> Iterator[Moment]:
+    """What one seat saw, and then how the game ended."""
+    rules, names = game.rules, seat_names(game.rules)
+    story = Story(game, names, whole_number("seat", seat, 0, rules.players - 1))
+    yield from story.tell()
+    words = ending(names, game.losers, game.tricks) if game.over else "The record stops here"
+    yield Moment(Event.OPEN, f"{words}.", story.scene(f"{words}."))
+
+
+def gif_of(moments: Iterable[Moment]) -> tuple[bytes, str]:
+    """The GIF, and a note if the game was too long to show whole."""
+    frames = (moment for moment in moments if moment.kind != Event.LOOK)
+    shown, note = list(itertools.islice(frames, MAX_FRAMES)), ""
+    if next(frames, None):
+        note = f" It stops at trick {shown[-1].scene.tricks}, after {MAX_FRAMES:,} frames."
+    times = [_MILLISECONDS.get(moment.kind, _USUAL_MILLISECONDS) for moment in shown[:-1]]
+    return gif_bytes([moment.scene for moment in shown], [*times, _LAST_MILLISECONDS]), note
 
 
 def _grouped(events: Iterable[Sequence[int]]) -> Iterator[tuple[Event, list[int], list[int]]]:

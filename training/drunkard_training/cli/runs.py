@@ -1,4 +1,4 @@
-"""`drunkard benchmark`."""
+"""`drunkard train` and `benchmark`, which run a config."""
 
 import sys
 from pathlib import Path
@@ -6,15 +6,60 @@ from typing import Annotated
 
 import typer
 
-from drunkard_training.cli.terminal import (
-    ChdirFlag,
-    MemoryFlag,
-    SchedulerFlag,
-    SetFlags,
-    TimeoutFlag,
-    WorkersFlag,
-)
+from drunkard_training.cli.flags import ChdirFlag, MemoryFlag, TimeoutFlag
 from drunkard_training.progress import progress_bar
+
+SetFlags = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Override an option of the config. Repeatable."
+    ),
+]
+WorkersFlag = Annotated[
+    int | None, typer.Option(help="Jobs to run at once. By default one a core.")
+]
+SchedulerFlag = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
+]
+
+
+def train(
+    config: Annotated[
+        str | None,
+        typer.Option(help="A YAML file, or the name of a bundled one. [default: ppo.yaml]"),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The run's folder. By default a new one in runs/.")
+    ] = None,
+    overrides: SetFlags = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the last checkpoint.")
+    ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Start anew. The old run moves to replaced/.")
+    ] = False,
+    workers: WorkersFlag = None,
+    scheduler: SchedulerFlag = None,
+) -> None:
+    """Train a policy, and say whether it beats random play."""
+    from drunkard_training.learning import training
+    from drunkard_training.learning.sweep import Sweep
+
+    run = training.train(
+        config,
+        *overrides or (),
+        out=out,
+        resume=resume,
+        overwrite=overwrite,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    print(run)
+    if isinstance(run, Sweep) and run.failed:
+        raise ValueError(
+            f"{len(run.failed)} of the runs failed, and the same command tries them again. "
+            f"The first: {next(iter(run.failed.values()))}"
+        )
 
 
 def benchmark(

@@ -1,0 +1,25 @@
+"""The flags that commands of several files share."""
+
+from typing import Annotated
+
+import typer
+
+RuleFlags = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rule", metavar="KEY=VALUE", help="A rule, such as players=3 or variant=tie. Repeatable."
+    ),
+]
+TimeoutFlag = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Stop an agent that takes longer in all.")
+]
+MemoryFlag = Annotated[
+    int | None, typer.Option(metavar="MB", help="Stop code that takes more. [default: 2000]")
+]
+ChdirFlag = Annotated[
+    bool, typer.Option("--chdir/--no-chdir", help="Run each file of code in its own folder.")
+]
+ViewFlag = Annotated[
+    str | None,
+    typer.Option(help="What your code or model sees: memory, table, events, open or tabular."),
+]
