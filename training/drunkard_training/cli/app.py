@@ -34,13 +34,23 @@ for _command, _example in (
     app.command(epilog=f"Example: drunkard {_command.__name__} {_example}")(_command)
 
 
-@app.callback(invoke_without_command=True)
-def _options(
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-) -> None:
-    if version:
+def _print_version(wanted: bool) -> None:
+    """It runs before typer reads the other flags, for which typer imports pydantic."""
+    if wanted:
         print(f"drunkard-env {importlib.metadata.version('drunkard-env')}")
         raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
