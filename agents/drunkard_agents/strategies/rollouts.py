@@ -1,6 +1,6 @@
 """Short rollouts, which tell how likely a seat is to lose after a pick.
 
-`search` tries each pick with `price_picks`. The review and the hints use `roll_on`.
+`search` tries each pick with `improve_picks`. The review and the hints use `roll_on`.
 """
 
 import math
@@ -58,16 +58,6 @@ class RolloutSettings(NamedTuple):
     ordering: OrderingRule
 
 
-class Prices(NamedTuple):
-    """One row a game. A rank that was not tried, or was dropped, has the cost NaN."""
-
-    references: NDArray[np.int64]
-    costs: NDArray[np.float64]
-    """What each rank adds to the chance of losing after the reference pick."""
-    errors: NDArray[np.float64]
-    """The standard error of each cost."""
-
-
 def rollout_settings(
     rules: Rules, budget: float = 0.0, cheat: bool = False, loser_rate: float | None = None
 ) -> RolloutSettings:
@@ -88,39 +78,24 @@ def rollout_settings(
     )
 
 
-def price_picks(
-    settings: RolloutSettings,
-    games: Records,
-    seeds: NDArray[np.uint64],
-    references: Any,
-    wanted: NDArray[np.bool_],
-) -> Prices:
-    """Try each game's reference pick and its `wanted` ranks, all in the same sampled worlds."""
-    prices = Prices(np.array(references), *np.zeros((2, *wanted.shape)))
-    masks = wanted @ (1 << np.arange(settings.ranks))
-    scratch = np.empty(2, games.dtype), np.zeros(settings.ranks)
-    _price_games(settings, games, seeds, masks, *scratch, prices)
-    return prices
-
-
 @kernel
-def _price_games(
-    settings: RolloutSettings,
-    games: Records,
-    seeds: Any,
-    masks: Any,
-    copies: Records,
-    risks: Any,
-    prices: Prices,
+def improve_picks(
+    settings: RolloutSettings, games: Records, seeds: Any, picks: Any, doubt: float, scratch: Any
 ) -> None:
+    """Try all ranks on offer in the same sampled worlds, beside each game's usual pick.
+
+    The best replaces it in `picks`, if it is ahead by `doubt` standard errors.
+    """
+    copies, risks, costs, squares = scratch
     for index in range(len(games)):
         game, seat = games[index], to_move(games[index])
-        reference = prices.references[index] = rank_meant(game, prices.references[index])
-        ranks = masks[index] & ranks_on_offer(game, seat) | 1 << reference
+        usual = picks[index] = rank_meant(game, picks[index])
+        ranks = ranks_on_offer(game, seat) | 1 << usual
         lays = lays_through_offer(game, seat) + LAYS_AFTER_PILE
-        costs, squares = prices.costs[index], prices.errors[index]  # Sums, until the end.
+        for rank in each_bit(ranks):
+            costs[rank] = squares[rank] = 0.0
         worlds, spent, total_risk = 0, 0, 0.0
-        while not _is_enough(settings, worlds, spent, total_risk, ranks == 1 << reference):
+        while not _is_enough(settings, worlds, spent, total_risk, ranks == 1 << usual):
             copies[0] = game
             draw_world(game, copies[0], seat, settings.cheat, branch(seeds[index], worlds))
             for rank in each_bit(ranks):
@@ -128,15 +103,17 @@ def _price_games(
                 risks[rank] = roll_out(settings, copies[1], seat, rank, lays)
                 spent += lays
             worlds, spent = worlds + 1, spent + _LAYS_PER_WORLD
-            total_risk += risks[reference]
+            total_risk += risks[usual]
             for rank in each_bit(ranks):
-                costs[rank] += risks[rank] - risks[reference]
-                squares[rank] += (risks[rank] - risks[reference]) ** 2
+                costs[rank] += risks[rank] - risks[usual]
+                squares[rank] += (risks[rank] - risks[usual]) ** 2
                 if costs[rank] > _HOPELESS * math.sqrt(squares[rank]):
                     ranks -= 1 << rank
-        for rank in range(settings.ranks):
-            costs[rank] = costs[rank] / worlds if ranks >> rank & 1 else np.nan
-            prices.errors[index, rank] = math.sqrt(squares[rank]) / worlds
+        for rank in each_bit(ranks):
+            costs[rank] += doubt * math.sqrt(squares[rank])
+        for rank in each_bit(ranks):
+            if costs[rank] < costs[picks[index]]:
+                picks[index] = rank
 
 
 @inlined

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.strategies.counter import Counter
-from drunkard_agents.strategies.rollouts import price_picks, rollout_settings
+from drunkard_agents.strategies.rollouts import improve_picks, rollout_settings
 from drunkard_agents.strategies.tracker import Tracker
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy, worlds_of
@@ -45,11 +45,10 @@ class Search(Agent):
         settings = rollout_settings(rules, budget=budget, cheat=cheat)
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
-            picks, worlds = usual(decisions), worlds_of(decisions).records
-            prices = price_picks(settings, worlds, decisions.seeds, picks, decisions.offers > 0)
-            at_worst = prices.costs + doubt * prices.errors
-            sure_gain = np.nanmin(at_worst, axis=1) < 0
-            return np.where(sure_gain, np.nanargmin(at_worst, axis=1), prices.references)
+            picks, games = np.array(usual(decisions)), worlds_of(decisions).records
+            scratch = np.empty(2, games.dtype), *np.zeros((3, rules.ranks))
+            improve_picks(settings, games, decisions.seeds, picks, doubt, scratch)
+            return picks
 
         return policy
 
