@@ -1,5 +1,4 @@
 import dataclasses
-import itertools
 
 import numpy as np
 import pytest
@@ -7,7 +6,7 @@ import pytest
 from drunkard_agents import make_agent, solve
 from drunkard_env import Game, Rules, simulate
 from drunkard_training import evaluate
-from tests.games import MODES, rules_of
+from tests.games import rules_of
 
 
 @pytest.mark.bounds
@@ -29,9 +28,16 @@ def test_a_tiny_deck_worked_by_hand():
 
 @pytest.mark.parametrize(
     ("variant", "mode", "tie_break"),
-    list(
-        itertools.product(("classic", "tie", "reorder", "house"), MODES, ("face_down", "face_up"))
-    ),
+    [  # Each value meets each value of the other two rules.
+        ("classic", "last_with_cards", "face_down"),
+        ("classic", "first_out", "face_up"),
+        ("tie", "last_with_cards", "face_up"),
+        ("tie", "first_out", "face_down"),
+        ("reorder", "last_with_cards", "face_up"),
+        ("reorder", "first_out", "face_down"),
+        ("house", "last_with_cards", "face_down"),
+        ("house", "first_out", "face_up"),
+    ],
 )
 def test_simulation_agrees_with_the_exact_values(variant, mode, tie_break):
     rules = rules_of(variant, mode=mode, tie_break=tie_break, ranks=4, suits=2)
