@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from drunkard_training.cli import benchmark, measure, play, review, train
+from drunkard_training.cli import measure, play, runs
 
 app = typer.Typer(
     help="Drunkard, the 36-card cousin of War: does any strategy beat random play?",
@@ -21,11 +21,11 @@ app = typer.Typer(
 )
 
 for _command, _example in (
-    (train.train, "--config ppo.yaml --set rules.players=3"),
-    (benchmark.benchmark, "--config benchmark.yaml --out reports/mine"),
+    (runs.train, "--config ppo.yaml --set rules.players=3"),
+    (runs.benchmark, "--config benchmark.yaml --out reports/mine"),
     (measure.evaluate, "counter --opponent heuristic --rule mode=first_out"),
     (measure.compare, "submissions/*/agent.py --chdir --timeout 60 --csv"),
-    (review.review, "heuristic --html review.html"),
+    (play.review, "heuristic --html review.html"),
     (measure.simulate, "--rule variant=classic --games 1e6"),
     (measure.solve, "--rule ranks=3"),
     (play.play, "--opponent counter --save game.json"),
@@ -35,6 +35,7 @@ for _command, _example in (
 
 
 def _print_version(wanted: bool) -> None:
+    """It runs before typer reads the other flags, for which typer imports pydantic."""
     if wanted:
         print(f"drunkard-env {importlib.metadata.version('drunkard-env')}")
         raise typer.Exit
@@ -53,22 +54,16 @@ def _options(
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Bad input and users' own faults get one message. A fault of ours keeps its traceback."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # A pipe on Windows has no suits.
     try:
         app(arguments, prog_name="drunkard")
-    except Exception as error:
-        sys.exit(f"Error: {_describe(error)}")
+    except ValueError as error:
+        from drunkard_env.policies import explain
 
-
-def _describe(error: Exception) -> str:
-    """Bad input and users' own faults get one message. A fault of ours keeps its traceback."""
-    from drunkard_env.policies import explain
-
-    if isinstance(error, ValueError):
-        return explain(error)
-    if isinstance(error, OSError):
+        sys.exit(f"Error: {explain(error)}")
+    except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        return f"{place}{error.strerror or error}"
-    raise error
+        sys.exit(f"Error: {place}{error.strerror or error}")
