@@ -57,11 +57,6 @@ class Pick:
     def game(self) -> Game:
         return game_of(as_batch([self]))
 
-    def scene(self) -> Scene:
-        """The table as the seat to move saw it."""
-        state = state_of(self.game())
-        return scene_of(self.rules, state, state.to_move)
-
     def __str__(self) -> str:
         own, other = named(self.ranks, self.rules), named(self.reference, self.rules)
         verb = {"tie": "turned up", "trick": "put under", "deck": "arranged"}[self.decision]
@@ -69,6 +64,12 @@ class Pick:
         if self.differs:
             text += f"; {other} was better" if self.better else f", not {other}"
         return f"{text}." if self.cost is None else f"{text}. Cost: {points(self.cost)} points."
+
+
+def scene_at(pick: Pick) -> Scene:
+    """The table as the seat to move saw it."""
+    state = state_of(pick.game())
+    return scene_of(pick.rules, state, state.to_move)
 
 
 def named(ranks: Ranks, rules: Rules) -> str:

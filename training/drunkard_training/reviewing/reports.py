@@ -15,7 +15,7 @@ from drunkard_env.drawing.picture import draw_picture
 from drunkard_env.drawing.text import draw_text
 from drunkard_training.evaluation.ranking import points
 from drunkard_training.evaluation.result import Result, rules_line
-from drunkard_training.reviewing.picks import Pick, cards_to_meet, named
+from drunkard_training.reviewing.picks import Pick, cards_to_meet, named, scene_at
 
 _MOST_LINES, _MOST_TILES = 10, 50
 _TEMPLATE = Path(__file__).with_name("review.html.jinja")
@@ -113,7 +113,7 @@ class PolicyReview:
         lines = [self._summary(), *(f"  {words}" for words, _ in self._bars())]
         for place, pick in self._placed():
             lines += ["", f"{place}{pick} {cards_to_meet(pick.game())}".rstrip()]
-            lines.append(draw_text(pick.scene()))
+            lines.append(draw_text(scene_at(pick)))
         return "\n".join(lines)
 
     def to_html(self) -> str:
@@ -163,7 +163,7 @@ def _chart_of(picks: Sequence[Pick], mistakes: Sequence[Pick]) -> dict[str, Any]
 
 
 def _tile(place: str, pick: Pick) -> dict[str, Any]:
-    scene, picture = pick.scene(), io.BytesIO()
+    scene, picture = scene_at(pick), io.BytesIO()
     draw_picture(scene).save(picture, "PNG")
     pairs = zip(pick.ranks, pick.reference, strict=True)
     return {

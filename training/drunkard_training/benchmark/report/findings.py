@@ -23,7 +23,7 @@ _OLD_FAILURE = re.compile(
 
 
 def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
-    """With the parts that the results of earlier releases lack."""
+    """With the parts that stored results may lack."""
     own = [
         entry["name"] or entry["agent"]
         for entry in document["config"]["agents"]
