@@ -4,7 +4,7 @@ algorithm: ppo
 rules:
   players: 2
   mode: last_with_cards
-view: memory
+view: full_memory
 opponent: random
 seed: 0
 steps: 3e6

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from drunkard_env.checks import one_of
 from drunkard_env.rules import Rules, check_rules
 
-View = Literal["table", "memory", "open", "events"]
+View = Literal["table", "memory", "open", "events", "full_memory"]
 Parts = list[tuple[str, tuple[int, ...], str]]
 
 AHEAD = 4
@@ -95,6 +95,21 @@ def _memory_parts(rules: Rules) -> Parts:
     ]
 
 
+def _full_memory_parts(rules: Rules) -> Parts:
+    players, cards, ranks = rules.players, rules.cards, rules.ranks
+    return [
+        *_memory_parts(rules),
+        ("face_down", (ranks,), "per rank, the expected face-down cards in the pot / suits"),
+        (
+            "cards",
+            (players, cards, ranks),
+            "per seat and card of its deck, top first, the chance of each rank; all 0 below the "
+            "deck. Cards that you are ordering count as in yours: the picks, then the offer, mixed",
+        ),
+        ("piles", (players, cards), "for each of those cards, 1 if it shares a pile with the next"),
+    ]
+
+
 def _event_parts(rules: Rules) -> Parts:
     # Two players who order their tricks pick often. In other games more happens in between.
     window = 64 if (rules.players, rules.reorder) == (2, "trick") else 128
@@ -125,6 +140,7 @@ VIEWS: dict[View, ViewKind] = {
     "memory": ViewKind(1, _memory_parts, keeps_memory=True),
     "open": ViewKind(2, _memory_parts, cheats=True),
     "events": ViewKind(3, _event_parts, keeps_events=True),
+    "full_memory": ViewKind(4, _full_memory_parts, keeps_memory=True),
 }
 
 

@@ -83,7 +83,7 @@ def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[
             weights,
             decisions.observations,
             decisions.uniform(),
-            *new_scratch(counting),
+            *new_scratch(),
             rows,
             surprises,
             picks,

@@ -4,20 +4,23 @@ from typing import Any
 
 import numpy as np
 
+from drunkard_env._engine.beliefs import (
+    chance_of,
+    chances_in,
+    deck_as_remembered,
+    unaccounted_chances,
+)
 from drunkard_env._engine.events import PUT, is_seen_by, pack_event, unpack_event
 from drunkard_env._engine.machine.bits import each_bit, either, has
 from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
-from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
+from drunkard_env._engine.machine.lanes import Lanes, clip, load, spread, store
 from drunkard_env._engine.machine.tally import (
     UNSEEN,
-    count,
     highest,
     lowest,
     one,
     one_of_each_below,
-    only_rank,
     total,
-    unseen,
 )
 from drunkard_env._engine.memory import FIRST_PILE, NO_PILE
 from drunkard_env._engine.record import (
@@ -34,7 +37,8 @@ from drunkard_env._engine.record import (
 from drunkard_env.layout import AHEAD, BEHIND, LARGE_OFFER, VIEWS, Event
 from drunkard_env.rules import DECISIONS
 
-_MEMORY, _OPEN, _EVENTS = (VIEWS[name].number for name in ("memory", "open", "events"))
+_TABLE, _OPEN, _EVENTS = (VIEWS[name].number for name in ("table", "open", "events"))
+_FULL_MEMORY = VIEWS["full_memory"].number
 _DECISION_KINDS = len(DECISIONS)
 _LAST_KIND = max(Event).value
 _ZERO, _ONE = np.float32(0), np.float32(1)
@@ -58,23 +62,10 @@ def observe(game: Record, viewer: int, view: int, out: Any) -> None:
     _write_table(game, viewer, out)
     if view == _EVENTS:
         _write_events(game, viewer, out)
-    elif view in (_MEMORY, _OPEN):
+    elif view != _TABLE:
         _write_knowledge(game, viewer, view == _OPEN, out)
-
-
-@inlined
-def write_remembered_deck(game: Record, viewer: int, role: int, out: Any) -> int:
-    """A row for each card of a deck, top first: its chance of each rank. Returns their number.
-
-    The viewer's picks so far count as in their deck.
-    """
-    memory, seat = game.memory[viewer], _seat_of(game, viewer, role)
-    unaccounted = _unaccounted_chances(game, viewer)
-    cards = int(game.size[seat]) if role else _depth_of_pick(game, viewer)
-    for depth in range(cards):
-        card = card_at(game, seat, depth) if role else _own_card(game, viewer, depth)
-        store(out[depth], 0, _chances(memory.tally[memory.pile[card]], unaccounted), WIDTH)
-    return cards
+        if view == _FULL_MEMORY:
+            _write_every_card(game, viewer, out)
 
 
 @part_of_caller
@@ -124,14 +115,14 @@ def _write_events(game: Record, viewer: int, out: Any) -> None:
 @inlined
 def _write_knowledge(game: Record, viewer: int, cheat: bool, out: Any) -> None:
     ranks, at = game.rules.ranks, game.part_at
-    unaccounted = spread(0) if cheat else _unaccounted_chances(game, viewer)
+    unaccounted = spread(0) if cheat else unaccounted_chances(game, viewer)
     store(out, at.unseen, clip(unaccounted, 1), ranks)
     for role in range(seat_count(game)):
         seat = _seat_of(game, viewer, role)
         if cheat:
             expected = spread(_true_deck(game, seat))
         else:
-            seen, not_seen = _deck_as_remembered(game.memory[viewer], seat)
+            seen, not_seen = deck_as_remembered(game.memory[viewer], seat)
             expected = seen + unaccounted * not_seen
         per_suit = _ONE / np.float32(game.rules.suits)
         store(out, at.decks + role * ranks, clip(expected * per_suit, 1), ranks)
@@ -158,7 +149,7 @@ def _write_cards_ahead(
             if ahead:
                 out[piles_at + ahead - 1] = (pile >= FIRST_PILE) & (pile == last_pile)
             if ahead < AHEAD:
-                chances = _chances(_tally_of(memory, cheat, pile), unaccounted)
+                chances = chances_in(_tally_of(memory, cheat, pile), unaccounted)
                 store(out, at + ahead * ranks, clip(chances, 1), ranks)
             last_pile = pile
         if game.decision == TIE_CHOICE:
@@ -193,12 +184,41 @@ def _write_cards_before(
                 seat = _seat_of(game, viewer, role)
                 if depth - back < game.size[seat]:
                     pile = _pile_of(memory, cheat, card_at(game, seat, depth - back))
-                    equal = _chance_of(rank, _tally_of(memory, cheat, pile), unaccounted)
+                    equal = chance_of(rank, _tally_of(memory, cheat, pile), unaccounted)
                     matched = min(matched + (_ONE - matched) * equal, _ONE)
                     out[row + 1], out[row + 2] = _ONE, matched
         ties = (matched * (_ONE - _face_down_chance(game, ties)), ties[0], ties[1], ties[2])
     out[game.part_at.fate] = _face_down_chance(game, ties)
     out[game.part_at.fate + 1] = ties[game.rules.face_down_cards]
+
+
+@compiled
+def _write_every_card(game: Record, viewer: int, out: Any) -> None:
+    memory, ranks, at = game.memory[viewer], game.rules.ranks, game.part_at
+    unaccounted, face_down = unaccounted_chances(game, viewer), spread(0)
+    for place in each_bit(game.pot_face_down):
+        face_down += chances_in(memory.tally[memory.pile[game.pot[place]]], unaccounted)
+    store(out, at.face_down, clip(face_down * (_ONE / np.float32(game.rules.suits)), 1), ranks)
+    _clear(out, at.cards, len(out))
+    for role in range(seat_count(game)):
+        seat, first = _seat_of(game, viewer, role), role * ranks * game.rules.suits
+        placed = size = int(game.size[seat])
+        ordering = role == 0 and has(game.undecided, viewer) and game.decision != TIE_CHOICE
+        if ordering:
+            placed = _depth_of_pick(game, viewer)
+            size = placed + total(game.on_offer[viewer])
+        last_pile, chances = -1, spread(0)
+        for depth in range(size):
+            pile = NO_PILE  # The rest of the offer, which has no order yet.
+            if depth < placed:
+                card = _own_card(game, viewer, depth) if ordering else card_at(game, seat, depth)
+                pile = int(memory.pile[card])
+            if pile != last_pile:
+                tally = memory.tally[pile] if depth < placed else game.on_offer[viewer]
+                last_pile, chances = pile, clip(chances_in(tally, unaccounted), 1)
+            elif pile >= FIRST_PILE:
+                out[at.piles + first + depth - 1] = _ONE
+            store(out, at.cards + (first + depth) * ranks, chances, ranks)
 
 
 @inlined
@@ -247,45 +267,6 @@ def _pile_of(memory: Record, cheat: bool, card: int) -> int:
 @inlined
 def _tally_of(memory: Record, cheat: bool, pile: int) -> int:
     return one(pile) if cheat else int(memory.tally[pile])
-
-
-@inlined
-def _chances(tally: int, unaccounted: Lanes) -> Lanes:
-    """The chance of each rank for a card drawn from a tally."""
-    return (spread(tally) + unaccounted * unseen(tally)) * (_ONE / np.float32(total(tally)))
-
-
-@inlined
-def _chance_of(rank: int, tally: int, unaccounted: Lanes) -> Any:
-    cards = np.float32(count(tally, rank)) + np.float32(unseen(tally)) * lane(unaccounted, rank)
-    return cards / np.float32(total(tally))
-
-
-@inlined
-def _deck_as_remembered(memory: Record, seat: int) -> tuple[Lanes, Any]:
-    """A deck's expected count of each seen rank, and its expected number of unseen cards."""
-    seen, not_seen = spread(memory.held[seat]), np.float32(unseen(memory.held[seat]))
-    pile = memory.leaky_pile[seat]
-    if pile != NO_PILE:
-        tally = memory.tally[pile]
-        gone = _ONE - np.float32(memory.in_deck[pile]) / np.float32(total(tally))
-        seen -= spread(tally) * gone
-        not_seen -= np.float32(unseen(tally)) * gone
-    return seen, not_seen
-
-
-@inlined
-def _unaccounted_chances(game: Record, viewer: int) -> Lanes:
-    """The chance of each rank for an unseen card: the deck, less all that is placed elsewhere."""
-    memory = game.memory[viewer]
-    in_pot = game.pot_shown
-    for place in each_bit(game.pot_face_down):
-        in_pot += one(only_rank(memory.tally[memory.pile[game.pot[place]]]))
-    left = spread(one_of_each_below(game.rules.ranks) * game.rules.suits) - spread(in_pot)
-    for seat in range(seat_count(game)):
-        left -= _deck_as_remembered(memory, seat)[0]
-    left = clip(left, game.rules.suits)
-    return left * (_ONE / max(add_up(left), np.float32(1e-6)))
 
 
 @part_of_caller

@@ -8,7 +8,7 @@ from drunkard_env._engine.machine.bits import each_bit
 from drunkard_env._engine.machine.chance import branch, scale_down
 from drunkard_env._engine.machine.jit import inlined, kernel, lazy_kernel, part_of_caller
 from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
-from drunkard_env._engine.observation import cards_kept, write_remembered_deck
+from drunkard_env._engine.observation import cards_kept
 from drunkard_env._engine.play import goes_on, is_in, loser_share, play_lay
 from drunkard_env._engine.record import TIE_CHOICE, Record, Records, card_at, rank_of
 from drunkard_env._engine.redraw import redraw_cards
@@ -18,7 +18,7 @@ __all__ = [  # noqa: RUF022
     "Lanes", "WIDTH", "add_up", "clip", "filled", "lane", "load", "store",
     "Record", "Records", "to_move", "in_tie", "ranks_on_offer", "rank_meant", "rank_before_pick",
     "cards_laid", "lays_through_offer", "deck_value", "is_in", "share_of_loss",
-    "write_remembered_deck", "draw_world", "pick", "play_until",
+    "draw_world", "pick", "play_until",
 ]  # fmt: skip
 
 

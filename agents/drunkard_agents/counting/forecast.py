@@ -43,10 +43,10 @@ _TIES, _EDGE, _STAKE, _TIE_STAKE, _STARTS = range(5)
 _SLOTS = BEHIND + AHEAD + 4
 
 
-def new_scratch(rules: CountingRules) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+def new_scratch() -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Room for the terms, (term, rank), and for the working."""
     return (
-        np.zeros((len(TERMS), rules.ranks), np.float32),
+        np.zeros((len(TERMS), WIDTH), np.float32),
         np.zeros((_SLOTS, _STARTS + 1, WIDTH), np.float32),
     )
 

@@ -1,7 +1,7 @@
 """The cards that the opponent has yet to win, in a game of two.
 
-The memory view stops at the bottom of their deck. Both decks are played here in expectation, trick
-by trick up to the pick, and each pot that the opponent may take is put under their deck.
+The `full_memory` view stops at the bottom of their deck. Both decks are played here in expectation,
+trick by trick past the pick, and each pot that the opponent may take is put under their deck.
 """
 
 from typing import Any
@@ -11,93 +11,129 @@ from numpy.typing import NDArray
 
 from drunkard_agents.counting.forecast import usual_card
 from drunkard_agents.counting.rules import LINED_UP, MEETS_EQUAL, RANK, CountingRules
-from drunkard_env.core.native import (
-    WIDTH,
-    Lanes,
-    Records,
-    add_up,
-    filled,
-    inlined,
-    kernel,
-    lane,
-    load,
-    store,
-    to_move,
-    write_remembered_deck,
-)
+from drunkard_env.core.native import WIDTH, Lanes, add_up, filled, inlined, lane, load, store
 from drunkard_env.layout import AHEAD, BEHIND
 
-COMPILES = "the agent tracker"
 SLOTS = 6
 """The pick's and those after it: as many as the pot of a tie fills."""
-PROSPECTS = 5
-"""In each slot: the chances of a rank to win and to tie, those of the offer, and that it opens."""
-_ROUNDS = 3
+_PER_SLOT = 5
+"""The chances of a rank to win and to tie there, those of the offer, and that it opens a trick."""
+PROSPECTS = SLOTS * _PER_SLOT
+_ROUNDS, _UNLIKELY = 3, 0.02
+"""A tie is followed for so many rounds, unless it is less likely than this."""
 _ROOM = 80
 """For the largest deck, and the rounds of a tie after the last slot."""
+_DISCOUNT = 0.98
+"""Per slot. A pick comes about every other slot, and training discounts it by about 0.96."""
 
 
-def project(
-    rules: CountingRules, worlds: Records, observations: NDArray[np.float32]
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Observations of trick orders with the gaps filled in, and (games, ranks, all prospects)."""
-    seen = observations.copy()
-    prospects = np.empty((len(seen), SLOTS * PROSPECTS, rules.ranks), np.float32)
-    cards, opens = np.zeros((3, _ROOM, WIDTH), np.float32), np.zeros((_ROOM, _ROOM), np.float32)
-    _project(tuple(rules), worlds, seen, prospects, cards, opens)
-    return seen, prospects.transpose(0, 2, 1)
-
-
-@kernel
-def _project(
-    fields: Any, worlds: Records, observations: Any, prospects: Any, cards: Any, opens: Any
-) -> None:
-    """`opens[slot, pairs]` is the chance that a trick opens there, with so many pairs lost."""
-    rules, mine, theirs, lost = CountingRules(*fields), cards[0], cards[1], cards[2]
-    for index in range(len(worlds)):
-        game, seen = worlds[index], observations[index]
-        pick = write_remembered_deck(game, to_move(game), 0, mine)
-        size = write_remembered_deck(game, to_move(game), 1, theirs)
-        offer = _as_chances(load(seen, rules.offer_at, rules.ranks))
-        for slot in range(pick + SLOTS + _ROUNDS * (rules.face_down_cards + 1)):
-            if slot >= pick:
-                _put(mine, slot, offer)
-            _put(lost, slot, usual_card(rules, seen, 1) * 1e-3)
-            for pairs in range(slot + 1):
-                opens[slot, pairs] = slot == 0
-        for slot in range(pick + SLOTS):
-            _put(theirs, slot, _their_card(cards, size, slot))
-            if slot >= pick:
-                opening = 0.0
-                for pairs in range(_fewest_pairs(size, slot), slot + 1):
-                    opening += opens[slot, pairs]
-                rows = prospects[index][(slot - pick) * PROSPECTS :]
-                _write_prospects(rules, offer, _get(theirs, slot), opening, rows)
-            _play_trick(rules, cards, opens, size, slot)
-        _fill_in(rules, cards, size, pick, seen)
+def new_projection() -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]:
+    """Room for the last three arguments of `project`."""
+    return (
+        np.zeros((PROSPECTS, WIDTH), np.float32),
+        np.zeros((3, _ROOM, WIDTH), np.float32),
+        np.zeros((_ROOM, _ROOM), np.float32),
+    )
 
 
 @inlined
-def _play_trick(rules: CountingRules, cards: Any, opens: Any, size: int, start: int) -> None:
-    """Each slot is taken to be independent of the others, and a lost pot to be shuffled."""
+def project(
+    rules: CountingRules, full: Any, seen: Any, prospects: Any, cards: Any, opens: Any
+) -> float:
+    """Fill the gaps in `seen`, a copy of the start of `full`, and write each rank's prospects.
+
+    Returns the card value that the seat can expect to gain while its present cards are played.
+    `opens[slot, pairs]` is the chance that a trick opens there, with so many pairs lost.
+    """
+    mine, theirs, lost, in_tie = cards[0], cards[1], cards[2], int(seen[rules.in_tie_at])
+    offer = load(seen, rules.offer_at, rules.ranks)
+    if in_tie:  # It is played as a trick that has yet to open, with two equal cards.
+        _put(mine, 0, filled(0, 0))
+        mine[0, _tied_rank(rules, seen)] = 1
+        _put(theirs, 0, _get(mine, 0))
+    held = in_tie + _read_deck(rules, full, 0, mine[in_tie:])
+    size = in_tie + _read_deck(rules, full, 1, theirs[in_tie:])
+    pick = 1 if in_tie else held - int(add_up(offer) * rules.suits + 0.5)
+    offer, end = _as_chances(offer), max(held, pick + SLOTS)
+    last = end + (_ROUNDS - 1) * (rules.face_down_cards + 1)
+    # Pairs that the opponent wins beyond these would be played after the last slot.
+    most, usual = _fewest_pairs(size, last), usual_card(rules, seen, 1) * 1e-3
+    for slot in range(last + 1):
+        if slot >= held:
+            _put(mine, slot, offer)
+        _put(lost, slot, usual)
+        for pairs in range(most + 1):
+            opens[slot, pairs] = slot + pairs == 0
+    gain, weight, values = 0.0, 1.0, load(rules.values, 0, rules.ranks)
+    for slot in range(end):
+        _put(theirs, slot, _their_card(cards, size, slot))
+        opening = 0.0
+        for pairs in range(_fewest_pairs(size, slot), most + 1):
+            opening += opens[slot, pairs]
+        if pick <= slot < pick + SLOTS:
+            rows = prospects[(slot - pick) * _PER_SLOT :]
+            _write_prospects(rules, offer, _get(theirs, slot), opening, rows)
+        taken = _play_trick(rules, cards, opens, size, most, slot) * opening
+        if slot < held:
+            gain += weight * add_up((taken + _get(theirs, slot) - _get(mine, slot)) * values) / 2
+            weight *= _DISCOUNT
+    if not in_tie:
+        _fill_in(rules, cards, size, pick, seen)
+    return gain
+
+
+@inlined
+def _read_deck(rules: CountingRules, full: Any, role: int, deck: Any) -> int:
+    """Returns the number of its cards."""
+    most = rules.ranks * rules.suits
+    for depth in range(most):
+        card = load(full, rules.cards_at + (role * most + depth) * rules.ranks, rules.ranks)
+        if add_up(card) == 0:
+            return depth
+        _put(deck, depth, card)
+    return most
+
+
+@inlined
+def _tied_rank(rules: CountingRules, seen: Any) -> int:
+    """A guess: the commonest rank in the pot."""
+    tied = 0
+    for rank in range(rules.ranks):
+        if seen[rules.pot_at + rank] > seen[rules.pot_at + tied]:
+            tied = rank
+    return tied
+
+
+@inlined
+def _play_trick(
+    rules: CountingRules, cards: Any, opens: Any, size: int, most: int, start: int
+) -> Lanes:
+    """The cards that the seat expects to take, less those that the opponent does.
+
+    Each slot is taken to be independent of the others, and a lost pot to be shuffled.
+    """
     mine, lost, round_size = cards[0], cards[2], rules.face_down_cards + 1
     my_card, their_card = _get(mine, start), _get(cards[1], start)
-    chance, pot, end = 1.0, filled(0, 0), start
-    for _ in range(_ROUNDS):
+    chance, pot, taken, end = 1.0, filled(0, 0), filled(0, 0), start
+    for tie_round in range(1, _ROUNDS + 1):
         their_wins = their_card * _beating(rules, my_card)
         my_losses = my_card * (filled(1, rules.ranks) - _beating(rules, their_card) - their_card)
         loses, ties, slots = add_up(their_wins), add_up(my_card * their_card), end - start + 1
-        card_lost = (pot * loses + their_wins + my_losses) * (chance / (2 * slots))
-        for pairs in range(_fewest_pairs(size, end), start + 1):
+        pot_lost = pot * loses + their_wins + my_losses
+        pot_settled = pot * (1 - ties) + my_card + their_card - my_card * their_card * 2
+        taken += (pot_settled - pot_lost * 2) * chance
+        card_lost = pot_lost * (chance / (2 * slots))
+        goes_on = tie_round < _ROUNDS and chance * ties > _UNLIKELY
+        for pairs in range(_fewest_pairs(size, end), most + 1):
             reached = opens[start, pairs]
             if reached > 1e-4:
-                opens[end + 1, pairs] += reached * chance * (1 - loses - ties)
-                opens[end + 1, pairs + slots] += reached * chance * loses
-                for pair in range(pairs, pairs + slots):
+                opens[end + 1, pairs] += reached * chance * (1 - loses - ties * goes_on)
+                opens[end + 1, min(pairs + slots, most)] += reached * chance * loses
+                for pair in range(pairs, min(pairs + slots, most)):
                     _put(lost, pair, _get(lost, pair) + card_lost * reached)
-        chance *= ties
-        if chance < 0.005:
+        if not goes_on:
             break
+        chance *= ties
         pot += my_card * their_card * (2 / ties)
         lifted, end = filled(0, 0), end + round_size
         for slot in range(end - round_size + 1, end + 1):
@@ -111,6 +147,7 @@ def _play_trick(rules: CountingRules, cards: Any, opens: Any, size: int, start: 
                 if add_up((_get(mine, slot) - my_card) * wanted) > 0:
                     my_card = _get(mine, slot)
         pot += lifted - my_card - their_card
+    return taken
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""The rules and the layout of the memory view, in a form that compiled code can read."""
+"""The rules and the layout of the memory views, in a form that compiled code can read."""
 
 from typing import NamedTuple
 
@@ -23,10 +23,12 @@ class CountingRules(NamedTuple):
     in_tie_at: int
     contenders_at: int
     offer_at: int
+    pot_at: int
     decks_at: int
     meets_at: int
     before_at: int
     before_width: int
+    cards_at: int
     values: NDArray[np.float32]
     heights: NDArray[np.float32]
     beats: NDArray[np.float32]
@@ -34,7 +36,7 @@ class CountingRules(NamedTuple):
 
 
 def counting_rules(rules: Rules) -> CountingRules:
-    layout, face_down = observation_layout(rules), rules.tie_break == "face_down"
+    layout, face_down = observation_layout(rules, "full_memory"), rules.tie_break == "face_down"
     beats = np.triu(np.ones((rules.ranks, rules.ranks), np.float32), 1)
     if rules.six_beats_ace:
         beats[0, -1], beats[-1, 0] = 0, 1
@@ -48,10 +50,12 @@ def counting_rules(rules: Rules) -> CountingRules:
         in_tie_at=in_tie_at(rules),
         contenders_at=layout["contenders"].slice.start,
         offer_at=layout["offer"].slice.start,
+        pot_at=layout["pot"].slice.start,
         decks_at=layout["decks"].slice.start,
         meets_at=layout["meets"].slice.start,
         before_at=layout["before"].slice.start,
         before_width=layout["before"].shape[1],
+        cards_at=layout["cards"].slice.start,
         values=card_values(rules),
         heights=np.linspace(0, 1, rules.ranks, dtype=np.float32),
         beats=beats,

@@ -1,6 +1,5 @@
 """The fitted numbers behind `counter` and `search`. `fitting/fit_counter.py` writes them."""
 
-import dataclasses
 import functools
 import json
 from pathlib import Path
@@ -22,13 +21,13 @@ def fitted() -> Any:
 def fit_name(rules: Rules) -> str:
     """The nearest game that has fitted numbers: the same decisions, mode, tie-break and size."""
     variant = "deck" if rules.reorder == "deck" else rules.variant
+    # A game with no decisions never uses them, so any will do.
+    variant = "reorder" if variant == "classic" else variant
     return f"{variant}/{rules.mode}/{rules.tie_break}/{rules.players}"
 
 
 def fit_for(rules: Rules) -> Any:
-    """The counter's `weights` and `loser_rate`. A game with no decisions uses neither."""
-    if rules.variant == "classic":
-        rules = dataclasses.replace(rules, reorder="trick")
+    """The counter's `weights` and `loser_rate`."""
     return fitted()["fits"][fit_name(rules)]
 
 

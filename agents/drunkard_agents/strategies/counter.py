@@ -23,13 +23,13 @@ class Counter(Agent):
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
-        counting, weights = counting_rules(rules), np.array(fit_for(rules)["weights"], np.float32)
-        width = observation_size(rules, self.view)
+        fields, width = tuple(counting_rules(rules)), observation_size(rules, self.view)
+        weights = np.array(fit_for(rules)["weights"], np.float32)
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             picks = np.empty(len(decisions.offers), np.int64)
             seen = check_observations(decisions.observations, self.view, width)
-            _pick_best(tuple(counting), weights, seen, *new_scratch(counting), picks)
+            _pick_best(fields, weights, seen, *new_scratch(), picks)
             return picks
 
         return policy

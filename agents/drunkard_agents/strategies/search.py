@@ -27,7 +27,7 @@ _LONG_GAME_SHARE = 0.5
 class Search(Agent):
     """Tries every pick in the same sampled worlds. `budget` is the lays for a typical decision."""
 
-    view: View = "memory"
+    view: View = "full_memory"
     plans = True
     thread_safe = True
 

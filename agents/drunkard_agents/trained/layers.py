@@ -28,17 +28,15 @@ class Layer(NamedTuple):
     def arrays(self, name: object) -> dict[str, Any]:
         return {f"{of}_{name}": array for of, array in self._asdict().items()}
 
-    def __call__(self, inputs: Floats) -> Floats:
+    def __call__(self, inputs: Floats, relu: bool = False) -> Floats:
         outputs = np.empty((len(inputs), len(self.biases)), np.float32)
-        _dense(inputs, self.weights, self.biases, outputs)
+        _dense(inputs, self.weights, self.biases, relu, outputs)
         return outputs
 
 
 def run_layers(layers: Sequence[Layer], activation: Activation, features: Floats) -> Floats:
     for layer in layers[:-1]:
-        features = (
-            np.maximum(layer(features), 0) if activation == "relu" else np.tanh(layer(features))
-        )
+        features = layer(features, relu=True) if activation == "relu" else np.tanh(layer(features))
     return layers[-1](features)
 
 
@@ -51,7 +49,7 @@ def run_lstm(gates: Layer, inputs: Floats, output: Floats, cell: Floats) -> tupl
 
 
 @kernel
-def _dense(inputs: Any, weights: Any, biases: Any, outputs: Any) -> None:
+def _dense(inputs: Any, weights: Any, biases: Any, relu: bool, outputs: Any) -> None:
     """Unlike BLAS, this rounds alike at every batch size, so a seed gives the same game."""
     for row in range(len(inputs)):
         sums = outputs[row]
@@ -62,3 +60,5 @@ def _dense(inputs: Any, weights: Any, biases: Any, outputs: Any) -> None:
             if feature != 0:
                 for column in range(len(sums)):
                     sums[column] += feature * line[column]
+        for column in range(len(sums) if relu else 0):
+            sums[column] = max(sums[column], np.float32(0))

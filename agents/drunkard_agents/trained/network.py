@@ -53,22 +53,25 @@ class Network(Agent):
                 f"this policy is for {self.rules.players} players and {self.rules.ranks} ranks, "
                 f"not for {rules.players} players and {rules.ranks} ranks"
             )
-        size = observation_size(self.rules, self.view)
-        if size != observation_size(rules, self.view):
-            raise ValueError(f"this policy's {self.view} view has another size under these rules")
         inputs = RankInputs(rules, self.view, self.kind == "forecast")
+        size = observation_size(rules, self.view)
+        if self.kind != "forecast" and size != observation_size(self.rules, self.view):
+            raise ValueError(f"this policy's {self.view} view has another size under these rules")
         units = len(self.lstm.biases) // LSTM_GATES if self.lstm else 0
         states = ByGame(np.zeros((2, units), np.float32))
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
-            seen = check_observations(decisions.observations, self.view, size)
             if self.kind == "plain":
+                seen = check_observations(decisions.observations, self.view, size)
                 features = _lstm_step(self.lstm, states, decisions, seen) if self.lstm else seen
                 scores = run_layers(self.layers, self.activation, features)
                 if self.masked:
                     scores[decisions.offers == 0] = -np.inf
             else:
-                scores = rank_scores(self.layers, self.activation, *inputs(seen))
+                offered, rows, _ = inputs(decisions.observations)
+                scores = np.empty(offered.shape, np.float32)
+                scores.fill(-np.inf)
+                scores[offered] = run_layers(self.layers, self.activation, rows).ravel()
             if self.samples:
                 odds = np.exp(scores - scores.max(axis=1, keepdims=True)).cumsum(axis=1)
                 scores = (odds > decisions.uniform()[:, None] * odds[:, -1:]).astype(np.float32)
@@ -76,14 +79,6 @@ class Network(Agent):
             return picks
 
         return policy
-
-
-def rank_scores(
-    layers: list[Layer], activation: Activation, offered: NDArray[np.bool_], rows: Floats
-) -> Floats:
-    scores = np.full(offered.shape, -np.inf, np.float32)
-    scores[offered] = run_layers(layers, activation, rows)[:, 0]
-    return scores
 
 
 def _lstm_step(gates: Layer, states: ByGame, decisions: Decisions, seen: Floats) -> Floats:

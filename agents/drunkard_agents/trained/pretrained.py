@@ -4,7 +4,9 @@ import dataclasses
 import functools
 from pathlib import Path
 
+from drunkard_agents.counting.values import fit_name
 from drunkard_agents.trained.files import load_policy
+from drunkard_agents.trained.network import Network
 from drunkard_env import Agent, Rules
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View
@@ -14,25 +16,34 @@ WEIGHTS = Path(__file__).with_name("weights")
 _load = functools.cache(load_policy)
 
 
+def weights_file(agent: str, rules: Rules) -> Path:
+    """`fitting/train_networks.py` writes it, from the config that has the agent's name."""
+    return WEIGHTS / agent / f"{fit_name(rules).replace('/', '-')}.npz"
+
+
+def nearest_network(agent: str, rules: Rules) -> Network:
+    """It was trained on 36 cards, and takes any deck."""
+    return dataclasses.replace(_load(weights_file(agent, rules)), rules=rules)
+
+
 class Pretrained(Agent):
-    """One network for each number of players. It is told the rules, and takes any deck."""
+    """One network for each rule set, on the default view."""
 
     view: View = "memory"
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
-        network = _load(WEIGHTS / f"ppo-{rules.players}.npz")
-        return dataclasses.replace(network, rules=rules).bind(rules)
+        return nearest_network("ppo", rules).bind(rules)
 
 
 class SelfPlay(Agent):
     """Trained against itself. It samples its picks, which makes them hard to foresee."""
 
-    view: View = "memory"
+    view: View = "full_memory"
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
-        network = _load(WEIGHTS / "self_play.npz")
+        network = _load(weights_file("self_play", Rules()))
         if not network.rules.plays_like(rules):
             changes = (f" --set rules.{name}={value}" for name, value in rules.changes().items())
             raise ValueError(

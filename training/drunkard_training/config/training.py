@@ -61,7 +61,7 @@ class TrainingConfig(Options):
     rules: RulesOption = Rules()
     """The game: any option of [the rules](rules.md), or a `variant`."""
     view: Word[View] = "memory"
-    """What the learner sees: `memory`, `table`, `events`, or `open`, which is cheating."""
+    """What the learner sees: `memory`, `full_memory`, `table`, `events`, or `open`, which is cheating."""
     opponent: Annotated[OneOrMore[str], Field(max_length=64)] = ["random"]
     """An agent, `self`, or a list from which each game draws. Repeat a name to weight it."""
     seed: Seed = 0
@@ -76,6 +76,8 @@ class TrainingConfig(Options):
     """The time between checkpoints."""
     network: Word[Kind] = "plain"
     """A [network](training.md#networks): `plain`, `ranks` or `forecast`. An LSTM's is `plain`."""
+    start_as_counter: Annotated[Number, Field(ge=0, le=100)] = 0.0
+    """Above 0, a `forecast` network starts with `counter`'s scores, times this number."""
     lstm_size: Annotated[Whole, Field(ge=1, le=1024)] = 64
     """For `recurrent_ppo`, the width of the LSTM before the layers."""
     sample: bool = False

@@ -13,11 +13,18 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
+from drunkard_agents.counting.values import fit_for
+from drunkard_agents.trained.inputs import TERM_SCALE
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
 from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
 from drunkard_training.evaluation.seeds import stream
-from drunkard_training.learning.rank_policy import MaskableRankPolicy, RankPolicy, RankQPolicy
+from drunkard_training.learning.rank_policy import (
+    MaskableRankPolicy,
+    RankPolicy,
+    RankQPolicy,
+    RankScores,
+)
 
 Model = Any
 Arrays = dict[str, NDArray[Any]]
@@ -86,6 +93,8 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
         **_FIXED.get(config.algorithm, {}),
     )
     env.seed(stream(config.seed, "training", steps_done))
+    if config.start_as_counter:
+        _copy_counter(model.policy.mlp_extractor, config)
     model.set_logger(Logger(None, []))
     model.num_timesteps = steps_done
     if config.algorithm == "dqn":
@@ -103,6 +112,18 @@ def _policy_for(config: TrainingConfig) -> tuple[Any, dict[str, Any]]:
         return "MlpPolicy", shape
     game = {"rules": config.rules, "view": config.view, "forecast": config.network == "forecast"}
     return _RANK_POLICIES.get(config.algorithm, RankPolicy), shape | game
+
+
+def _copy_counter(scores: RankScores, config: TrainingConfig) -> None:
+    """The counter's score is a weighted sum of inputs. Two units carry it, one for each sign."""
+    first, *middle, last = (each for each in scores.policy_net if isinstance(each, torch.nn.Linear))
+    weights = torch.tensor(fit_for(config.rules)["weights"]) * config.start_as_counter / TERM_SCALE
+    signs = torch.tensor([1.0, -1.0])
+    with torch.no_grad():
+        for layer in (first, *middle):
+            layer.weight[:2] = torch.eye(2, layer.in_features) if layer is not first else 0
+        first.weight[:2, scores.inputs.terms_at :][:, : len(weights)] = signs.outer(weights)
+        last.weight[0, :2] = signs if config.rules.mode == "first_out" else -signs
 
 
 def _annealed(config: TrainingConfig) -> LinearSchedule:

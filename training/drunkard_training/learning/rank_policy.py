@@ -17,28 +17,35 @@ NOT_OFFERED = -1e4
 
 
 class RankScores(nn.Module):
-    """Takes the place of SB3's `MlpExtractor`. The critic gets the observation as it is."""
+    """Takes the place of SB3's `MlpExtractor`.
 
-    def __init__(self, inputs: Any, size: int, widths: Any, activation: type[nn.Module]) -> None:
+    The critic gets the observation as it is, or else its start and the gain that is projected from
+    the rest. With that gain it sees at once what a pick will bring many tricks later.
+    """
+
+    def __init__(self, inputs: RankInputs, widths: Any, activation: type[nn.Module]) -> None:
         super().__init__()
         widths = widths if isinstance(widths, dict) else {"pi": widths, "vf": widths}
         actor, critic = widths.get("pi", []), widths.get("vf", [])
-        self.inputs = inputs
+        self.inputs, size = inputs, inputs.read_size + int(inputs.projects)
         self.policy_net = nn.Sequential(*create_mlp(inputs.width, 1, actor, activation))
         self.value_net = nn.Sequential(*create_mlp(size, -1, critic, activation))
         self.latent_dim_pi, self.latent_dim_vf = 1, [size, *critic][-1]
 
-    def forward_actor(self, observations: Tensor) -> Tensor:
+    def forward(self, observations: Tensor) -> Any:
         arrays = self.inputs(observations.cpu().numpy())
-        offered, rows = (torch.as_tensor(array, device=observations.device) for array in arrays)
-        scores: Tensor = rows.new_full(offered.shape, NOT_OFFERED)
-        return scores.masked_scatter(offered, self.policy_net(rows))
+        offered, rows, gains = (torch.as_tensor(a, device=observations.device) for a in arrays)
+        scores = rows.new_full(offered.shape, NOT_OFFERED)
+        seen = observations[:, : self.inputs.read_size]
+        if self.inputs.projects:
+            seen = torch.column_stack([seen, gains])
+        return scores.masked_scatter(offered, self.policy_net(rows)), self.value_net(seen)
+
+    def forward_actor(self, observations: Tensor) -> Any:
+        return self(observations)[0]
 
     def forward_critic(self, observations: Tensor) -> Any:
-        return self.value_net(observations)
-
-    def forward(self, observations: Tensor) -> Any:
-        return self.forward_actor(observations), self.forward_critic(observations)
+        return self(observations)[1]
 
 
 class _ScoresRanks:
@@ -58,8 +65,7 @@ class _ActsOnScores(_ScoresRanks):
     action_net: Any
 
     def _build_mlp_extractor(self: Any) -> None:
-        shape = self.features_dim, self.net_arch, self.activation_fn
-        self.mlp_extractor = RankScores(self._inputs, *shape)
+        self.mlp_extractor = RankScores(self._inputs, self.net_arch, self.activation_fn)
 
     def _build(self: Any, lr_schedule: Any) -> None:
         super()._build(lr_schedule)  # type: ignore[misc]
@@ -86,8 +92,7 @@ class RankQPolicy(_ScoresRanks, DQNPolicy):
 
     def make_q_net(self) -> QNetwork:
         network: Any = super().make_q_net()
-        shape = network.features_dim, self.net_arch, self.activation_fn
-        network.q_net = _RankValues(self._inputs, *shape)
+        network.q_net = _RankValues(self._inputs, self.net_arch, self.activation_fn)
         return network  # type: ignore[no-any-return]
 
 
@@ -99,10 +104,10 @@ class _RankValues(RankScores):
         self.value = nn.Linear(self.latent_dim_vf, 1)
 
     def forward(self, observations: Tensor) -> Any:
-        scores = self.forward_actor(observations)
+        scores, position = super().forward(observations)
         offered, ranks = scores > NOT_OFFERED, torch.arange(scores.shape[1], device=scores.device)
         scores = scores * offered
         scores = scores - scores.sum(1, keepdim=True) / offered.sum(1, keepdim=True).clamp(min=1)
         # DQN also explores ranks that are not on offer. Each is worth the one that it stands for.
         distances = (ranks[:, None] - ranks).abs() + len(ranks) * ~offered[:, None]
-        return scores.gather(1, distances.argmin(2)) + self.value(self.forward_critic(observations))
+        return scores.gather(1, distances.argmin(2)) + self.value(position)
