@@ -35,6 +35,8 @@ TERMS = (
     "order: height, by that of the card before",
     "order: height, by that of the card two before",
 )
+TERM_SCALE = 4.0
+"""Brings the terms' differences to about the size of a network's other inputs."""
 _FIRST_ORDER_TERM = 4
 _MOST_RANKS = RANGES["ranks"][1]
 

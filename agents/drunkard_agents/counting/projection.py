@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import usual_card
+from drunkard_agents.counting.forecast import TERM_SCALE, usual_card
 from drunkard_agents.counting.rules import LINED_UP, MEETS_EQUAL, RANK, CountingRules
 from drunkard_env.core.native import WIDTH, Lanes, add_up, filled, inlined, lane, load, store
 from drunkard_env.layout import AHEAD, BEHIND
@@ -18,7 +18,8 @@ SLOTS = 6
 """The pick's and those after it: as many as the pot of a tie fills."""
 _PER_SLOT = 5
 """The chances of a rank to win and to tie there, those of the offer, and that it opens a trick."""
-PROSPECTS = SLOTS * _PER_SLOT
+VALUE_GAINED, _CARDS_GAINED, PROSPECTS = range(SLOTS * _PER_SLOT, SLOTS * _PER_SLOT + 3)
+"""The last two prospects are what a rank gains over the offer's mean, by value and by count."""
 _ROUNDS, _UNLIKELY = 3, 0.02
 """A tie is followed for so many rounds, unless it is less likely than this."""
 _ROOM = 80
@@ -43,13 +44,13 @@ def project(
     """Fill the gaps in `seen`, a copy of the start of `full`, and write each rank's prospects.
 
     Returns the card value that the seat can expect to gain while its present cards are played.
-    `opens[slot, pairs]` is the chance that a trick opens there, with so many pairs lost.
+    `opens[slot, pairs]` is the chance that a trick opens there, with so many pairs lost. The last
+    column holds their sum.
     """
     mine, theirs, lost, in_tie = cards[0], cards[1], cards[2], int(seen[rules.in_tie_at])
     offer = load(seen, rules.offer_at, rules.ranks)
     if in_tie:  # It is played as a trick that has yet to open, with two equal cards.
-        _put(mine, 0, filled(0, 0))
-        mine[0, _tied_rank(rules, seen)] = 1
+        _put_rank(mine, 0, _tied_rank(rules, seen))
         _put(theirs, 0, _get(mine, 0))
     held = in_tie + _read_deck(rules, full, 0, mine[in_tie:])
     size = in_tie + _read_deck(rules, full, 1, theirs[in_tie:])
@@ -58,9 +59,10 @@ def project(
     last = end + (_ROUNDS - 1) * (rules.face_down_cards + 1)
     # Pairs that the opponent wins beyond these would be played after the last slot.
     most, usual = _fewest_pairs(size, last), usual_card(rules, seen, 1) * 1e-3
+    own_usual = usual_card(rules, seen, 0)
     for slot in range(last + 1):
         if slot >= held:
-            _put(mine, slot, offer)
+            _put(mine, slot, own_usual)
         _put(lost, slot, usual)
         for pairs in range(most + 1):
             opens[slot, pairs] = slot + pairs == 0
@@ -70,6 +72,7 @@ def project(
         opening = 0.0
         for pairs in range(_fewest_pairs(size, slot), most + 1):
             opening += opens[slot, pairs]
+        opens[slot, -1] = opening
         if pick <= slot < pick + SLOTS:
             rows = prospects[(slot - pick) * _PER_SLOT :]
             _write_prospects(rules, offer, _get(theirs, slot), opening, rows)
@@ -77,9 +80,44 @@ def project(
         if slot < held:
             gain += weight * add_up((taken + _get(theirs, slot) - _get(mine, slot)) * values) / 2
             weight *= _DISCOUNT
+    for slot in range(end, last + 1):
+        _put(theirs, slot, _their_card(cards, size, slot))
+    _put(prospects, VALUE_GAINED, filled(0, 0))
+    _put(prospects, _CARDS_GAINED, filled(0, 0))
     if not in_tie:
         _fill_in(rules, cards, size, pick, seen)
+        _try_each_rank(rules, cards, opens, pick, held, offer, prospects)
     return gain
+
+
+@inlined
+def _try_each_rank(
+    rules: CountingRules, cards: Any, opens: Any, pick: int, held: int, offer: Lanes, prospects: Any
+) -> None:
+    """Play the tricks around the pick again, with each rank in its slot and the rest mixed."""
+    mine, round_size = cards[0], rules.face_down_cards + 1
+    values, stop = load(rules.values, 0, rules.ranks), min(held + round_size, pick + SLOTS)
+    for rank in range(rules.ranks):
+        if lane(offer, rank) == 0:
+            continue
+        _put_rank(mine, pick, rank)
+        rest = _as_chances(offer * (held - pick) - _get(mine, pick))
+        for slot in range(pick + 1, held):
+            _put(mine, slot, rest)
+        for slot in range(pick + 1, stop):
+            opens[slot, 0] = 0
+        gained = filled(0, 0)
+        for slot in range(max(pick - round_size, 0), stop):
+            if slot <= pick:
+                opens[slot, 0] = opens[slot, -1]
+            taken = _play_trick(rules, cards, opens, _ROOM, 0, slot) * opens[slot, 0]
+            gained += taken + _get(cards[1], slot) - _get(mine, slot)
+        prospects[VALUE_GAINED, rank] = add_up(gained * values) / 2
+        prospects[_CARDS_GAINED, rank] = add_up(gained) / 2
+    scale = TERM_SCALE if rules.wants_cards else -TERM_SCALE
+    for row in (VALUE_GAINED, _CARDS_GAINED):
+        gains = _get(prospects, row)
+        _put(prospects, row, (gains - filled(add_up(gains * offer), rules.ranks)) * scale)
 
 
 @inlined
@@ -209,6 +247,12 @@ def _as_chances(weights: Lanes) -> Lanes:
 @inlined
 def _get(rows: Any, row: int) -> Lanes:
     return load(rows[row], 0, WIDTH)
+
+
+@inlined
+def _put_rank(rows: Any, row: int, rank: int) -> None:
+    _put(rows, row, filled(0, 0))
+    rows[row, rank] = 1
 
 
 @inlined

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import TERMS, forecast, new_scratch
+from drunkard_agents.counting.forecast import TERM_SCALE, TERMS, forecast, new_scratch
 from drunkard_agents.counting.projection import PROSPECTS, new_projection, project
 from drunkard_agents.counting.rules import CountingRules, counting_rules
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH, last_cards
@@ -17,8 +17,6 @@ from drunkard_env.layout import View, check_observations, observation_size
 from drunkard_env.rules import has_tie_choice
 
 COMPILES = "a network's inputs"
-TERM_SCALE = 4.0
-"""Brings the terms' differences to about the size of the other inputs."""
 _BY_RANK = ("offer", "pot", "unseen", "decks", "meets", "face_down", "cards")
 
 

@@ -17,7 +17,7 @@ _load = functools.cache(load_policy)
 
 
 def weights_file(agent: str, rules: Rules) -> Path:
-    """`fitting/train_networks.py` writes it, from the config that has the agent's name."""
+    """`fitting/train_networks.py` writes it, from a bundled config."""
     return WEIGHTS / agent / f"{fit_name(rules).replace('/', '-')}.npz"
 
 

@@ -15,7 +15,7 @@ from drunkard_agents.trained.layers import Activation
 from drunkard_agents.trained.network import Kind
 from drunkard_env import Rules
 from drunkard_env.cards import check_hands
-from drunkard_env.layout import View, observation_size
+from drunkard_env.layout import View, observation_layout, observation_size
 from drunkard_env.seating.names import locate
 from drunkard_training.config.reading import assign
 from drunkard_training.config.types import (
@@ -76,8 +76,8 @@ class TrainingConfig(Options):
     """The time between checkpoints."""
     network: Word[Kind] = "plain"
     """A [network](training.md#networks): `plain`, `ranks` or `forecast`. An LSTM's is `plain`."""
-    start_as_counter: Annotated[Number, Field(ge=0, le=100)] = 0.0
-    """Above 0, a `forecast` network starts with `counter`'s scores, times this number."""
+    head_start: Annotated[Number, Field(ge=0, le=100)] = 0.0
+    """Above 0, a `forecast` network starts from hand-made scores, times this number."""
     lstm_size: Annotated[Whole, Field(ge=1, le=1024)] = 64
     """For `recurrent_ppo`, the width of the LSTM before the layers."""
     sample: bool = False
@@ -99,6 +99,8 @@ class TrainingConfig(Options):
     """Multiplies the reward, in training only."""
     shaping: Annotated[Number, Field(ge=0, le=1000)] = 20.0
     """The weight of the [shaped reward](training.md#the-reward). 0 turns it off."""
+    caution: Annotated[Number, Field(ge=0, le=20)] = 0.0
+    """Bends the shaped reward, so that a step towards losing costs more than one back earns."""
     n_steps: Annotated[Whole, Field(ge=1, le=65_536)] = 32
     """Steps of each game per update. For DQN, the length of its multi-step returns."""
     batch_size: Annotated[Whole, Field(ge=2, le=2**20)] = 2048
@@ -153,8 +155,22 @@ class TrainingConfig(Options):
         left_over = rollout if self.algorithm == "a2c" else rollout % self.batch_size
         if self.algorithm != "dqn" and left_over == 1:
             raise ValueError("envs × n_steps leaves a batch of one sample, which has no variance")
+        if self.head_start:
+            self._check_head_start()
         self._check_sizes()
         return self
+
+    def _check_head_start(self) -> None:
+        needs = {
+            "network: forecast": self.network == "forecast",
+            "a view with card memory": "meets" in observation_layout(self.rules, self.view),
+            "activation: relu": self.activation == "relu",
+            "layers of 2 units or more": min(self.layers) >= 2,
+            "algorithm: ppo, maskable_ppo or a2c": self.algorithm not in ("dqn", "recurrent_ppo"),
+        }
+        for need, is_met in needs.items():
+            if not is_met:
+                raise ValueError(f"head_start needs {need}")
 
     def _check_sizes(self) -> None:
         widths = [observation_size(self.rules, self.view), *self.layers, self.rules.ranks]

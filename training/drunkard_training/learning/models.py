@@ -13,8 +13,9 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
+from drunkard_agents.counting.forecast import TERM_SCALE, TERMS
+from drunkard_agents.counting.projection import VALUE_GAINED
 from drunkard_agents.counting.values import fit_for
-from drunkard_agents.trained.inputs import TERM_SCALE
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
 from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
@@ -53,6 +54,7 @@ _FIXED: dict[str, dict[str, Any]] = {
     "a2c": {"normalize_advantage": True, "use_rms_prop": False},
     "dqn": {"train_freq": 1},
 }
+_GAIN_WEIGHT = 8.0  # Alone, the projected gain plays better than the counter, so it counts more.
 # SB3 draws from the global random generators, so one process trains one model at a time.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -93,8 +95,8 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
         **_FIXED.get(config.algorithm, {}),
     )
     env.seed(stream(config.seed, "training", steps_done))
-    if config.start_as_counter:
-        _copy_counter(model.policy.mlp_extractor, config)
+    if config.head_start:
+        _give_head_start(model.policy.mlp_extractor, config)
     model.set_logger(Logger(None, []))
     model.num_timesteps = steps_done
     if config.algorithm == "dqn":
@@ -114,16 +116,20 @@ def _policy_for(config: TrainingConfig) -> tuple[Any, dict[str, Any]]:
     return _RANK_POLICIES.get(config.algorithm, RankPolicy), shape | game
 
 
-def _copy_counter(scores: RankScores, config: TrainingConfig) -> None:
+def _give_head_start(scores: RankScores, config: TrainingConfig) -> None:
     """The counter's score is a weighted sum of inputs. Two units carry it, one for each sign."""
     first, *middle, last = (each for each in scores.policy_net if isinstance(each, torch.nn.Linear))
-    weights = torch.tensor(fit_for(config.rules)["weights"]) * config.start_as_counter / TERM_SCALE
-    signs = torch.tensor([1.0, -1.0])
+    sign = 1 if config.rules.mode == "first_out" else -1
+    weights = torch.zeros(scores.inputs.width)
+    terms, prospects = weights[scores.inputs.terms_at :].tensor_split([len(TERMS)])
+    terms[:] = torch.tensor(fit_for(config.rules)["weights"]) * sign / TERM_SCALE
+    if scores.inputs.projects:
+        prospects[VALUE_GAINED] = _GAIN_WEIGHT
     with torch.no_grad():
-        for layer in (first, *middle):
-            layer.weight[:2] = torch.eye(2, layer.in_features) if layer is not first else 0
-        first.weight[:2, scores.inputs.terms_at :][:, : len(weights)] = signs.outer(weights)
-        last.weight[0, :2] = signs if config.rules.mode == "first_out" else -signs
+        first.weight[:2] = torch.stack([weights, -weights]) * config.head_start
+        for layer in middle:
+            layer.weight[:2] = torch.eye(2, layer.in_features)
+        last.weight[0, :2] = torch.tensor([1, -1])
 
 
 def _annealed(config: TrainingConfig) -> LinearSchedule:

@@ -1,5 +1,6 @@
 """Whom the learner trains against."""
 
+import collections
 import functools
 from collections.abc import Mapping
 from pathlib import Path
@@ -63,8 +64,9 @@ def load_opponents(
 def opponent_for(config: TrainingConfig, agents: Mapping[str, Any]) -> Any:
     if set(config.opponent) == {"random"}:
         return None
-    chosen = [agents[name] for name in config.opponent]
-    return chosen[0] if len(chosen) == 1 else Mix(chosen)
+    weights = collections.Counter(config.opponent)
+    chosen = [agents[name] for name in weights]
+    return chosen[0] if len(chosen) == 1 else Mix(chosen, list(weights.values()))
 
 
 def sample_play(

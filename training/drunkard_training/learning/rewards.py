@@ -45,14 +45,15 @@ class TrainingEnv(VecEnvWrapper):
         self._decks = layout["decks"].slice
         self._ordering_trick = layout["decision"].slice.start + DECISIONS.index("trick")
         self._values = card_values(rules) / rules.ranks
-        self._shaping = config.shaping * (1 if rules.mode == "first_out" else -1)
-        self._shares = np.zeros(config.envs, np.float32)
+        sign = 1 if rules.mode == "first_out" else -1
+        self._shaping, self._bend = config.shaping * sign, -config.caution * sign
+        self._potentials = np.zeros(config.envs, np.float32)
         self.loser_shares: list[float] = []
 
     def reset(self) -> Any:
         observations: Any = self.venv.reset()
         if self._shaping:
-            self._shares = self._value_share(observations)
+            self._potentials = self._potential(observations)
         return self._games.shown(observations)
 
     def step_wait(self) -> VecEnvStepReturn:
@@ -60,11 +61,11 @@ class TrainingEnv(VecEnvWrapper):
         observations, rewards, done, infos = self.venv.step_wait()
         ended, rewards = np.flatnonzero(done), rewards * self._config.reward_scale
         if self._shaping:
-            before, self._shares = self._shares, self._value_share(observations)
-            after = self._shares.copy()
+            before, self._potentials = self._potentials, self._potential(observations)
+            after = self._potentials.copy()
             if len(ended):
                 last = np.stack([infos[row]["terminal_observation"] for row in ended])
-                after[ended] = self._value_share(last)
+                after[ended] = self._potential(last)
             rewards += self._shaping * (after - before)
         observations = self._games.shown(observations)
         for row in ended:
@@ -73,6 +74,13 @@ class TrainingEnv(VecEnvWrapper):
             info["terminal_observation"] = observations[row]  # After a real end, any will do.
             self.loser_shares.append(info["loser_share"])
         return observations, rewards, done, infos
+
+    def _potential(self, observations: Any) -> Any:
+        """As in a gambler's ruin, the chance of losing is about exponential in the share."""
+        share = self._value_share(observations)
+        if not self._bend:
+            return share
+        return np.exp(self._bend * (share - 1 / self._config.rules.players)) / self._bend
 
     def _value_share(self, observations: Any) -> NDArray[np.float32]:
         """The learner's share of all card value, by what it knows. An open pot is split evenly."""
