@@ -101,7 +101,7 @@ def ppo(native: bool, measure: str) -> Trial:
     config = load_training_config(find_config("ppo.yaml"))
     env: Any = TrainingEnv(config)
     if not native:
-        env.venv = DummyVecEnv([lambda: gym.make("Drunkard-v0")] * config.envs)
+        env.venv = DummyVecEnv([lambda: gym.make("Drunkard-v0", view=config.view)] * config.envs)
     model, step, in_env = build_model(config, env), env.step, [0.0]
 
     def timed_step(actions: Any) -> Any:

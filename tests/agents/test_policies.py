@@ -36,7 +36,7 @@ def test_a_stored_policy_plays_as_it_did_and_survives_a_round_trip(name, tmp_pat
 
 
 def test_the_shipped_ones_take_under_half_a_megabyte():
-    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 500_000
+    assert sum(path.stat().st_size for path in WEIGHTS.rglob("*.npz")) < 500_000
 
 
 @pytest.mark.bounds
@@ -74,7 +74,7 @@ def test_on_the_events_view_each_rank_gets_the_last_cards_put_back():
     game = Game(rules_of("reorder"), hands=[[NINE, SIX, ACE], [NINE, TEN, TEN, SIX]])
     game.choose(ACE)
     game.choose(TEN)
-    offered, rows = RankInputs(game.rules, "events")(game.observe(0, "events")[None])
+    offered, rows, _ = RankInputs(game.rules, "events")(game.observe(0, "events")[None])
     assert offered.nonzero()[1].tolist() == [SIX, NINE, TEN]
     none = [0] * 6
     assert rows[:, -LAST_CARDS_WIDTH:].tolist() == [

@@ -111,5 +111,5 @@ def test_an_agent_refuses_a_view_that_is_not_its_own(name):
         view = "table"
         bind = make_agent(name).bind
 
-    with pytest.raises(ValueError, match="takes the memory view"):
+    with pytest.raises(ValueError, match=f"takes the {make_agent(name).view} view"):
         Game(seed=0).ask(Delegate())

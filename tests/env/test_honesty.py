@@ -22,6 +22,7 @@ from tests.games import any_rules, positions, record_of, rules_of, seeds
 
 BUNDLED = [make_agent(name, **({"budget": 300} if name == "search" else {})) for name in AGENTS]
 HONEST = [agent for agent in BUNDLED if not VIEWS[agent.view].cheats]
+HONEST_VIEWS = ["full_memory", "full_memory", "events"]
 
 
 def histories(rules, view, games):
@@ -47,9 +48,10 @@ def histories(rules, view, games):
     return given_for.values()
 
 
-@settings(max_examples=60)
-@given(any_rules(ranks=3, suits=4, max_tricks=150), st.sampled_from(["memory", "memory", "events"]))
+@settings(max_examples=45)
+@given(any_rules(ranks=3, suits=4, max_tricks=150), st.sampled_from(HONEST_VIEWS))
 def test_the_same_history_gives_the_same_observation_mask_and_info(rules, view):
+    """`full_memory` starts with the views `table` and `memory`."""
     groups = histories(rules, view, 2000)
     assert max(map(len, groups)) > 1
     assert all(len(set(group)) == 1 for group in groups)

@@ -1,5 +1,6 @@
 """The fitted numbers behind `counter` and `search`. `fitting/fit_counter.py` writes them."""
 
+import dataclasses
 import functools
 import json
 from pathlib import Path
@@ -29,6 +30,14 @@ def fit_name(rules: Rules) -> str:
 def fit_for(rules: Rules) -> Any:
     """The counter's `weights` and `loser_rate`."""
     return fitted()["fits"][fit_name(rules)]
+
+
+def term_weights(rules: Rules) -> NDArray[np.float32]:
+    """Whole decks were fitted without the tie choice, so they borrow its weights."""
+    weights = np.array(fit_for(rules)["weights"], np.float32)
+    if (rules.reorder, rules.tie_break) == ("deck", "face_down"):
+        weights += term_weights(dataclasses.replace(rules, reorder="off", tie_choice=True))
+    return weights
 
 
 def value_basis(rules: Rules) -> NDArray[np.float64]:

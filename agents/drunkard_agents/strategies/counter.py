@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from drunkard_agents.counting.forecast import forecast, new_scratch
 from drunkard_agents.counting.rules import CountingRules, counting_rules
-from drunkard_agents.counting.values import fit_for
+from drunkard_agents.counting.values import term_weights
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env.agent import Policy
 from drunkard_env.core.native import Lanes, filled, inlined, kernel, lane, load
@@ -24,7 +24,7 @@ class Counter(Agent):
 
     def bind(self, rules: Rules) -> Policy:
         fields, width = tuple(counting_rules(rules)), observation_size(rules, self.view)
-        weights = np.array(fit_for(rules)["weights"], np.float32)
+        weights = term_weights(rules)
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             picks = np.empty(len(decisions.offers), np.int64)

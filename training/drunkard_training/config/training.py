@@ -61,7 +61,7 @@ class TrainingConfig(Options):
     rules: RulesOption = Rules()
     """The game: any option of [the rules](rules.md), or a `variant`."""
     view: Word[View] = "memory"
-    """What the learner sees: `memory`, `full_memory`, `table`, `events`, or `open`, which is cheating."""
+    """What the learner sees: `memory`, `full_memory`, `table`, `events`, or the cheat `open`."""
     opponent: Annotated[OneOrMore[str], Field(max_length=64)] = ["random"]
     """An agent, `self`, or a list from which each game draws. Repeat a name to weight it."""
     seed: Seed = 0

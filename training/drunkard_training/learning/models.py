@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from drunkard_agents.counting.forecast import TERM_SCALE, TERMS
 from drunkard_agents.counting.projection import VALUE_GAINED
-from drunkard_agents.counting.values import fit_for
+from drunkard_agents.counting.values import term_weights
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
 from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
@@ -122,7 +122,7 @@ def _give_head_start(scores: RankScores, config: TrainingConfig) -> None:
     sign = 1 if config.rules.mode == "first_out" else -1
     weights = torch.zeros(scores.inputs.width)
     terms, prospects = weights[scores.inputs.terms_at :].tensor_split([len(TERMS)])
-    terms[:] = torch.tensor(fit_for(config.rules)["weights"]) * sign / TERM_SCALE
+    terms[:] = torch.tensor(term_weights(config.rules)) * sign / TERM_SCALE
     if scores.inputs.projects:
         prospects[VALUE_GAINED] = _GAIN_WEIGHT
     with torch.no_grad():
