@@ -24,6 +24,7 @@ from drunkard_env._engine.record import (
     MAX_CARDS,
     MAX_PILES,
     MAX_SEATS,
+    PUTTING,
     Record,
     card_at,
     rank_of,
@@ -190,7 +191,8 @@ def see_pot_taken(game: Record, viewer: int) -> None:
 @part_of_caller
 def _knows_order(game: Record, viewer: int, tally: int) -> bool:
     if game.rules.reorder.trick:
-        return bool(viewer == game.winner)
+        # The last pot of a game is shuffled, since nobody is asked to order it.
+        return bool(viewer == game.winner and game.stage == PUTTING)
     # Where a sorted pile has unseen cards, the places of the seen ones would give them away.
     put_back = game.rules.put_back
     return not (put_back.random or (put_back.high_first and tally >= one(UNSEEN)))
