@@ -1,28 +1,29 @@
 """The one resolver: whatever people bring to the table, as a `Player`."""
 
 import dataclasses
+import functools
 import inspect
 import os
-from collections.abc import Mapping
+import random
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from drunkard_env.agent import AgentLike, Mix, Policy
-from drunkard_env.checks import one_of, printable
+from drunkard_env.checks import one_of, printable, whole_number
 from drunkard_env.core import Batch, nearest_on_offer
 from drunkard_env.layout import VIEWS
 from drunkard_env.rules import Rules
-from drunkard_env.seating.code_folder import CodeFolder
+from drunkard_env.seating.code import Code, find_code
 from drunkard_env.seating.failures import blaming
 from drunkard_env.seating.functions import function_player, takes_arguments
 from drunkard_env.seating.models import Wrappers, is_model, model_player
-from drunkard_env.seating.names import Found, look_up
-from drunkard_env.seating.player import AgentView, Player, SeatedPlayer
+from drunkard_env.seating.names import BUNDLED, look_up
+from drunkard_env.seating.player import AGENT_VIEWS, BATCH_GAMES, PLANNER_GAMES, AgentView, Player
+from drunkard_env.seating.seated import SeatedPlayer
+from drunkard_env.seating.stand_in import stand_in
 from drunkard_env.tabular.states import USUAL_RULES, is_table, states_of
-
-AGENT_VIEWS: tuple[AgentView, ...] = (*VIEWS, "tabular")
 
 
 def resolve(
@@ -32,54 +33,63 @@ def resolve(
     usual_view: AgentView | None = None,
     wrappers: Wrappers = (),
     beside: Path | None = None,
-    chdir: bool = False,
+    chdir: bool = True,
+    seed: int | None = None,
     **options: Any,
 ) -> Player:
     """`view` is what it must get, and `usual_view` what it gets if it names none itself.
 
     `wrappers` are those that will lie between it and the env. Files are looked for in the working
-    folder and then `beside` a config. With `chdir`, a file of code runs in its own folder.
-    `options` go to a bundled agent or to a factory.
+    folder and then `beside` a config. Code gets a process of its own, and with `chdir` works in
+    its own folder. `seed` is for that process's global generators, and by default comes from this
+    one's. `options` go to a bundled agent or to a factory.
     """
     for each in (view, usual_view):
         one_of("view", "memory" if each is None else each, AGENT_VIEWS)
-    player = given
-    if not isinstance(given, Player):
-        name, found = name_of(given), Found(given, options)
-        if isinstance(given, str | os.PathLike):
-            found = look_up(given, beside, chdir, options)
-        agent = found.agent
-        if _is_factory(agent, found.options):
-            with blaming(name), found.folder:
-                agent = agent(**found.options)
-        elif found.options:
-            raise ValueError(f"{name} has no option {next(iter(found.options))!r}")
+    seen: dict[str, Any] = {"view": view, "usual_view": usual_view, "wrappers": wrappers}
+    if code := find_code(given, beside, chdir, **seen, **options):
+        seed = random.getrandbits(32) if seed is None else whole_number("seed", seed, 0)
+        return stand_in(code, functools.partial(load_here, code, seed))
+    if isinstance(given, str | os.PathLike):
+        source, agent = look_up(given, beside, options)
+        return dataclasses.replace(_made_of(agent, name_of(given), **seen), source=source)
+    return _made_of(given, name_of(given), **seen, **options)
+
+
+def load_here(code: Code, seed: int) -> Player:
+    """In a new process, which is that code's from now on."""
+    return _made_of(code.run(seed), code.name, **code.options)
+
+
+def _made_of(
+    agent: Any,
+    name: str,
+    /,
+    view: AgentView | None = None,
+    usual_view: AgentView | None = None,
+    wrappers: Wrappers = (),
+    **options: Any,
+) -> Player:
+    if _is_factory(agent, options):
+        with blaming(name):
+            agent = agent(**options)
+    elif options:
+        raise ValueError(f"{name} has no option {next(iter(options))!r}")
+    player: Player = agent
+    if not isinstance(agent, Player):
         player = _player_of(agent, name, view or usual_view, wrappers)
-        player = dataclasses.replace(
-            player,
-            given=agent,
-            rules=player.rules or (USUAL_RULES if player.view == "tabular" else None),
-            assumed=(*found.assumed, *player.assumed),
-            folder=found.folder,
-            members=tuple(
-                dataclasses.replace(each, folder=found.folder)
-                if not isinstance(each.folder, CodeFolder)
-                else each
-                for each in player.members
-            ),
-            # A folder's modules are swapped in and out, which no other thread may see.
-            thread_safe=player.thread_safe and not isinstance(found.folder, CodeFolder),
-        )
+        rules = player.rules or (USUAL_RULES if player.view == "tabular" else None)
+        player = dataclasses.replace(player, given=agent, rules=rules)
     if view and view != player.view and not player.members:
         raise ValueError(
             f"the agent {player.name} takes the {player.view} view, not the {view} view"
         )
-    return player  # type: ignore[no-any-return]
+    return player
 
 
 def name_of(agent: Any) -> str:
     if isinstance(agent, str | os.PathLike):
-        return printable(os.fspath(agent))
+        return printable(os.fspath(agent).removeprefix(BUNDLED))
     if is_table(agent):
         return "the action table"
     if isinstance(agent, Mix):
@@ -110,7 +120,9 @@ def _player_of(agent: Any, name: str, view: AgentView | None, wrappers: Wrappers
             f"{name} gives only the name {agent!r:.80}. Code must give the agent itself, as "
             "drunkard_agents.make_agent(name) or PPO.load(path) does"
         )
-    hint = " For one drawn in each game, give Mix([...])." * isinstance(agent, list | tuple)
+    hint = (
+        " For one drawn in each game, give Mix([...])." if isinstance(agent, list | tuple) else ""
+    )
     raise TypeError(
         f"{agent!r:.80} is no agent.{hint} Give a name, a path, a function of the observation, a "
         "class with act(observation), an SB3 model, a table of actions, or an object with a view "
@@ -132,22 +144,23 @@ def _batch_player(agent: Any, name: str, view: AgentView) -> Player:
         history=getattr(agent, "history", False) is True,
         thread_safe=bool(getattr(agent, "thread_safe", False)),
         keeps_state=bool(getattr(agent, "keeps_state", False)),
-        pace="slow" if getattr(agent, "slow", plans) else "fast",
+        usual_games=PLANNER_GAMES if getattr(agent, "slow", plans) else BATCH_GAMES,
     )
 
 
 def _mixed_player(mix: Mix, name: str, view: AgentView | None) -> Player:
     members = tuple(resolve(agent, usual_view=view) for agent in mix.agents)
-    paces, views = {each.pace for each in members}, {each.env_view for each in members}
+    views = {each.env_view for each in members}
     return Player(
         name=name,
         view=max(views, key=lambda view: (VIEWS[view].cheats, view != "table", view)),
-        bind=lambda rules: lambda decisions: (),
+        bind=lambda rules: mix.draw,
+        one_at_a_time=any(member.one_at_a_time for member in members),
+        holds_one_game=any(member.holds_one_game for member in members),
         history=any(member.history for member in members),
         thread_safe=all(member.thread_safe for member in members),
         keeps_state=True,
-        pace="slow" if "slow" in paces else "python" if "python" in paces else "fast",
-        assumed=tuple(sentence for member in members for sentence in member.assumed),
+        usual_games=min(member.usual_games for member in members),
         members=members,
     )
 
@@ -157,9 +170,7 @@ def _table_player(table: Any, name: str) -> Player:
         actions = states_of(rules).check_table(table)
         return lambda decisions: actions[decisions.observations.astype(np.int64)]
 
-    has_gaps = isinstance(table, Mapping) and not getattr(table, "default_factory", None)
-    gaps = (f"A state that is not among the table's {len(table):,} got action 0.",) * has_gaps
-    return Player(name=name, view="tabular", bind=bind, thread_safe=True, assumed=gaps)
+    return Player(name=name, view="tabular", bind=bind, thread_safe=True)
 
 
 def _is_factory(given: Any, options: dict[str, Any]) -> bool:

@@ -1,4 +1,3 @@
-import base64
 import csv
 import html
 import json
@@ -38,11 +37,11 @@ def test_the_answer_follows_the_results():
     assert "it was not shown" in report
 
 
-def with_own_agent(name, **fields):
+def with_own_agent(name):
     """The published results for two players, with `counter` as the user's agent."""
     text = (ROOT / "docs" / "results.json").read_text(encoding="utf-8")
     document = json.loads(text.replace('"counter"', json.dumps(name)))
-    next(each for each in document["agents"] if each["name"] == name).update(own=True, **fields)
+    next(each for each in document["agents"] if each["name"] == name).update(own=True)
     document["cells"] = [cell for cell in document["cells"] if "players" not in cell["rules"]]
     return document
 
@@ -59,12 +58,13 @@ def fail(document, name, **why):
     ("text", "shown"),
     [
         (r"<b>*a* _b_ `c` [d](e) ![f](g) &lt; \| $h$ ~~i~~ http://j.k \\", None),
+        ("1. Ann\u3000Li\xa0", None),
         ("a\x1b[2K\u202eb\r\0\n## c", r"a\x1b[2K\u202eb\r\x00"),
     ],
 )
 def test_users_text_stays_text(drunkard, no_drawing, text, shown):
     def redrawn(text):
-        document = with_own_agent(text, assumed=[text])
+        document = with_own_agent(text)
         fail(document, text, not_played=text, failure={"place": text, "cause": text})
         Path("results.json").write_text(json.dumps(document))
         printed = drunkard("benchmark", "--redraw", ".")
@@ -75,9 +75,9 @@ def test_users_text_stays_text(drunkard, no_drawing, text, shown):
     printed, page, report, table = redrawn(text)
     assert re.findall("<.*?>", page) == re.findall("<.*?>", plain_page)
     assert html.unescape(page).count(shown or text) == plain_page.count("PLAIN")
-    assert printed.count(shown or text) == 4
+    assert printed.count(shown or text) == 3
     assert (shown or text) in table
-    assert "".join([printed, page, report, table]).replace("\n", "").isprintable()
+    assert re.sub("[\n\u3000\xa0\ufeff]", "", "".join([printed, page, report, table])).isprintable()
 
 
 def test_a_label_in_a_picture_is_plain_text():
@@ -100,14 +100,10 @@ def test_failures_of_old_and_new_results_are_told(why, told):
     assert f"Under other rules it failed{told}: E: x\n" in markdown(Findings(document))
 
 
-@pytest.mark.parametrize("all_are_own", [False, True])
-def test_what_was_assumed_stands_with_the_agents_result(all_are_own):
-    document = with_own_agent("a", assumed=["It sees the memory view."])
-    for agent in document["agents"]:
-        agent["own"] |= all_are_own
-    report = markdown(Findings(document))
-    assert report.count("It sees") == 1
-    assert re.search(r"(agent a lost .*\n | a \(yours\) .* better\.) It sees the memory", report)
+def test_the_notes_of_stored_results_are_told():
+    document = read(STORED)
+    document["agents"][1]["assumed"] = ["It sees the memory view."]
+    assert "\n- It sees the memory view.\n" in markdown(Findings(document))
 
 
 @pytest.mark.parametrize(
@@ -122,16 +118,14 @@ def test_an_inconclusive_row_says_why(row, reason):
     assert reason in verdict_of(row | {"verdict": "inconclusive", "smallest_edge": 0.04})
 
 
-def test_results_of_format_1_are_drawn_and_never_overwritten(drunkard):
+def test_results_of_format_1_are_drawn(drunkard):
     shutil.copy(STORED, ".")
     assert drunkard("benchmark", "--redraw", "results.json").startswith("Yes")
     with Path("results.csv").open(encoding="utf-8") as table:
         better = [row for row in csv.DictReader(table) if row["verdict"] == "better"]
     assert max(float(row["difference"]) for row in better) < 0
-    assert "in the way" in drunkard("benchmark", "--out", ".", *SMALL, fails=True)
     Path("results.json").write_text('{"format_version": 1}')
     assert "not the results of a benchmark" in drunkard("benchmark", "--redraw", ".", fails=True)
-    assert "other results" in drunkard("benchmark", "--redraw", STORED, "--out", ".", fails=True)
 
 
 @pytest.mark.parametrize("name", ["report.html", "report.md", "results.csv", "pictures/deal.png"])
@@ -143,17 +137,15 @@ def test_other_peoples_files_are_not_replaced(drunkard, name, flags):
     assert Path("out", name).read_text() == "mine"
 
 
-def test_a_folder_of_the_first_release_is_used_again(drunkard, no_drawing):
-    for folder in ("cells", "pictures"):
-        Path(folder).mkdir()
+def test_a_new_report_keeps_the_one_that_it_replaces(drunkard, no_drawing):
+    Path("pictures").mkdir()
     shutil.copy(STORED, ".")
-    Path("pictures/deal.png").write_bytes(b"an old picture")
-    Path("pictures/mine.png").write_bytes(b"mine")
-    Path("report.html").write_bytes(
-        b"<title>Drunkard: does any strategy beat random play?</title>"
-        + base64.b64encode(b"an old picture")
-    )
+    for name in ("pictures/deal.png", "pictures/mine.png", "report.md"):
+        Path(name).write_text("mine")
     drunkard("benchmark", "--out", ".", *SMALL)
+    (kept,) = Path("replaced").iterdir()
+    assert (kept / "results.json").read_bytes() == STORED.read_bytes()
+    assert (kept / "report.md").read_text() == (kept / "pictures/deal.png").read_text() == "mine"
     assert read("results.json")["config"]["games"] == 20
     pictures = {path.stem for path in Path("pictures").iterdir()}
     assert pictures == {"intervals", "round_robin", "mine"}

@@ -8,16 +8,15 @@ import typer
 
 from drunkard_training.cli.terminal import (
     ChdirFlag,
+    MemoryFlag,
     SchedulerFlag,
     SetFlags,
     TimeoutFlag,
     WorkersFlag,
-    progress_bar,
 )
-from drunkard_training.config.wording import naming_flags
+from drunkard_training.progress import progress_bar
 
 
-@naming_flags()
 def benchmark(
     config: Annotated[
         str, typer.Option(help="A YAML file, or the name of a bundled one.")
@@ -33,7 +32,8 @@ def benchmark(
     workers: WorkersFlag = None,
     scheduler: SchedulerFlag = None,
     timeout: TimeoutFlag = None,
-    chdir: ChdirFlag = False,
+    memory: MemoryFlag = None,
+    chdir: ChdirFlag = True,
 ) -> None:
     """Play all agents under all rule sets, and write the report."""
     from drunkard_env.files import json_text
@@ -47,16 +47,19 @@ def benchmark(
     if redraw:
         results = redraw / RESULTS_FILE if redraw.is_dir() else redraw
         document, folder = read_results(results), ReportFolder(out or results.parent)
-        with folder.claim(lambda: folder.check(redraw=results)):
+        with folder.claim():
+            folder.check()
+            folder.write(folder.path / RESULTS_FILE, results.read_bytes())
             print(write_report(document, results, folder))
     else:
         source = find_config(config)
-        given = {"timeout": timeout, "chdir": chdir or None}
+        given = {"timeout": timeout, "memory": memory, "chdir": None if chdir else False}
         flags = {name: value for name, value in given.items() if value is not None}
         planned = Benchmark(BenchmarkConfig.load(source, overrides or (), flags), source.parent)
         folder = ReportFolder(out or Path("reports", source.stem))
         results = folder.path / RESULTS_FILE
-        with folder.claim(folder.check):
+        with folder.claim():
+            folder.check()
             try:
                 with progress_bar() as report:
                     document, errors = planned.run(folder.path, workers, scheduler, report)

@@ -12,24 +12,27 @@ from drunkard_agents.trained.files import load_policy, policy_bytes
 from drunkard_env import Agent
 from drunkard_env.layout import VIEWS
 from drunkard_env.seating import Player
+from drunkard_env.seating.names import BUNDLED
 from drunkard_training.config.training import SELF, TrainingConfig
 from drunkard_training.evaluation.comparison import compare
 from drunkard_training.evaluation.measuring import evaluate
 from drunkard_training.evaluation.ranking import points
 from drunkard_training.evaluation.result import Result
-from drunkard_training.jobs import Progress
 from drunkard_training.learning.checkpoints import last_checkpoint
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.learning.opponents import Snapshots, opponent_for, sample_play
-from drunkard_training.storage import versions
+from drunkard_training.learning.opponents import Snapshots, opponent_for
+from drunkard_training.progress import Progress, unheard
+from drunkard_training.versions import versions
 
-_BASELINES = [name for name, bundled in AGENTS.items() if bundled.baseline]
+_BASELINES = [BUNDLED + name for name, bundled in AGENTS.items() if bundled.baseline]
 _BASELINE_GAMES = 20_000
 
 
 class RunPlan(NamedTuple):
     config: TrainingConfig
     opponents: dict[str, Player]
+    samples: dict[str, list[float] | None]
+    """How the opponents play now, so that a resume notices a change."""
     folder: RunFolder
     setting: dict[str, Any]
     """Its values from a sweep's grid."""
@@ -54,11 +57,11 @@ class Run:
 
 
 def train_and_evaluate(
-    plan: RunPlan, report: Progress = lambda *_: None, threads: int | None = 1
+    plan: RunPlan, report: Progress = unheard, threads: int | None = 1
 ) -> Result:
     """Train from the last checkpoint, if there is one. Returns the result against random play."""
-    config, opponents, folder, _ = plan
-    with folder.claim(lambda: folder.check(config)):
+    config, opponents, samples, folder, _ = plan
+    with folder.claim():
         folder.prepare(config)
         if folder.is_trained:
             steps = folder.read_result().get("steps")
@@ -77,7 +80,7 @@ def train_and_evaluate(
                     "This run will learn nothing: its steps end before learning_starts."
                 )
             about = {"config": config.resolved(), "seed": config.seed, "versions": versions()}
-            about["opponents"] = sample_play(config, opponents)
+            about["opponents"] = samples
             folder.write_json(folder.about, about)
 
             with models.torch_on_one_thread():
@@ -113,7 +116,7 @@ def train_and_evaluate(
         # ever out of date.
         network = load_policy(folder.policy)
         result = _evaluate(network, config, "random play", None, report, threads)
-        stored = dataclasses.asdict(result)
+        stored = result.figures()
         stored |= {"rules": vars(config.rules), "view": config.view, "seed": config.seed}
         stored["opponents"] = {
             name: _as_response(_evaluate(network, config, name, opponent, report, threads))
@@ -133,18 +136,17 @@ def _evaluate(
     report: Progress,
     threads: int | None,
 ) -> Result:
-    games = config.evaluation_games
-
-    def progress(played: int) -> None:
+    def progress(_what: str, played: int, games: int) -> None:
         report(f"Evaluating against {name}", played, games)
 
+    games = config.evaluation_games
     return evaluate(network, config.rules, games, config.seed, opponent, threads, progress)
 
 
 def _as_response(result: Result) -> dict[str, Any]:
     """A better response may exist, so the end of the interval is a lower bound."""
     exploited = max(result.fair_rate - result.interval[1], 0.0)
-    return dataclasses.asdict(result) | {"exploited_by_at_least": exploited}
+    return result.figures() | {"exploited_by_at_least": exploited}
 
 
 def _baselines(
@@ -157,7 +159,7 @@ def _baselines(
         games=min(config.evaluation_games, _BASELINE_GAMES),
         seed=config.seed,
         threads=threads,
-        progress=lambda done, total: report("Comparing", done, total),
+        progress=lambda _what, done, total: report("Comparing", done, total),
     )
     rates = {row.agent: row.result.loser_rate for row in compared.rows if row.result}
     return {
@@ -167,12 +169,14 @@ def _baselines(
     }
 
 
-def read_run(plan: RunPlan) -> Run:
-    _, opponents, folder, _ = plan
+def read_run(plan: RunPlan, measured: Result | None = None) -> Run:
+    """A result that was `measured` in this process has its games, which the file has not."""
+    opponents, folder = plan.opponents, plan.folder
     result, responses = folder.read_result(), []
     policy = "the policy (cheats)" if VIEWS[result["view"]].cheats else "the policy"
     for opponent, met in result["opponents"].items():
-        name = opponent + " (cheats)" * (opponent in opponents and opponents[opponent].cheats)
+        cheats = opponent in opponents and opponents[opponent].cheats
+        name = f"{opponent} (cheats)" if cheats else opponent
         gain = 100 * met["exploited_by_at_least"]
         responses += [
             Result.from_json(met).sentence(policy, name),
@@ -180,7 +184,7 @@ def read_run(plan: RunPlan) -> Run:
         ]
     verdict = Result.from_json(result)
     baselines = [_describe_baseline(*each) for each in result.get("baselines", {}).items()]
-    return Run(folder.path, verdict, [*responses, verdict.sentence(policy), *baselines])
+    return Run(folder.path, measured or verdict, [*responses, verdict.sentence(policy), *baselines])
 
 
 def _describe_baseline(name: str, met: dict[str, Any]) -> str:
