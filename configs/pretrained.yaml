@@ -1,16 +1,16 @@
 # The networks of the agent ppo: one for each rule set, on the default view.
 format_version: 1
-steps: 1e6
+steps: 8e5
 network: forecast
 head_start: 2
 layers: [16]
 n_steps: 16
 batch_size: 4096
-learning_rate: 1e-3
+learning_rate: 1.5e-3
 gamma: 0.97
 ent_coef: 0.005
 caution: 2
-evaluation_games: 2000
+evaluation_games: 500
 grid:
   rules.players: [2, 3, 4]
   rules.variant, rules.tie_break:
