@@ -1,7 +1,6 @@
 # The networks of the agent tracker: one for each game of two in which won cards are ordered.
 format_version: 1
 view: full_memory
-steps: 4e6
 envs: 512
 network: forecast
 head_start: 0.5
@@ -12,7 +11,12 @@ learning_rate: 2e-3
 gamma: 0.97
 ent_coef: 0.005
 caution: 3
-evaluation_games: 2000
+evaluation_games: 500
 grid:
-  rules.variant, rules.tie_break: [[house, face_down], [reorder, face_down], [reorder, face_up]]
-  rules.mode: [last_with_cards, first_out]
+  rules.variant, rules.tie_break, rules.mode, steps:
+    - [house, face_down, last_with_cards, 8e6]
+    - [house, face_down, first_out, 2e6]
+    - [reorder, face_down, last_with_cards, 3e6]
+    - [reorder, face_down, first_out, 2e6]
+    - [reorder, face_up, last_with_cards, 1e6]
+    - [reorder, face_up, first_out, 1e6]

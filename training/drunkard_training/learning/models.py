@@ -54,7 +54,7 @@ _FIXED: dict[str, dict[str, Any]] = {
     "a2c": {"normalize_advantage": True, "use_rms_prop": False},
     "dqn": {"train_freq": 1},
 }
-_GAIN_WEIGHT = 8.0  # Alone, the projected gain plays better than the counter, so it counts more.
+_GAIN_WEIGHT = 4.0  # Against the counter's score. From 2 to 8 it makes little difference.
 # SB3 draws from the global random generators, so one process trains one model at a time.
 _ONE_AT_A_TIME = threading.Lock()
 
