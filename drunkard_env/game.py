@@ -3,20 +3,20 @@
 import copy
 import os
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_env._engine.batch import Batch, Rows, State, nearest_on_offer
+from drunkard_env._engine.replay import start_of
 from drunkard_env.agent import AgentLike
 from drunkard_env.cards import Hands, card_name
 from drunkard_env.checks import one_of, seed_bits, whole_number
-from drunkard_env.core import Batch, Rows, State
-from drunkard_env.core.replay import start_of
 from drunkard_env.layout import VIEWS, View
+from drunkard_env.policies import AgentView, BoundPolicy, Player, resolve
 from drunkard_env.rules import Decision, Rules, check_rules
 from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game
-from drunkard_env.seating import Advisers
 
 
 class Game:
@@ -37,10 +37,10 @@ class Game:
         batch.deal(batch.rows, hands)
         given = [] if hands is None else start_of(batch)[1]
         named = [[card_name(card, rules) for card in hand] for hand in given]
-        self._start(batch, SavedGame(rules, bits, named or None, []))
+        self._start(batch, SavedGame(rules, bits, named or None, [], [None] * rules.players))
 
     def _start(self, batch: Batch, saved: SavedGame | None) -> None:
-        self._batch, self._saved, self._advisers = batch, saved, Advisers()
+        self._batch, self._saved, self._asked = batch, saved, AskedAgents()
         self._run_on()
 
     @property
@@ -103,12 +103,13 @@ class Game:
         self._batch.pick(self._batch.rows, np.array([rank], np.int64))
         if self._saved:
             self._saved.picks.append(int(rank))
+            self._saved.agents[self.to_move or 0] = None  # Anyone may have made this pick.
         self._run_on()
 
     def ask(self, agent: AgentLike) -> int:
         """The rank on offer that an agent would pick for the seat to move."""
         self._check_waiting()
-        return self._advisers.ask(agent, self._batch, 0)
+        return self._asked.ask(agent, self._batch, 0)
 
     def observe(self, seat: int, view: View = "memory") -> NDArray[np.float32]:
         """What a seat knows, as the environment gives it. The `"open"` view is cheating."""
@@ -149,6 +150,7 @@ class Game:
                 game.choose(rank)
         except ValueError as error:
             raise ValueError(f"{path}{place}: {error}") from None
+        saved_form(game).agents[:] = saved.agents
         return game
 
     def __repr__(self) -> str:
@@ -165,6 +167,32 @@ class Game:
     def _check_waiting(self) -> None:
         if self.over:
             raise ValueError("the game is over: nothing is on offer")
+
+
+class AskedAgents:
+    """The agents that one game has asked. Those that remember, or had to be loaded, stay bound."""
+
+    def __init__(self, usual_view: AgentView | None = None) -> None:
+        self._usual_view = usual_view
+        self._kept: dict[str | int, tuple[AgentLike, BoundPolicy]] = {}
+
+    def ask(self, given: AgentLike, batch: Batch, row: int) -> int:
+        """The rank on offer that the agent picks for the seat to move."""
+        key = os.fspath(given) if isinstance(given, str | os.PathLike) else id(given)
+        if key in self._kept:
+            bound = self._kept[key][1]
+        else:
+            bound = BoundPolicy(resolve(given, usual_view=self._usual_view), batch.rules, game_of)
+            if isinstance(key, str) or isinstance(given, Player) or bound.player.keeps_state:
+                self._kept[key] = given, bound
+        if bound.player.history:
+            batch.keep_history()
+        wish = int(bound.picks(batch, batch.rows[row : row + 1])[0])
+        return nearest_on_offer(batch.state(row).offered_ranks, wish)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Policies are often closures, which cannot be pickled, so a copy binds its agents anew."""
+        return AskedAgents, (self._usual_view,)
 
 
 def game_of(world: Batch) -> Game:

@@ -12,7 +12,7 @@ from drunkard_agents.counting.rules import CountingRules, counting_rules
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH, last_cards
 from drunkard_agents.trained.layers import Floats
 from drunkard_env import Rules, observation_layout
-from drunkard_env.core.native import add_up, inlined, kernel, load
+from drunkard_env._engine.for_agents import add_up, inlined, kernel, load
 from drunkard_env.layout import View, check_observations, observation_size
 from drunkard_env.rules import has_tie_choice
 

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env import Game, Rules
+from drunkard_env._engine.batch import Batch, Outcomes, Rows
+from drunkard_env._engine.machine.threads import in_order
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import seed_bits, thread_count, whole_number
-from drunkard_env.core import Batch, Outcomes, Rows
-from drunkard_env.core.threads import in_order
-from drunkard_env.players import GAMES_AT_ONCE, Watcher, play, seat, seat_all
+from drunkard_env.players import GAMES_AT_ONCE, Watcher, bind_all, play, seat
+from drunkard_env.policies import BoundPolicy, Player
+from drunkard_env.policies.models import Wrappers
+from drunkard_env.policies.player import PLANNER_GAMES
 from drunkard_env.recording import MAX_PICKS, PickLog, replay
-from drunkard_env.seating import Player, SeatedPlayer
-from drunkard_env.seating.models import Wrappers
-from drunkard_env.seating.player import PLANNER_GAMES
 from drunkard_training.evaluation.one_by_one import OneByOne
 
 MAX_GAMES = 10**10
@@ -27,7 +27,7 @@ _SMALL_JOB, _LARGE_JOB = 3072, 24_576
 _GAMES_PER_MODEL_CALL = 8192
 """A call to a model costs as much as hundreds of its picks, so it gets more games at once."""
 
-Seated = Sequence[SeatedPlayer | None]
+Policies = Sequence[BoundPolicy | None]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -67,6 +67,7 @@ class Replays:
     rules: Rules
     seed: int
     at_random: list[bool]
+    opponents: list[str | None]
     logs: list[PickLog] = dataclasses.field(default_factory=list)
     is_full: bool = False
 
@@ -84,7 +85,7 @@ class Replays:
         while row >= (log := next(logs)).games:
             row -= log.games
         origin = seed_bits(self.seed), number, number % self.rules.players
-        return replay(self.rules, origin, self.at_random, log.picks(row))
+        return replay(self.rules, origin, self.at_random, log.picks(row), None, self.opponents)
 
 
 def play_match(
@@ -92,9 +93,9 @@ def play_match(
 ) -> Iterator[Played]:
     """Play each game to its end, a job at a time. `progress` gets the games played so far."""
     players, threads = [match.player, *match.opponents], thread_count(threads)
-    seated, agents = seat_all(players, match.rules), [player for player in players if player]
+    policies, agents = bind_all(players, match.rules), [player for player in players if player]
     if match.wrappers or any(player.one_at_a_time for player in agents):
-        yield from _one_by_one(match, seated, progress)
+        yield from _one_by_one(match, policies, progress)
         return
     in_threads = not match.watchers and all(player.thread_safe for player in agents)
     size, at_once = _LARGE_JOB, GAMES_AT_ONCE if in_threads else _GAMES_PER_MODEL_CALL
@@ -107,7 +108,7 @@ def play_match(
 
     def play_job(first: int, stop: NDArray[np.bool_] | None = None) -> Played:
         numbers = np.arange(first, min(first + size, match.games))
-        batch = dealt_batch(match.rules, seated, seed_bits(match.seed), numbers, match.every_seat)
+        batch = dealt_batch(match.rules, policies, seed_bits(match.seed), numbers, match.every_seat)
         batch.first_id = first % (under_way * size) * match.rules.players
         log = _log_for(match, first, len(numbers))
 
@@ -116,7 +117,7 @@ def play_match(
                 progress(first + ended)
             return stop is None or not stop[0]
 
-        play(batch, batch.rows, seated, False, [log, *match.watchers], at_once, goes_on)
+        play(batch, batch.rows, policies, False, [log, *match.watchers], at_once, goes_on)
         return Played(batch.outcomes(), log)
 
     firsts = range(0, match.games, size)
@@ -126,8 +127,10 @@ def play_match(
         yield played
 
 
-def _one_by_one(match: Match, seated: Seated, progress: Callable[[int], None]) -> Iterator[Played]:
-    games = OneByOne(seated, match.rules, seed_bits(match.seed), match.wrappers, match.watchers)
+def _one_by_one(
+    match: Match, policies: Policies, progress: Callable[[int], None]
+) -> Iterator[Played]:
+    games = OneByOne(policies, match.rules, seed_bits(match.seed), match.wrappers, match.watchers)
     games_per_deal = match.rules.players if match.every_seat else 1
     for first in range(0, match.games, _ONE_BY_ONE_JOB):
         count, played = min(_ONE_BY_ONE_JOB, match.games - first), []
@@ -147,7 +150,7 @@ def _log_for(match: Match, first: int, games: int) -> PickLog:
 
 
 def dealt_batch(
-    rules: Rules, players: Seated, seed: int, numbers: Rows, every_seat: bool = False
+    rules: Rules, players: Policies, seed: int, numbers: Rows, every_seat: bool = False
 ) -> Batch:
     batch = Batch(rules, len(numbers))
     seat(batch, players)
