@@ -1,8 +1,11 @@
 # How far can an agent be exploited? Name it with --set opponent=...
 format_version: 1
+view: full_memory
 opponent: heuristic
-steps: 6e6
-envs: 2048
+steps: 4e6
+envs: 1024
 network: forecast
+head_start: 0.25
 layers: [64]
+n_steps: 16
 evaluation_games: 20000

@@ -4,18 +4,19 @@ algorithm: ppo
 rules:
   players: 2
   mode: last_with_cards
-view: full_memory
+view: full_memory  # its model needs gym.make("Drunkard-v0", view="full_memory")
 opponent: random
 seed: 0
-steps: 3e6
-envs: 1024
-network: forecast  # scores each rank on offer, and is given the counter's hand-made terms for it
+steps: 1.5e6
+envs: 512
+network: forecast  # scores each rank on offer, and is given hand-made forecasts for it
 layers: [64]
-n_steps: 32
+n_steps: 16
 batch_size: 2048
 n_epochs: 1
 learning_rate: 3e-3
 gamma: 0.96
 ent_coef: 0.01
 shaping: 20
+caution: 2
 evaluation_games: 20000

@@ -54,7 +54,8 @@ def project(
         _put(theirs, 0, _get(mine, 0))
     held = in_tie + _read_deck(rules, full, 0, mine[in_tie:])
     size = in_tie + _read_deck(rules, full, 1, theirs[in_tie:])
-    pick = 1 if in_tie else held - int(add_up(offer) * rules.suits + 0.5)
+    # A wrapper may have changed the numbers, and nothing checks a kernel's bounds.
+    pick = 1 if in_tie else held - min(max(int(add_up(offer) * rules.suits + 0.5), 0), held)
     offer, end = _as_chances(offer), max(held, pick + SLOTS)
     last = end + (_ROUNDS - 1) * (rules.face_down_cards + 1)
     # Pairs that the opponent wins beyond these would be played after the last slot.
