@@ -10,7 +10,7 @@ from drunkard_env._engine.batch import nearest_on_offer
 from drunkard_env._engine.steps import reward_for
 from drunkard_env.checks import seed_bits, true_or_false
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from drunkard_env.envs.episodes import check_action, spaces_for
+from drunkard_env.envs.episodes import FixedArguments, check_action, spaces_for
 from drunkard_env.game import Game, state_of
 from drunkard_env.layout import View, observation_size
 from drunkard_env.policies.info import HistoryOption, check_history, events_as
@@ -29,37 +29,25 @@ except ModuleNotFoundError as error:
 __all__ = ["env"]
 
 
-def env(
-    *,
-    rules: Rules | None = None,
-    view: View = "memory",
-    mask_in_observation: bool = False,
-    history: HistoryOption = False,
-    render_mode: str | None = None,
-    **options: Any,
-) -> AECEnv:
-    """An AEC env with the agents `player_0`, `player_1`, ... Every rule is a keyword.
+def env(**arguments: Any) -> AECEnv:
+    """An AEC env with the agents `player_0`, `player_1`, ... It takes `Drunkard-v0`'s arguments.
 
-    Observations, actions and rewards are those of `Drunkard-v0`, and the mask is in the info. With
-    `mask_in_observation`, an observation is a dict of `observation` and `action_mask`, as in
-    PettingZoo's classic games. `history` puts all that an agent saw since its last step in
-    `info["events"]`. The env's `state()` sees all cards, so it is for a critic and not a policy.
+    An observation is a dict of `observation` and `action_mask`, as in PettingZoo's classic games.
+    With `mask_in_observation=False` it is the plain vector, and the mask is in the info.
     """
-    rules = rules_from_keywords(options, rules)
-    return OrderEnforcingWrapper(
-        DrunkardAEC(rules, view, render_mode, mask_in_observation, history)
-    )
+    return OrderEnforcingWrapper(DrunkardAEC(**arguments))
 
 
-class DrunkardAEC(AECEnv):  # type: ignore[misc]
+class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
     """A game in which nobody decides is one step by `player_0`, which ignores its action.
 
     ## Version History
+    - v1: the mask is in the observation, and a game scored at `max_tricks` is terminated.
     - v0: the first version.
     """
 
     metadata = {  # noqa: RUF012
-        "name": "drunkard_v0",
+        "name": "drunkard_v1",
         "render_modes": RENDER_MODES,
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
@@ -67,14 +55,17 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        rules: Rules,
-        view: View,
-        render_mode: str | None,
-        mask_in_observation: bool = False,
+        rules: Rules | None = None,
+        view: View = "memory",
+        mask_in_observation: bool = True,
         history: HistoryOption = False,
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
         super().__init__()
-        self.rules, self._view, self.render_mode = rules, view, check_render_mode(render_mode)
+        rules = rules_from_keywords(options, rules)
+        self._fix(rules=rules)
+        self._view, self.render_mode = view, check_render_mode(render_mode)
         self._mask_in_observation = true_or_false("mask_in_observation", mask_in_observation)
         self._history = check_history(history)
         self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
@@ -104,26 +95,24 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(self.agents, False)
         self._skip_agent_selection = None
         self._events_told = dict.fromkeys(self.agents, 0)  # up to each agent's last step
-        self._events_seen = dict.fromkeys(self.agents, 0)  # up to now
         self._hand_over()
 
     def step(self, action: Any) -> None:
-        if self.terminations[self.agent_selection] or self.truncations[self.agent_selection]:
+        if self.terminations[self.agent_selection]:
             self._was_dead_step(action)
             return
         game, rank = self._game, check_action(action, self.rules.ranks)
         if not game.over:
             game.choose(nearest_on_offer(game.offer, rank))
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self._events_told[self.agent_selection] = self._events_seen[self.agent_selection]
-        self._hand_over()
+        told = self.infos[self.agent_selection].get("events", ())
+        self._events_told[self.agent_selection] += len(told)
         for agent in self.agents:
             seat = self._seats[agent]
             if game.over or seat not in game.playing:
-                self.truncations[agent] = game.unfinished and seat in game.playing
-                self.terminations[agent] = not self.truncations[agent]
-                self.infos[agent]["loser_share"] = game.loser_share[seat]
+                self.terminations[agent] = True
                 self.rewards[agent] = reward_for(game.loser_share[seat], self.rules.players)
+        self._hand_over()
         self._accumulate_rewards()
         self._deads_step_first()
 
@@ -152,21 +141,23 @@ class DrunkardAEC(AECEnv):  # type: ignore[misc]
         return observations, actions
 
     def _mask(self, agent: str) -> NDArray[np.int8]:
-        """With nothing on offer every action does the same, so all are allowed."""
-        game, ranks = self._game, range(self.rules.ranks)
-        offer = game.offer if self._seats[agent] == game.to_move else ranks
-        return np.array([rank in offer for rank in ranks], np.int8)
+        """All 0 for an agent that is not to move. In a game with no pick, any action will do."""
+        game, mask = self._game, np.zeros(self.rules.ranks, np.int8)
+        if self._seats[agent] == (game.to_move or 0) and not self.terminations.get(agent, True):
+            mask[game.offer or slice(None)] = 1
+        return mask
 
     def _hand_over(self) -> None:
         game = self._game
         self.agent_selection = self.possible_agents[game.to_move or 0]
         self.infos: dict[str, dict[str, Any]] = {}
         for agent in self.agents:
-            self.infos[agent] = {"action_mask": self._mask(agent), "tricks": game.tricks}
+            share = game.loser_share[self._seats[agent]] if self.terminations[agent] else 0
+            self.infos[agent] = {"tricks": np.int64(game.tricks), "loser_share": np.float64(share)}
+            if not self._mask_in_observation:  # TorchRL fails on a mask that is in both.
+                self.infos[agent]["action_mask"] = self._mask(agent)
             if self._history:
-                events = game.events(self._seats[agent])
-                self._events_seen[agent] = len(events)
-                new = events[self._events_told[agent] :].copy()
+                new = game.events(self._seats[agent])[self._events_told[agent] :].copy()
                 self.infos[agent]["events"] = events_as(self._history, new)
         if self.render_mode == "human":
             self.render()

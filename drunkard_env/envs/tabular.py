@@ -4,43 +4,37 @@ from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
 
 from drunkard_env.cards import rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode
 from drunkard_env.drawing.scene import PROMPTS
-from drunkard_env.envs.episodes import check_action
+from drunkard_env.envs.episodes import FixedArguments, check_action
 from drunkard_env.rules import Rules, rules_from_keywords
 from drunkard_env.stamp import stamped
-from drunkard_env.tabular.graph import ENDINGS
+from drunkard_env.tabular.graph import unpack
+from drunkard_env.tabular.positions import ENDINGS
 from drunkard_env.tabular.states import FIRST_PICK, USUAL_RULES
 from drunkard_env.tabular.transitions import model_of
 
 _ENDS = ("the other player loses", "you share the loss", "you lose")
 
 
-class DrunkardTabularEnv(gymnasium.Env[int, int]):
+class DrunkardTabularEnv(FixedArguments, gymnasium.Env[int, int]):
     """Two players with open cards, against random play. `drunkard_agents.solve` has the answers.
 
     As in FrozenLake, `P[state][action]` lists (probability, next state, reward, terminated),
     `initial_state_distrib` gives the chance of each first state, and `s` is the state now.
-
-    ## Action Space
-    `Discrete(ranks)`: the rank to pick. A rank not on offer means the nearest one that is, the
-    lower at equal distance. `info["action_mask"]` marks the ranks on offer.
+    Actions and rewards are those of `Drunkard-v0`. `gym.make` truncates after 1,000 steps.
 
     ## Observation Space
     `Discrete`, and `describe(state)` shows one as cards. In states 0, 1 and 2 the game is over: the
     other lost, both did, or the learner did. A game in which the learner never picks starts in 3, 4
     or 5, and any action leads to its end. All other states are picks.
-
-    ## Rewards
-    0 until the end, then 1 if the other loses, 0 for a shared loss, and -1 if the learner loses.
-
-    ## Episode End
-    Terminated when the game ends. `gym.make` truncates after 1,000 steps.
 
     ## Arguments
     - Every field of `Rules`, `variant`, or `rules`. The deck is 4 ranks × 2 suits by default.
@@ -55,8 +49,13 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
     def __init__(
         self, render_mode: str | None = None, rules: Rules | None = None, **options: Any
     ) -> None:
+        if options.pop("opponent", None) not in (None, "random"):
+            raise ValueError(
+                "the tabular env's opponent is random play, since a state does not hold what an "
+                "agent remembers. For another, use Drunkard-v0 with ranks=4, suits=2, view='open'"
+            )
         self.render_mode = check_render_mode(render_mode)
-        self.rules = rules_from_keywords(options, USUAL_RULES if rules is None else rules)
+        self._fix(rules=rules_from_keywords(options, rules or USUAL_RULES))
         self._states, first_states, transitions = model_of(self.rules)
         self.initial_state_distrib = first_states.copy()
         self.P = {
@@ -85,6 +84,10 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
         chance, self.s, reward, terminated = transition
         return self.s, reward, terminated, False, self._arrive(chance)
 
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The ranks on offer, for MaskablePPO. With nothing on offer, all of them."""
+        return np.array(self._states.masks[self._state()], np.bool_)
+
     def describe(self, state: int) -> str:
         """A state as cards. Decks are written top first, and suits never matter."""
         rows = self._rows_of(whole_number("state", state, 0, len(self.P) - 1))
@@ -110,7 +113,7 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
         if state < FIRST_PICK:
             when = "The game is over" if state < ENDINGS else "You get no pick in this game"
             return {f"{when}: {_ENDS[state % ENDINGS]}": None}
-        decision, *cards = self._states.position(state)
+        decision, cards = unpack(self._states.key(state), self.rules)
         return dict(zip(("Your deck", "Other deck", "Pot", PROMPTS[decision]), cards, strict=True))
 
     def _state(self) -> int:
@@ -121,4 +124,4 @@ class DrunkardTabularEnv(gymnasium.Env[int, int]):
     def _arrive(self, chance: float) -> dict[str, Any]:
         if self.render_mode == "human":
             self.render()
-        return {"prob": chance, "action_mask": self._states.masks[self.s].copy()}
+        return {"prob": np.float64(chance), "action_mask": self._states.masks[self.s].copy()}

@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from drunkard_env.envs.episodes import hands_option
+from drunkard_env.envs.episodes import FixedArguments, hands_option
 from drunkard_env.envs.many import ManyEpisodes, Report
 from drunkard_env.envs.single import DrunkardEnv
-from drunkard_env.policies.info import make_info
 
 
-class DrunkardVecEnv(VecEnv):
+class DrunkardVecEnv(FixedArguments, VecEnv):
     """Many games stepped by one compiled call, answering as `DummyVecEnv` would.
 
     It takes the arguments of `gym.make`, and `threads`.
@@ -22,8 +20,8 @@ class DrunkardVecEnv(VecEnv):
 
     def __init__(self, num_envs: int, **arguments: Any) -> None:
         self._episodes = ManyEpisodes(num_envs, **arguments)
-        self.rules, self._rows = self._episodes.rules, self._episodes.rows
-        self.num_envs = int(num_envs)
+        self._fix(rules=self._episodes.rules)
+        self.num_envs, self._rows = int(num_envs), self._episodes.rows
         super().__init__(self.num_envs, *self._episodes.spaces)
         self.metadata = dict(DrunkardEnv.metadata)
         self._actions = np.zeros(self.num_envs, np.int64)
@@ -47,11 +45,9 @@ class DrunkardVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         report, deals = self._episodes.report_and_deal(self._actions)
         steps = report.steps
-        infos, done = _infos(report), steps.terminated | steps.truncated
-        for info, cut in zip(infos, (steps.truncated & ~steps.terminated).tolist(), strict=True):
+        infos, done = _infos(report), steps.terminated | report.truncated
+        for info, cut in zip(infos, (report.truncated & ~steps.terminated).tolist(), strict=True):
             info["TimeLimit.truncated"] = cut
-        for row in np.flatnonzero(report.has_result).tolist():
-            infos[row]["loser_share"] = float(steps.loser_shares[row])
         for new in deals:
             for row, seen in zip(new.rows.tolist(), steps.observations[new.rows], strict=True):
                 infos[row]["terminal_observation"] = seen
@@ -71,33 +67,23 @@ class DrunkardVecEnv(VecEnv):
         return self.env_method("render") if drawn else [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(env, attr_name) for env in self._envs(indices)]
+        return [
+            getattr(env, attr_name) for env in map(self._episodes.env, self._get_indices(indices))
+        ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        for env in self._envs(indices):
-            setattr(env, attr_name, value)
+        self._episodes.set_attr(list(self._get_indices(indices)), attr_name, value)
 
     def env_method(
-        self,
-        method_name: str,
-        *method_args: Any,
-        indices: VecEnvIndices = None,
-        **method_kwargs: Any,
+        self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
         if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step.
             return list(self.action_masks())
         methods = self.get_attr(method_name, indices)
-        return [method(*method_args, **method_kwargs) for method in methods]
+        return [method(*arguments, **keywords) for method in methods]
 
-    def env_is_wrapped(
-        self,
-        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
-        indices: VecEnvIndices = None,
-    ) -> list[bool]:
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
-
-    def _envs(self, indices: VecEnvIndices) -> list[DrunkardEnv]:
-        return [self._episodes.env(row) for row in self._get_indices(indices)]
 
     def _note_resets(self, report: Report) -> None:
         for row, info in zip(report.rows.tolist(), _infos(report), strict=True):
@@ -105,5 +91,14 @@ class DrunkardVecEnv(VecEnv):
 
 
 def _infos(report: Report) -> list[dict[str, Any]]:
-    steps, events = report.steps, [] if report.events is None else [report.events]
-    return list(map(make_info, steps.masks, steps.seats.tolist(), steps.tricks.tolist(), *events))
+    """As `make_info` makes them. A call for each game would slow the step by a tenth."""
+    steps, no_share = report.steps, np.float64(0)
+    infos = [
+        {"action_mask": mask, "seat": seat, "tricks": tricks, "loser_share": no_share}
+        for mask, seat, tricks in zip(steps.masks, steps.seats, steps.tricks, strict=True)
+    ]
+    for index in np.flatnonzero(steps.loser_shares).tolist():
+        infos[index]["loser_share"] = steps.loser_shares[index]
+    for info, events in zip(infos, report.events or (), strict=False):
+        info["events"] = events
+    return infos

@@ -9,7 +9,6 @@ from drunkard_env import Decision, Event, Rules
 from drunkard_env.cards import card_name, parse_card, rank_and_suit, rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing.scene import ending, scene_of, seat_names
-from drunkard_env.drawing.story import Story, lines_of
 from drunkard_env.drawing.text import draw_text
 from drunkard_env.game import Game, batch_of, saved_form, state_of
 from drunkard_env.players import bind
@@ -17,6 +16,7 @@ from drunkard_env.policies import Player, explain, resolve
 from drunkard_env.policies.names import BUNDLED
 from drunkard_training.evaluation.ranking import points
 from drunkard_training.play.saving import Autosave
+from drunkard_training.play.story import Story, lines_of
 from drunkard_training.reviewing.picks import cards_to_meet, named, pending_pick, picks_made
 from drunkard_training.reviewing.prices import REFERENCE, Pricer
 from drunkard_training.reviewing.reviews import review_picks
