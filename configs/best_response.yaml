@@ -5,7 +5,7 @@ opponent: heuristic
 steps: 4e6
 envs: 1024
 network: forecast
-head_start: 0.25
+head_start: [0.25, 1]
 layers: [64]
 n_steps: 16
 evaluation_games: 20000

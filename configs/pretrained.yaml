@@ -2,7 +2,7 @@
 format_version: 1
 steps: 8e5
 network: forecast
-head_start: 2
+head_start: [2, 0]
 layers: [16]
 n_steps: 16
 batch_size: 4096

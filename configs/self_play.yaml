@@ -8,7 +8,7 @@ sample: true
 steps: 1e7
 envs: 2048
 network: forecast
-head_start: 0.25
+head_start: [0.25, 1]
 layers: [64]
 n_steps: 16
 batch_size: 4096

@@ -3,7 +3,6 @@ format_version: 1
 view: full_memory
 envs: 512
 network: forecast
-head_start: 0.5
 layers: [64]
 n_steps: 16
 batch_size: 4096

@@ -31,6 +31,7 @@ from drunkard_training.config.types import (
 
 Algorithm = Literal["ppo", "maskable_ppo", "recurrent_ppo", "a2c", "dqn"]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
+Weight = Annotated[Number, Field(ge=0, le=100)]
 
 SELF = "self"
 MAX_JOBS = 1000
@@ -76,8 +77,8 @@ class TrainingConfig(Options):
     """The time between checkpoints."""
     network: Word[Kind] = "plain"
     """A [network](training.md#networks): `plain`, `ranks` or `forecast`. An LSTM's is `plain`."""
-    head_start: Annotated[Number, Field(ge=0, le=100)] = 0.0
-    """Above 0, a `forecast` network starts from hand-made scores, times this number."""
+    head_start: Annotated[list[Weight], Field(min_length=2, max_length=2)] = [0, 0]
+    """A `forecast` network starts from `counter`'s score and the projected gain, so weighted."""
     lstm_size: Annotated[Whole, Field(ge=1, le=1024)] = 64
     """For `recurrent_ppo`, the width of the LSTM before the layers."""
     sample: bool = False
@@ -148,15 +149,17 @@ class TrainingConfig(Options):
         left_over = rollout if self.algorithm == "a2c" else rollout % self.batch_size
         if self.algorithm != "dqn" and left_over == 1:
             raise ValueError("envs × n_steps leaves a batch of one sample, which has no variance")
-        if self.head_start:
+        if any(self.head_start):
             self._check_head_start()
         self._check_sizes()
         return self
 
     def _check_head_start(self) -> None:
+        has_gain = (self.view, self.rules.players) == ("full_memory", 2)
         needs = {
             "network: forecast": self.network == "forecast",
             "a view with card memory": "meets" in observation_layout(self.rules, self.view),
+            "full_memory and two players for a gain": has_gain or not self.head_start[1],
             "activation: relu": self.activation == "relu",
             "layers of 2 units or more": min(self.layers) >= 2,
             "algorithm: ppo, maskable_ppo or a2c": self.algorithm not in ("dqn", "recurrent_ppo"),

@@ -54,7 +54,6 @@ _FIXED: dict[str, dict[str, Any]] = {
     "a2c": {"normalize_advantage": True, "use_rms_prop": False},
     "dqn": {"train_freq": 1},
 }
-_GAIN_WEIGHT = 4.0  # Against the counter's score. From 2 to 8 it makes little difference.
 # SB3 draws from the global random generators, so one process trains one model at a time.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -95,7 +94,7 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
         **_FIXED.get(config.algorithm, {}),
     )
     env.seed(stream(config.seed, "training", steps_done))
-    if config.head_start:
+    if any(config.head_start):
         _give_head_start(model.policy.mlp_extractor, config)
     model.set_logger(Logger(None, []))
     model.num_timesteps = steps_done
@@ -117,16 +116,17 @@ def _policy_for(config: TrainingConfig) -> tuple[Any, dict[str, Any]]:
 
 
 def _give_head_start(scores: RankScores, config: TrainingConfig) -> None:
-    """The counter's score is a weighted sum of inputs. Two units carry it, one for each sign."""
+    """A hand-made score is a weighted sum of inputs. Two units carry it, one for each sign."""
     first, *middle, last = (each for each in scores.policy_net if isinstance(each, torch.nn.Linear))
+    of_counter, of_gain = config.head_start
     sign = 1 if config.rules.mode == "first_out" else -1
     weights = torch.zeros(scores.inputs.width)
     terms, prospects = weights[scores.inputs.terms_at :].tensor_split([len(TERMS)])
-    terms[:] = torch.tensor(term_weights(config.rules)) * sign / TERM_SCALE
+    terms[:] = torch.tensor(term_weights(config.rules)) * sign * of_counter / TERM_SCALE
     if scores.inputs.projects:
-        prospects[VALUE_GAINED] = _GAIN_WEIGHT
+        prospects[VALUE_GAINED] = of_gain
     with torch.no_grad():
-        first.weight[:2] = torch.stack([weights, -weights]) * config.head_start
+        first.weight[:2] = torch.stack([weights, -weights])
         for layer in middle:
             layer.weight[:2] = torch.eye(2, layer.in_features)
         last.weight[0, :2] = torch.tensor([1, -1])
