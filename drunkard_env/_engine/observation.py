@@ -10,7 +10,7 @@ from drunkard_env._engine.beliefs import (
     deck_as_remembered,
     unaccounted_chances,
 )
-from drunkard_env._engine.events import PUT, is_seen_by, pack_event, unpack_event
+from drunkard_env._engine.events import is_seen_by, pack_event, unpack_event
 from drunkard_env._engine.machine.bits import each_bit, either, has
 from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.machine.lanes import Lanes, clip, load, spread, store
@@ -100,7 +100,7 @@ def _write_events(game: Record, viewer: int, out: Any) -> None:
         number -= 1
         event = int(game.events[number & (MAX_EVENTS - 1)])
         if number >= game.event_count:
-            event = pack_event(PUT, viewer, game.offer[viewer][number - game.event_count])
+            event = pack_event(Event.PUT, viewer, game.offer[viewer][number - game.event_count])
         if is_seen_by(event, viewer):
             kind, seat, card = unpack_event(event)
             out[at] = np.float32(kind + 1) * per_kind
