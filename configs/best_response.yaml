@@ -2,7 +2,7 @@
 format_version: 1
 view: full_memory
 opponent: heuristic
-steps: 4e6
+steps: 3e6
 envs: 1024
 network: forecast
 head_start: [0.25, 1]
