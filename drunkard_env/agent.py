@@ -100,7 +100,7 @@ class Agent(Protocol):
     view: View = "table"
     """What the agent observes. `"open"` is cheating."""
     plans: bool = False
-    """Whether it gets a sampler. That takes the `"memory"` or the `"open"` view."""
+    """Whether it gets a sampler. That takes the `"memory"`, `"full_memory"` or `"open"` view."""
     thread_safe: bool = False
     """Whether several threads may call its policy at once."""
     history: bool = False

@@ -75,6 +75,7 @@ TABLES = {
     "answer": answer,
     "observation": observation,
     "events": lambda: observation("events", len(observation_layout(Rules(), "table"))),
+    "full_memory": lambda: observation("full_memory", len(observation_layout(Rules()))),
     "training": lambda: options(TrainingConfig),
     "algorithms": algorithms,
     "benchmark": lambda: options(BenchmarkConfig),

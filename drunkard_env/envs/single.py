@@ -49,7 +49,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
 
     ## Arguments
     - Every field of `Rules`, `variant`, or `rules`, a whole `Rules` value.
-    - `view`: `"memory"`, `"table"`, `"events"`, or `"open"`, which is cheating.
+    - `view`: `"memory"`, `"full_memory"`, `"table"`, `"events"`, or `"open"`, which is cheating.
     - `opponent`: any agent, a list with one for each seat after the learner's, or None for random.
     - `seat`: the learner's. By default it is drawn for each episode.
     - `history`: put all that the learner saw since its last step in `info["events"]`. With

@@ -133,8 +133,10 @@ def _player_of(agent: Any, name: str, view: AgentView | None, wrappers: Wrappers
 def _batch_player(agent: Any, name: str, view: AgentView) -> Player:
     """It need not subclass `Agent`, so any of these may be missing, or mean something else."""
     plans, rules = bool(getattr(agent, "plans", False)), getattr(agent, "rules", None)
-    if plans and view not in ("memory", "open"):
-        raise ValueError(f"an agent that plans needs the view 'memory' or 'open', not {view!r}")
+    if plans and view not in ("memory", "full_memory", "open"):
+        raise ValueError(
+            f"an agent that plans needs a view with the decks, such as 'memory', not {view!r}"
+        )
     return Player(
         name=name,
         view=view,

@@ -11,7 +11,7 @@ from drunkard_agents import solve
 from drunkard_agents.counting.rules import RANK
 from drunkard_env import Rules, observation_layout, simulate
 from drunkard_env._engine.batch import Batch, Rows
-from drunkard_env.layout import LARGE_OFFER
+from drunkard_env.layout import LARGE_OFFER, VIEWS
 from drunkard_env.players import bind_all
 from drunkard_env.policies import AgentError, Player
 from drunkard_training.benchmark.plan import is_headline
@@ -97,7 +97,7 @@ def losses_by_aces(rules: Rules, games: int, seed: int) -> dict[str, Any]:
 
 
 def _shows_habits(player: Player, rules: Rules) -> bool:
-    return player.view == "memory" and is_headline(rules) and rules.face_down_cards == 1
+    return VIEWS[player.env_view].keeps_memory and is_headline(rules) and rules.face_down_cards == 1
 
 
 class Habits:

@@ -78,7 +78,7 @@ class TrainingConfig(Options):
     network: Word[Kind] = "plain"
     """A [network](training.md#networks): `plain`, `ranks` or `forecast`. An LSTM's is `plain`."""
     head_start: Annotated[list[Weight], Field(min_length=2, max_length=2)] = [0, 0]
-    """A `forecast` network starts from `counter`'s score and the projected gain, so weighted."""
+    """The weights of `counter`'s score and of any [gain](training.md#networks) in a new network."""
     lstm_size: Annotated[Whole, Field(ge=1, le=1024)] = 64
     """For `recurrent_ppo`, the width of the LSTM before the layers."""
     sample: bool = False
@@ -101,7 +101,7 @@ class TrainingConfig(Options):
     shaping: Annotated[Number, Field(ge=0, le=1000)] = 20.0
     """The weight of the [shaped reward](training.md#the-reward). 0 turns it off."""
     caution: Annotated[Number, Field(ge=0, le=20)] = 0.0
-    """Bends the shaped reward, so that a step towards losing costs more than one back earns."""
+    """Makes the shaped reward's losses count more than its gains."""
     n_steps: Annotated[Whole, Field(ge=1, le=65_536)] = 32
     """Steps of each game per update. For DQN, the length of its multi-step returns."""
     batch_size: Annotated[Whole, Field(ge=2, le=2**20)] = 2048
@@ -155,11 +155,9 @@ class TrainingConfig(Options):
         return self
 
     def _check_head_start(self) -> None:
-        has_gain = (self.view, self.rules.players) == ("full_memory", 2)
         needs = {
             "network: forecast": self.network == "forecast",
             "a view with card memory": "meets" in observation_layout(self.rules, self.view),
-            "full_memory and two players for a gain": has_gain or not self.head_start[1],
             "activation: relu": self.activation == "relu",
             "layers of 2 units or more": min(self.layers) >= 2,
             "algorithm: ppo, maskable_ppo or a2c": self.algorithm not in ("dqn", "recurrent_ppo"),
@@ -204,6 +202,7 @@ class TrainingConfig(Options):
         names = set(itertools.chain(*SB3_OPTIONS.values())) - set(SB3_OPTIONS[self.algorithm])
         names |= set() if SELF in self.opponent else {"snapshots", "snapshot_steps"}
         names |= {"network" if self.algorithm == "recurrent_ppo" else "lstm_size"}
+        names |= set() if self.shaping else {"caution"}
         names |= {"sample"} if self.algorithm == "dqn" else set()
         return set() if self.is_sweep else names | {"seeds", "grid"}
 

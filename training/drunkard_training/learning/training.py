@@ -96,11 +96,12 @@ def _refuse_ignored_options(plans: list[RunPlan], changed: set[str], is_stored: 
     ignored = set.intersection(*(plan.config.unused() for plan in plans))
     if "grid" in changed:
         changed = changed | plans[0].setting.keys()
-    if is_stored or changed & {"algorithm", "opponent"}:
+    if is_stored or changed & {"algorithm", "opponent", "shaping"}:
         ignored &= changed
     for name, plan in itertools.product(sorted(ignored), plans):
         if getattr(plan.config, name) != TrainingConfig.model_fields[name].default:
             cause = "without self-play" if "snapshot" in name else f"on {plan.config.algorithm}"
+            cause = "without shaping" if name == "caution" else cause
             raise ValueError(f"{name} has no effect {cause}: leave it out")
 
 
