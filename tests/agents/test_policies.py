@@ -13,10 +13,12 @@ from drunkard_agents.trained.inputs import RankInputs
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
-from drunkard_agents.trained.pretrained import WEIGHTS
+from drunkard_agents.trained.pretrained import WEIGHTS, weights_file
 from drunkard_env import Game, Rules
 from drunkard_env.layout import observation_size
 from drunkard_training import evaluate
+from drunkard_training.config.reading import find_config
+from drunkard_training.config.training import load_training_config, sweep_runs
 from tests.games import ACE, NINE, SIX, TEN, rules_of
 
 STORED = Path(__file__).parents[1] / "stored" / "policies"
@@ -37,6 +39,26 @@ def test_a_stored_policy_plays_as_it_did_and_survives_a_round_trip(name, tmp_pat
 
 def test_the_shipped_ones_take_under_half_a_megabyte():
     assert sum(path.stat().st_size for path in WEIGHTS.rglob("*.npz")) < 500_000
+
+
+@pytest.mark.parametrize(
+    ("agent", "name"), [("ppo", "pretrained"), ("tracker", "tracker"), ("self_play", "self_play")]
+)
+def test_they_are_one_for_each_run_of_a_bundled_config(agent, name):
+    source = find_config(name)
+    runs = [configs[0] for _, configs in sweep_runs(load_training_config(source), source)]
+    assert {weights_file(agent, run.rules) for run in runs} == set((WEIGHTS / agent).iterdir())
+    for run in runs:
+        network = load_policy(weights_file(agent, run.rules))
+        assert (network.rules, network.view, network.samples) == (run.rules, run.view, run.sample)
+        assert [len(layer.biases) for layer in network.layers] == [*run.layers, 1]
+
+
+@pytest.mark.bounds
+def test_numbers_that_no_env_gives_stay_within_the_arrays():
+    seen = np.random.default_rng(0).normal(0, 10, (50, observation_size(Rules(), "full_memory")))
+    offered, rows, _ = RankInputs(Rules(), "full_memory")(seen)
+    assert len(rows) == offered.sum()
 
 
 @pytest.mark.bounds

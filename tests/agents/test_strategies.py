@@ -35,6 +35,11 @@ def test_tie_picks_by_mode(name, picks):
     assert [Game(rules_of(mode=mode), 0, hands).ask(make_agent(name)) for mode in MODES] == picks
 
 
+def test_the_counter_plays_ties_by_the_mode_where_whole_decks_are_ordered_too():
+    rules = Rules(reorder="deck", mode="first_out")
+    assert loser_rate("counter", rules, 300) < 0.15
+
+
 def test_random_is_uniform_over_cards_and_not_over_ranks():
     game = Game(rules_of("deck"), 0, [[SIX, SIX, SIX, ACE], [TEN]])
     assert np.mean([game.ask(make_agent("random")) == ACE for _ in range(2000)]) == pytest.approx(

@@ -177,6 +177,7 @@ def test_the_resolved_config_reads_back_the_same(load):
         ("envs: 60000\nn_steps: 60000", "would take .* GB"),
         ("algorithm: dqn\nbuffer_size: 1e12", "buffer_size would take"),
         ("layers: [4096, 4096, 4096]", "weights"),
+        ("head_start: [1, 0]", "head_start needs network: forecast"),
         ("seeds: [1, 1]", "twice"),
         ("format_version: 2", "version 1, not 2"),
         ("- a\n- b", "option: value"),

@@ -13,14 +13,16 @@ def test_training_treats_an_unfinished_game_as_an_end():
     assert not any(info.get("TimeLimit.truncated") for info in infos)
 
 
-@pytest.mark.parametrize(("mode", "sign"), [("last_with_cards", -1), ("first_out", 1)])
-def test_shaping_adds_up_to_the_value_gained(mode, sign):
+@pytest.mark.parametrize("caution", [0, 3])
+@pytest.mark.parametrize("mode", ["last_with_cards", "first_out"])
+def test_shaping_adds_up_to_the_value_gained(mode, caution):
     options = {"rules": {"mode": mode, "tie_break": "face_up"}, "shaping": 10, "reward_scale": 1e-9}
-    env = TrainingEnv(TrainingConfig.checked(options | {"envs": 1}, "test"))
+    env = TrainingEnv(TrainingConfig.checked(options | {"envs": 1, "caution": caution}, "test"))
     env.seed(0)
     env.reset()
     steps = [env.step(np.zeros(1, int))]
     while not steps[-1][2][0]:
         steps.append(env.step(np.zeros(1, int)))
-    has_all = steps[-1][3][0]["loser_share"] == (mode == "last_with_cards")
-    assert sum(step[1][0] for step in steps) == pytest.approx(10 * sign * (has_all - 0.5), abs=1.5)
+    gain = 0.5 - steps[-1][3][0]["loser_share"]
+    felt = -np.expm1(-caution * gain) / caution if caution else gain
+    assert sum(step[1][0] for step in steps) == pytest.approx(10 * felt, abs=1.5)

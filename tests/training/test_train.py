@@ -17,7 +17,12 @@ from drunkard_training import RankPolicy, compare, evaluate, train
 from drunkard_training.config.training import TrainingConfig
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning import checkpoints
-from drunkard_training.learning.models import build_model, layers_of, torch_on_one_thread
+from drunkard_training.learning.models import (
+    build_model,
+    layers_of,
+    network_of,
+    torch_on_one_thread,
+)
 from drunkard_training.learning.rank_policy import RankQPolicy
 from drunkard_training.learning.rewards import TrainingEnv
 from drunkard_training.learning.vec_env import DrunkardVecEnv
@@ -86,6 +91,21 @@ def test_the_default_config_takes_other_games_and_learners(tmp_path, options):
     assert run.agent.view == options.get("view", "memory")
     assert run.agent.samples == options.get("sample", False)
     assert evaluate(run.agent, games=24, threads=2) == run.result
+
+
+@pytest.mark.parametrize("mode", ["last_with_cards", "first_out"])
+def test_a_head_start_plays_as_the_counter_or_by_the_gain_which_is_better(mode):
+    rules = Rules(mode=mode, tie_choice=False)
+
+    def untrained(view, head_start):
+        options = {"rules": rules, "view": view, "network": "forecast", "head_start": head_start}
+        config = TrainingConfig(envs=2, **options)
+        return evaluate(network_of(build_model(config, TrainingEnv(config)), config), games=1000)
+
+    counter = evaluate("counter", rules, 1000)
+    alike = untrained("memory", [100, 0]).outcomes.tricks == counter.outcomes.tricks
+    assert alike.mean() > 0.8
+    assert untrained("full_memory", [0, 100]).loser_rate < counter.loser_rate - 0.02
 
 
 def test_a_learner_sees_its_own_view_and_gets_the_same_shaping_in_any():
