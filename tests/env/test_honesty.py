@@ -1,5 +1,6 @@
 """Games that differ only in what a seat cannot know must look the same to it."""
 
+import dataclasses
 import itertools
 import random
 
@@ -105,7 +106,8 @@ def reviews_by_history():
             seen = game.events(0).tobytes()
             while game.to_move == 0 and game.events(0).tobytes() == seen:  # A whole order.
                 game.choose(max(game.offer))
-            filed.setdefault(seen, []).extend(review(game, seat=0, opponent="random").picks)
+            for pick in review(game, seat=0, opponent="random").picks:
+                filed.setdefault(seen, []).append(dataclasses.replace(pick, record=b""))
     return filed.values()
 
 

@@ -88,7 +88,7 @@ def test_each_learns_and_its_policy_plays_as_its_model_does(tmp_path, config, al
 )
 def test_the_default_config_takes_other_games_and_learners(tmp_path, options):
     run = train(out=tmp_path, steps=1024, envs=32, n_steps=16, evaluation_games=24, **options)
-    assert run.agent.view == options.get("view", "memory")
+    assert run.agent.view == options.get("view", "full_memory")
     assert run.agent.samples == options.get("sample", False)
     assert evaluate(run.agent, games=24, threads=2) == run.result
 
