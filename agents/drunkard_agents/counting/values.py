@@ -22,14 +22,22 @@ def fitted() -> Any:
 def fit_name(rules: Rules) -> str:
     """The nearest game that has fitted numbers: the same decisions, mode, tie-break and size."""
     variant = "deck" if rules.reorder == "deck" else rules.variant
+    # A game with no decisions never uses them, so any will do.
+    variant = "reorder" if variant == "classic" else variant
     return f"{variant}/{rules.mode}/{rules.tie_break}/{rules.players}"
 
 
 def fit_for(rules: Rules) -> Any:
-    """The counter's `weights` and `loser_rate`. A game with no decisions uses neither."""
-    if rules.variant == "classic":
-        rules = dataclasses.replace(rules, reorder="trick")
+    """The counter's `weights` and `loser_rate`."""
     return fitted()["fits"][fit_name(rules)]
+
+
+def term_weights(rules: Rules) -> NDArray[np.float32]:
+    """Whole decks were fitted without the tie choice, so they borrow its weights."""
+    weights = np.array(fit_for(rules)["weights"], np.float32)
+    if (rules.reorder, rules.tie_break) == ("deck", "face_down"):
+        weights += term_weights(dataclasses.replace(rules, reorder="off", tie_choice=True))
+    return weights
 
 
 def value_basis(rules: Rules) -> NDArray[np.float64]:

@@ -15,7 +15,7 @@ from drunkard_agents.trained.layers import Activation
 from drunkard_agents.trained.network import Kind
 from drunkard_env import Rules
 from drunkard_env.cards import check_hands
-from drunkard_env.layout import View, observation_size
+from drunkard_env.layout import View, observation_layout, observation_size
 from drunkard_env.policies.code import locate
 from drunkard_training.config.reading import assign
 from drunkard_training.config.types import (
@@ -31,6 +31,7 @@ from drunkard_training.config.types import (
 
 Algorithm = Literal["ppo", "maskable_ppo", "recurrent_ppo", "a2c", "dqn"]
 Fraction = Annotated[Number, Field(ge=0, le=1)]
+Weight = Annotated[Number, Field(ge=0, le=100)]
 
 SELF = "self"
 MAX_JOBS = 1000
@@ -61,7 +62,7 @@ class TrainingConfig(Options):
     rules: RulesOption = Rules()
     """The game: any option of [the rules](rules.md), or a `variant`."""
     view: Word[View] = "memory"
-    """What the learner sees: `memory`, `table`, `events`, or `open`, which is cheating."""
+    """What the learner sees: `memory`, `full_memory`, `table`, `events`, or the cheat `open`."""
     opponent: Annotated[OneOrMore[str], Field(max_length=64)] = ["random"]
     """An agent, `self`, or a list from which each game draws. Repeat a name to weight it."""
     seed: Seed = 0
@@ -76,6 +77,8 @@ class TrainingConfig(Options):
     """The time between checkpoints."""
     network: Word[Kind] = "plain"
     """A [network](training.md#networks): `plain`, `ranks` or `forecast`. An LSTM's is `plain`."""
+    head_start: Annotated[list[Weight], Field(min_length=2, max_length=2)] = [0, 0]
+    """The weights of `counter`'s score and of any [gain](training.md#networks) in a new network."""
     lstm_size: Annotated[Whole, Field(ge=1, le=1024)] = 64
     """For `recurrent_ppo`, the width of the LSTM before the layers."""
     sample: bool = False
@@ -97,6 +100,8 @@ class TrainingConfig(Options):
     """Multiplies the reward, in training only."""
     shaping: Annotated[Number, Field(ge=0, le=1000)] = 20.0
     """The weight of the [shaped reward](training.md#the-reward). 0 turns it off."""
+    caution: Annotated[Number, Field(ge=0, le=20)] = 0.0
+    """Makes the shaped reward's losses count more than its gains."""
     n_steps: Annotated[Whole, Field(ge=1, le=65_536)] = 32
     """Steps of each game per update. For DQN, the length of its multi-step returns."""
     batch_size: Annotated[Whole, Field(ge=2, le=2**20)] = 2048
@@ -144,8 +149,22 @@ class TrainingConfig(Options):
         left_over = rollout if self.algorithm == "a2c" else rollout % self.batch_size
         if self.algorithm != "dqn" and left_over == 1:
             raise ValueError("envs × n_steps leaves a batch of one sample, which has no variance")
+        if any(self.head_start):
+            self._check_head_start()
         self._check_sizes()
         return self
+
+    def _check_head_start(self) -> None:
+        needs = {
+            "network: forecast": self.network == "forecast",
+            "a view with card memory": "meets" in observation_layout(self.rules, self.view),
+            "activation: relu": self.activation == "relu",
+            "layers of 2 units or more": min(self.layers) >= 2,
+            "algorithm: ppo, maskable_ppo or a2c": self.algorithm not in ("dqn", "recurrent_ppo"),
+        }
+        for need, is_met in needs.items():
+            if not is_met:
+                raise ValueError(f"head_start needs {need}")
 
     def _check_sizes(self) -> None:
         widths = [observation_size(self.rules, self.view), *self.layers, self.rules.ranks]
@@ -183,6 +202,7 @@ class TrainingConfig(Options):
         names = set(itertools.chain(*SB3_OPTIONS.values())) - set(SB3_OPTIONS[self.algorithm])
         names |= set() if SELF in self.opponent else {"snapshots", "snapshot_steps"}
         names |= {"network" if self.algorithm == "recurrent_ppo" else "lstm_size"}
+        names |= set() if self.shaping else {"caution"}
         names |= {"sample"} if self.algorithm == "dqn" else set()
         return set() if self.is_sweep else names | {"seeds", "grid"}
 

@@ -13,11 +13,19 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
+from drunkard_agents.counting.forecast import TERM_SCALE, TERMS
+from drunkard_agents.counting.projection import VALUE_GAINED
+from drunkard_agents.counting.values import term_weights
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
 from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
 from drunkard_training.evaluation.seeds import stream
-from drunkard_training.learning.rank_policy import MaskableRankPolicy, RankPolicy, RankQPolicy
+from drunkard_training.learning.rank_policy import (
+    MaskableRankPolicy,
+    RankPolicy,
+    RankQPolicy,
+    RankScores,
+)
 
 Model = Any
 Arrays = dict[str, NDArray[Any]]
@@ -86,6 +94,8 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
         **_FIXED.get(config.algorithm, {}),
     )
     env.seed(stream(config.seed, "training", steps_done))
+    if any(config.head_start):
+        _give_head_start(model.policy.mlp_extractor, config)
     model.set_logger(Logger(None, []))
     model.num_timesteps = steps_done
     if config.algorithm == "dqn":
@@ -103,6 +113,23 @@ def _policy_for(config: TrainingConfig) -> tuple[Any, dict[str, Any]]:
         return "MlpPolicy", shape
     game = {"rules": config.rules, "view": config.view, "forecast": config.network == "forecast"}
     return _RANK_POLICIES.get(config.algorithm, RankPolicy), shape | game
+
+
+def _give_head_start(scores: RankScores, config: TrainingConfig) -> None:
+    """A hand-made score is a weighted sum of inputs. Two units carry it, one for each sign."""
+    first, *middle, last = (each for each in scores.policy_net if isinstance(each, torch.nn.Linear))
+    of_counter, of_gain = config.head_start
+    sign = 1 if config.rules.mode == "first_out" else -1
+    weights = torch.zeros(scores.inputs.width)
+    terms, prospects = weights[scores.inputs.terms_at :].tensor_split([len(TERMS)])
+    terms[:] = torch.tensor(term_weights(config.rules)) * sign * of_counter / TERM_SCALE
+    if scores.inputs.projects:
+        prospects[VALUE_GAINED] = of_gain
+    with torch.no_grad():
+        first.weight[:2] = torch.stack([weights, -weights])
+        for layer in middle:
+            layer.weight[:2] = torch.eye(2, layer.in_features)
+        last.weight[0, :2] = torch.tensor([1, -1])
 
 
 def _annealed(config: TrainingConfig) -> LinearSchedule:

@@ -1,5 +1,6 @@
 """Whom the learner trains against."""
 
+import collections
 import functools
 from collections.abc import Mapping
 from pathlib import Path
@@ -66,8 +67,9 @@ def opponent_for(config: TrainingConfig, agents: Mapping[str, Any]) -> Any:
     names = [name for name in config.opponent if name in agents]
     if set(names) <= {"random"}:
         return None
-    chosen = [agents[name] for name in names]
-    return chosen[0] if len(chosen) == 1 else Mix(chosen)
+    weights = collections.Counter(names)
+    chosen = [agents[name] for name in weights]
+    return chosen[0] if len(chosen) == 1 else Mix(chosen, list(weights.values()))
 
 
 def sample_play(
