@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 algorithm: a2c
 steps: 2e6
 network: forecast

@@ -1,5 +1,5 @@
 # How far can an agent be exploited? Name it with --set opponent=...
-format_version: 1
+format_version: 2
 view: full_memory
 opponent: heuristic
 steps: 3e6

@@ -1,5 +1,5 @@
 # As ppo.yaml, but on the default view of gym.make("Drunkard-v0"), which knows less.
-format_version: 1
+format_version: 2
 algorithm: ppo
 rules:
   players: 2

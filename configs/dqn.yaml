@@ -1,4 +1,4 @@
-format_version: 1
+format_version: 2
 algorithm: dqn
 steps: 1e6
 network: forecast

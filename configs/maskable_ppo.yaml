@@ -1,4 +1,4 @@
 # PPO that is told which ranks are on offer.
-format_version: 1
+format_version: 2
 algorithm: maskable_ppo
 steps: 6e6

@@ -1,5 +1,5 @@
 # Can a network learn to count cards? See docs/memory.md.
-format_version: 1
+format_version: 2
 rules: {variant: reorder}
 steps: 6e6
 envs: 512

@@ -1,5 +1,5 @@
 # PPO with a plain network and no forecast, in under two minutes.
-format_version: 1
+format_version: 2
 algorithm: ppo
 rules:
   players: 2

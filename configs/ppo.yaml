@@ -1,5 +1,5 @@
 # PPO on Drunkard-v0, in under two minutes. docs/config.md lists every option.
-format_version: 1
+format_version: 2
 algorithm: ppo
 rules:
   players: 2

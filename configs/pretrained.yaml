@@ -1,5 +1,5 @@
 # The networks of the agent ppo: one for each rule set, on the default view.
-format_version: 1
+format_version: 2
 steps: 8e5
 network: forecast
 head_start: [2, 0]

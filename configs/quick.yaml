@@ -1,5 +1,5 @@
 # A first look, in about 15 seconds.
-format_version: 1
+format_version: 2
 algorithm: ppo
 steps: 3e5
 envs: 512

@@ -1,5 +1,5 @@
 # A sweep: three seeds for each of two learning rates.
-format_version: 1
+format_version: 2
 algorithm: ppo
 steps: 1e6
 network: forecast

@@ -1,5 +1,5 @@
 # The agent self_play: the learner meets a league of its past selves and of bundled agents.
-format_version: 1
+format_version: 2
 view: full_memory
 opponent: [self, self, self, self, self, self, bundled:tracker, bundled:tracker, bundled:counter]
 snapshots: 3

@@ -1,5 +1,5 @@
 # The networks of the agent tracker: one for each game of two in which won cards are ordered.
-format_version: 1
+format_version: 2
 view: full_memory
 envs: 512
 network: forecast

@@ -27,7 +27,7 @@ def test_bundled_configs_are_valid(path):
         if path.stem.startswith("benchmark")
         else load_training_config(path)
     )
-    assert config.format_version == 1
+    assert config.format_version == type(config).model_fields["format_version"].default
 
 
 def test_stored_configs_keep_their_meaning():
@@ -179,7 +179,7 @@ def test_the_resolved_config_reads_back_the_same(load):
         ("layers: [4096, 4096, 4096]", "weights"),
         ("head_start: [1, 0]", "head_start needs network: forecast"),
         ("seeds: [1, 1]", "twice"),
-        ("format_version: 2", "version 1, not 2"),
+        ("format_version: 3", "version 2, not 3"),
         ("- a\n- b", "option: value"),
         ("steps: [1", "line 1: not valid YAML"),
         ("steps: !!python/object/apply:os.getpid []", "line 1: not valid YAML"),

@@ -160,6 +160,13 @@ def test_a_run_that_cannot_do_what_was_asked_is_refused(options, message):
     assert not Path("run").exists()
 
 
+def test_a_config_of_version_1_still_trains_with_an_option_that_has_no_effect():
+    Path("old.yaml").write_text("format_version: 1\nbuffer_size: 1000")
+    assert tiny_run(config="old.yaml", steps=64, evaluation_games=4).result.games == 4
+    with pytest.raises(ValueError, match="lstm_size has no effect"):
+        tiny_run(config="old.yaml", lstm_size=8)
+
+
 def test_a_config_serves_another_algorithm_and_a_grid_several():
     assert tiny_run(config="plain_ppo", algorithm="a2c", steps=64).result.games == 100
     grid = {"algorithm": ["a2c", "ppo"]}

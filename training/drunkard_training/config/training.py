@@ -55,8 +55,8 @@ SB3_OPTIONS: dict[Algorithm, tuple[str, ...]] = {
 
 
 class TrainingConfig(Options):
-    format_version: FormatVersion = 1
-    """The version of this format."""
+    format_version: FormatVersion = 2
+    """The version of this format. A file of version 1 may set options that have no effect."""
     algorithm: Word[Algorithm] = "ppo"
     """`ppo`, `maskable_ppo`, `recurrent_ppo`, `a2c` or `dqn`."""
     rules: RulesOption = Rules()
@@ -216,10 +216,14 @@ class TrainingConfig(Options):
             if (
                 name == "grid" and config.grid
             ):  # Its values may be text in one, numbers in the other.
-                return [runs[0].model_dump() for _, runs in sweep_runs(config, Path())]
+                return [
+                    runs[0].model_dump(exclude={"format_version"})
+                    for _, runs in sweep_runs(config, Path())
+                ]
             return getattr(config, name)
 
-        names = [*(name for name in self.resolved() if name != "grid"), "seeds", "grid"]
+        names = [name for name in self.resolved() if name not in ("format_version", "grid")]
+        names += ["seeds", "grid"]
         return next((name for name in names if meaning(self, name) != meaning(other, name)), None)
 
     def to_yaml(self) -> str:

@@ -153,8 +153,8 @@ def _explain(error: Any) -> str:
 
 
 def _check_version(version: int) -> int:
-    if version != 1:
-        raise ValueError(f"this release reads version 1, not {version}; a newer one may read it")
+    if version not in (1, 2):
+        raise ValueError(f"this release reads up to version 2, not {version}; a newer one may")
     return version
 
 

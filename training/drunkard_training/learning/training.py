@@ -61,7 +61,7 @@ def train(
         raise ValueError("a callback follows one run here: leave out seeds, grid and scheduler")
     changed = {option_name(re.split("[.=]", change)[0]) for change in (*overrides, *options)}
     is_stored = (folder.is_run and not overwrite) or RunFolder(source.parent).is_run
-    _refuse_ignored_options(plans, changed, is_stored)
+    _refuse_ignored_options(plans, changed, is_stored or wanted.format_version == 1)
     for plan in plans:
         _refuse_learning_nothing(plan.config, 0 if overwrite else plan.folder.steps_trained)
     with folder.claim(), progress_bar(progress) as report:
@@ -92,7 +92,7 @@ def train(
 
 
 def _refuse_ignored_options(plans: list[RunPlan], changed: set[str], is_stored: bool) -> None:
-    """A file's own options are let off if a run wrote it, or if it is used for another learner."""
+    """A file's own options are let off if it is a stored one, or serves another learner."""
     ignored = set.intersection(*(plan.config.unused() for plan in plans))
     if "grid" in changed:
         changed = changed | plans[0].setting.keys()
