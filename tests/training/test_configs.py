@@ -34,7 +34,7 @@ def test_stored_configs_keep_their_meaning():
     stored = Path(__file__).parents[1] / "stored" / "configs"
     configs = {path.stem: load_training_config(path) for path in stored.iterdir()}
     assert {(config.network, config.sample) for config in configs.values()} == {("plain", False)}
-    assert configs["ppo"] == load_training_config(find_config("plain_ppo"))
+    assert configs["ppo"] == load_training_config(find_config("plain_ppo"), ["format_version=1"])
     long = configs["house-last_with_cards-2"]
     assert (long.steps, long.n_steps, long.rules) == (32_000_000, 48, Rules())
     assert configs["house-last_with_cards-2-4x3"].rules == Rules(ranks=4, suits=3)
