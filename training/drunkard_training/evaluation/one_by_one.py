@@ -43,6 +43,10 @@ class OneByOne(SubEnv):
         self._batch, self._seed, self._watchers = episodes.batch, seed, watchers
         seat(self._batch, players)
         self._turns = Turns(self._batch, players, player.env_view)
+        needs_more = player.history or player.members or player.view == "tabular" or watchers
+        self._needs_only_observations = player.one_at_a_time and not (
+            needs_more or any(players[1:])
+        )
         self._wrapped: Any = self if wrappers else None
         if wrappers and player.view == "tabular":
             states = gymnasium.spaces.Discrete[np.int64](states_of(rules).count)
@@ -56,6 +60,8 @@ class OneByOne(SubEnv):
         if self._wrapped:
             with blaming(self._learner.player.name):
                 self._play_wrapped()
+        elif self._needs_only_observations:
+            self._play_against_engine()
         else:
             self._play_bare()
         others = self._opponents_picks
@@ -74,6 +80,19 @@ class OneByOne(SubEnv):
         self._batch.seed(self._rows, self._seed, self._number, self._number % self.rules.players)
         self._batch.deal(self._rows, deals=np.array([self._deal]))
         self._actions, self._opponents_picks = [], []
+
+    def _play_against_engine(self) -> None:
+        """The common case, by the env's own step, which is faster than one for any seat."""
+        self._deal_cards()
+        act, step, own = self._learner.new_game(), self._batch.step_one, self._actions
+        observation, ended = step(0, 0, False)[0], False
+        if not self._has_pick():
+            with contextlib.suppress(AgentError):
+                act(observation, None)
+            return
+        while not ended:
+            own.append(rank := act(observation, None))
+            observation, _, (_, _, ended, _, _) = step(0, rank, False)
 
     def _play_bare(self) -> None:
         self._deal_cards()
