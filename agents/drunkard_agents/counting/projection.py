@@ -47,7 +47,7 @@ def project(
     `opens[slot, pairs]` is the chance that a trick opens there, with so many pairs lost. The last
     column holds their sum.
     """
-    mine, theirs, lost, in_tie = cards[0], cards[1], cards[2], int(seen[rules.in_tie_at])
+    mine, theirs, lost, in_tie = cards[0], cards[1], cards[2], int(seen[rules.in_tie_at] != 0)
     offer = load(seen, rules.offer_at, rules.ranks)
     if in_tie:  # It is played as a trick that has yet to open, with two equal cards.
         _put_rank(mine, 0, _tied_rank(rules, seen))
