@@ -13,7 +13,7 @@ from drunkard_agents.trained.inputs import RankInputs
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
-from drunkard_agents.trained.pretrained import WEIGHTS, weights_file
+from drunkard_agents.trained.pretrained import WEIGHTS, nearest_network, weights_file
 from drunkard_env import Game, Rules
 from drunkard_env.layout import observation_size
 from drunkard_training import evaluate
@@ -42,11 +42,15 @@ def test_the_shipped_ones_take_under_half_a_megabyte():
 
 
 @pytest.mark.parametrize(
-    ("agent", "name"), [("ppo", "pretrained"), ("tracker", "tracker"), ("self_play", "self_play")]
+    ("agent", "configs"),
+    [("ppo", "pretrained"), ("tracker", "tracker tracker_small"), ("self_play", "self_play")],
 )
-def test_they_are_one_for_each_run_of_a_bundled_config(agent, name):
-    source = find_config(name)
-    runs = [configs[0] for _, configs in sweep_runs(load_training_config(source), source)]
+def test_they_are_one_for_each_run_of_a_bundled_config(agent, configs):
+    runs = [
+        seeds[0]
+        for source in map(find_config, configs.split())
+        for _, seeds in sweep_runs(load_training_config(source), source)
+    ]
     assert {weights_file(agent, run.rules) for run in runs} == set((WEIGHTS / agent).iterdir())
     for run in runs:
         network = load_policy(weights_file(agent, run.rules))
@@ -66,6 +70,13 @@ def test_numbers_that_no_env_gives_stay_within_the_arrays():
 @pytest.mark.parametrize("rules", [Rules(ranks=4, suits=3), Rules(ranks=13, face_down_cards=3)])
 def test_they_play_other_decks(name, rules):
     assert evaluate(make_agent(name), rules, 240).verdict == "better"
+
+
+def test_a_deck_with_a_network_of_its_own_gets_it_and_any_other_that_of_36_cards():
+    def weights(**deck):
+        return nearest_network("tracker", Rules(**deck)).layers[0].weights
+
+    assert weights(ranks=5) is weights() is not weights(ranks=4, suits=3)
 
 
 def test_self_play_beats_random_play_and_names_the_command_for_other_rules():

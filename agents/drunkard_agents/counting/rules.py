@@ -29,6 +29,7 @@ class CountingRules(NamedTuple):
     before_at: int
     before_width: int
     cards_at: int
+    their_piles_at: int
     values: NDArray[np.float32]
     heights: NDArray[np.float32]
     beats: NDArray[np.float32]
@@ -56,6 +57,7 @@ def counting_rules(rules: Rules) -> CountingRules:
         before_at=layout["before"].slice.start,
         before_width=layout["before"].shape[1],
         cards_at=layout["cards"].slice.start,
+        their_piles_at=layout["piles"].slice.start + rules.cards,
         values=card_values(rules),
         heights=np.linspace(0, 1, rules.ranks, dtype=np.float32),
         beats=beats,

@@ -1,4 +1,4 @@
-"""`ppo` and `self_play`: the policies that ship."""
+"""The networks that ship, and the agents `ppo` and `self_play`."""
 
 import dataclasses
 import functools
@@ -18,12 +18,15 @@ _load = functools.cache(load_policy)
 
 def weights_file(agent: str, rules: Rules) -> Path:
     """`fitting/train_networks.py` writes it, from a bundled config."""
-    return WEIGHTS / agent / f"{fit_name(rules).replace('/', '-')}.npz"
+    deck = "" if (rules.ranks, rules.suits) == (9, 4) else f"-{rules.ranks}x{rules.suits}"
+    return WEIGHTS / agent / f"{fit_name(rules).replace('/', '-')}{deck}.npz"
 
 
 def nearest_network(agent: str, rules: Rules) -> Network:
-    """It was trained on 36 cards, and takes any deck."""
-    return dataclasses.replace(_load(weights_file(agent, rules)), rules=rules)
+    """A deck that has none of its own gets that of 36 cards."""
+    if not (path := weights_file(agent, rules)).exists():
+        path = weights_file(agent, dataclasses.replace(rules, ranks=9, suits=4))
+    return dataclasses.replace(_load(path), rules=rules)
 
 
 class Pretrained(Agent):

@@ -78,7 +78,7 @@ class TrainingConfig(Options):
     network: Word[Kind] = "plain"
     """A [network](training.md#networks): `plain`, `ranks` or `forecast`. An LSTM's is `plain`."""
     head_start: Annotated[list[Weight], Field(min_length=2, max_length=2)] = [0, 0]
-    """The weights of `counter`'s score and of any [gain](training.md#networks) in a new network."""
+    """The weights of `counter`'s score and of any [gain](agents.md#tracker) in a new network."""
     lstm_size: Annotated[Whole, Field(ge=1, le=1024)] = 64
     """For `recurrent_ppo`, the width of the LSTM before the layers."""
     sample: bool = False
