@@ -1,14 +1,11 @@
 # The networks of the agent ppo: one for each rule set, on the default view.
 format_version: 2
-steps: 8e5
 network: forecast
-head_start: [2, 0]
-layers: [16]
-n_steps: 16
-batch_size: 4096
-learning_rate: 1.5e-3
-gamma: 0.97
-ent_coef: 0.005
+head_start: [1.5, 0]
+batch_size: 8192
+gamma: 0.98
+gae_lambda: 0.93
+ent_coef: 0.004
 caution: 2
 evaluation_games: 500
 grid:
@@ -20,4 +17,6 @@ grid:
     - [deck, face_down]
     - [reorder, face_up]
     - [deck, face_up]
-  rules.mode: [last_with_cards, first_out]
+  rules.mode, layers, learning_rate, steps:
+    - [last_with_cards, [32], 3e-3, 5e6]
+    - [first_out, [16], 1.5e-3, 2.5e6]
