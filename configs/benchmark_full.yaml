@@ -1,4 +1,4 @@
-# The figures of docs/results.md, in about a quarter of an hour on two cores. Then: make publish
+# The figures of docs/results.md, in about twenty minutes of one core. Then: make publish
 format_version: 1
 seed: 1
 games: 10000

@@ -7,7 +7,7 @@ rules:
 view: full_memory  # its model needs gym.make("Drunkard-v0", view="full_memory")
 opponent: random
 seed: 0
-steps: 1.5e6
+steps: 8e5
 envs: 512
 network: forecast  # scores each rank on offer, and is given hand-made forecasts for it
 layers: [64]
