@@ -1,6 +1,6 @@
 # The figures of docs/results.md, in about twenty minutes of one core. Then: make publish
 format_version: 1
-seed: 1
+seed: 2
 games: 10000
 main_factor: 4
 planner_games: 600

@@ -61,6 +61,18 @@ def test_search_owes_its_strength_to_its_rollouts(monkeypatch):
     assert evaluate(make_agent("search", budget=2000), Rules(), 48).loser_rate > 0.6
 
 
+def test_search_leaves_long_orders_to_the_tracker():
+    agent, differs = make_agent("search", budget=2000), {True: 0, False: 0}
+    for seed in range(6):
+        game = Game(rules_of("reorder"), seed)
+        while not game.over:
+            pick = game.ask("tracker")
+            if game.to_move == 0:
+                differs[len(game.offer) > 2] += game.ask(agent) != pick
+            game.choose(pick)
+    assert differs[True] == 0 < differs[False]
+
+
 def test_seeing_all_cards_pays():
     rules = rules_of("reorder", mode="first_out")
     honest, cheat = (

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from drunkard_agents.counting.rules import in_tie_at
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.strategies.rollouts import improve_picks, rollout_settings
 from drunkard_agents.strategies.tracker import Tracker
@@ -43,11 +44,16 @@ class Search(Agent):
         budget = self.budget * (_DECK_SHARE if whole_deck else 1.0)
         budget *= 1.0 if has_tie_choice(rules) else _LONG_GAME_SHARE
         settings = rollout_settings(rules, budget=budget, cheat=cheat)
+        tie_at = in_tie_at(rules)
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
             picks, games = np.array(usual(decisions)), worlds_of(decisions).records
-            scratch = np.empty(2, games.dtype), *np.zeros((3, rules.ranks))
-            improve_picks(settings, games, decisions.seeds, picks, doubt, scratch)
+            # A rollout ends an order by rule of thumb, which would spoil the tracker's longer ones.
+            is_short = (decisions.offers.sum(axis=1) <= 2) | (decisions.observations[:, tie_at] > 0)
+            tried = np.flatnonzero(is_short | (not tracked))
+            better, scratch = picks[tried], (np.empty(2, games.dtype), *np.zeros((3, rules.ranks)))
+            improve_picks(settings, games[tried], decisions.seeds[tried], better, doubt, scratch)
+            picks[tried] = better
             return picks
 
         return policy
