@@ -4,7 +4,6 @@ import dataclasses
 import importlib
 import importlib.util
 import os
-import random
 import re
 import sys
 from collections.abc import Iterator
@@ -12,11 +11,9 @@ from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from drunkard_env.checks import printable
 from drunkard_env.policies.failures import AgentError, blaming, is_users_code
-from drunkard_env.policies.names import BUNDLED, bundled_name, path_of
+from drunkard_env.policies.names import BUNDLED, bundled_name, code_in_folder, path_of
 
 _FILE = re.compile(r"(.+\.(?i:py))(?::(\w+))?", re.DOTALL)
 _MODULE = re.compile(rf"(?!{BUNDLED})([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
@@ -34,9 +31,8 @@ class Code:
     options: dict[str, Any]
     """For `resolve`."""
 
-    def run(self, seed: int) -> Any:
+    def run(self) -> Any:
         """Import it for good, so only in a new process. Returns the attribute."""
-        _seed_global_generators(seed % 2**32)
         sys.dont_write_bytecode = True  # That would change the folder.
         for name, module in list(sys.modules.items()):  # A wrapper may have brought the caller's.
             if is_users_code(getattr(module, "__dict__", {}).get("__file__"), name):
@@ -67,6 +63,8 @@ def find_code(given: object, beside: Path | None, chdir: bool, /, **options: Any
     if found := _MODULE.fullmatch(text):
         folder = _folder_with(found[1].partition(".")[0], beside)
         return Code(name, folder, found[1], found[2], chdir, options)
+    if isinstance(given, str | os.PathLike) and (file := code_in_folder(given, beside)):
+        return Code(name, file.parent, file.name, "policy", chdir, options)
     return None
 
 
@@ -105,19 +103,3 @@ def _import_file(file: Path) -> Any:
     module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)
     loader.exec_module(module)
     return module
-
-
-def _seed_global_generators(seed: int) -> None:
-    """Torch takes seconds to import, so it gets its seed if and when the code imports it."""
-
-    class TorchFinder:
-        def find_spec(self, name: str, *_: Any) -> Any:
-            spec: Any = PathFinder.find_spec(name) if name == "torch" else None
-            if spec:
-                run = spec.loader.exec_module
-                spec.loader.exec_module = lambda torch: (run(torch), torch.manual_seed(seed))
-            return spec
-
-    random.seed(seed)
-    np.random.seed(seed)
-    sys.meta_path.insert(0, TorchFinder())

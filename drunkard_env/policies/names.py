@@ -56,11 +56,11 @@ def path_of(name: str, beside: Path | None) -> Path | None:
     raise ValueError(f"{name} could be {zipped} or {others[0]}. Write the one that you mean")
 
 
-def code_in_folder(name: str, beside: Path | None) -> Path | None:
+def code_in_folder(given: str | os.PathLike[str], beside: Path | None) -> Path | None:
     """The `agent.py` of the folder with this name. None unless it is a folder with exactly one."""
-    if bundled_name(name, beside):
+    if bundled_name(given, beside):
         return None
-    path = path_of(name, beside)
+    path = path_of(os.fspath(given), beside)
     agents = possible_agents(path) if path and path.is_dir() else []
     if len(agents) == 1 and is_code(agents[0]):
         return agents[0]

@@ -49,7 +49,7 @@ def resolve(
         given = Mix(**given)  # As an env's spec gives it back from JSON.
     if code := find_code(given, beside, chdir, **seen, **options):
         seed = random.getrandbits(32) if seed is None else whole_number("seed", seed, 0)
-        return stand_in(code, functools.partial(load_here, code, seed))
+        return stand_in(code, functools.partial(load_here, code), seed)
     if isinstance(given, str | os.PathLike):
         source, agent = look_up(given, beside, options)
         player = _made_of(agent, name_of(given), **seen)
@@ -57,9 +57,9 @@ def resolve(
     return _made_of(given, name_of(given), **seen, **options)
 
 
-def load_here(code: Code, seed: int) -> Player:
+def load_here(code: Code) -> Player:
     """In a new process, which is that code's from now on."""
-    return _made_of(code.run(seed), code.name, **code.options)
+    return _made_of(code.run(), code.name, **code.options)
 
 
 def _made_of(

@@ -30,13 +30,13 @@ class StandIn(Player):
         return stand_in, self.recipe
 
 
-def stand_in(code: Code, load: Callable[[], Player], key: str | None = None) -> Player:
+def stand_in(code: Code, load: Callable[[], Player], seed: int, key: str | None = None) -> Player:
     """`load` gets a new process. A copy has the `key` of its original."""
     if key in _loaded:
         return _loaded[key]
     worker, key = Worker(functools.partial(AgentError, code.name)), key or secrets.token_hex()
     fields = _linked(worker.call(_load, load, key), worker)
-    return StandIn(**fields, code=code, worker=worker, recipe=(code, load, key))
+    return StandIn(**fields, code=code, worker=worker, recipe=(code, load, seed, key))
 
 
 def _linked(fields: dict[str, Any], worker: Worker) -> dict[str, Any]:

@@ -102,3 +102,9 @@ def test_links_to_one_template_each_run_in_their_own_folder():
         except OSError:
             pytest.skip("this user may not make links")
         assert evaluate(folder / "agent.py", games=40) == evaluate(student, games=40)
+
+
+def test_the_command_plays_a_folders_agent(drunkard):
+    (hand_in("hw3/Agent.py") / "hw3/Agent.py").write_text("policy = lambda seen: 8")
+    rate = evaluate("high", games=40).loser_rate
+    assert f"ann has a loser rate of {rate:.2%}" in drunkard("evaluate", "ann", "--games", 40)
