@@ -40,9 +40,9 @@ class OneByOne(SubEnv):
             episodes.batch.rows, Turns(episodes.batch, [None, *players[1:]], episodes.view)
         )
         super().__init__(episodes, 0)
-        self._batch, self._seed, self._watchers = episodes.batch, seed, watchers
-        seat(self._batch, players)
-        self._turns = Turns(self._batch, players, player.env_view)
+        self.batch, self._seed, self._watchers = episodes.batch, seed, watchers
+        seat(self.batch, players)
+        self._turns = Turns(self.batch, players, player.env_view)
         needs_more = player.history or player.members or player.view == "tabular" or watchers
         self._needs_only_observations = player.one_at_a_time and not (
             needs_more or any(players[1:])
@@ -67,8 +67,12 @@ class OneByOne(SubEnv):
         others = self._opponents_picks
         if self.rules.players > 2:  # The learner may be out, and those who are left play on.
             noting: Watcher = lambda _batch, _rows, _role, picks: others.append(int(picks[0]))  # noqa: E731
-            play(self._batch, self._rows, self._players, watchers=[noting])
-        return self._batch.outcomes(), self._actions, others
+            play(self.batch, self._rows, self._players, watchers=[noting])
+        return self.batch.outcomes(), self._actions, others
+
+    def picks_so_far(self) -> tuple[list[int], list[int]]:
+        """The learner's picks and its opponents' in the latest game, even if an agent failed."""
+        return self._actions, self._opponents_picks
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         """However a wrapper resets it, it deals the game that is due."""
@@ -77,14 +81,14 @@ class OneByOne(SubEnv):
         return observation, info
 
     def _deal_cards(self) -> None:
-        self._batch.seed(self._rows, self._seed, self._number, self._number % self.rules.players)
-        self._batch.deal(self._rows, deals=np.array([self._deal]))
+        self.batch.seed(self._rows, self._seed, self._number, self._number % self.rules.players)
+        self.batch.deal(self._rows, deals=np.array([self._deal]))
         self._actions, self._opponents_picks = [], []
 
     def _play_against_engine(self) -> None:
         """The common case, by the env's own step, which is faster than one for any seat."""
         self._deal_cards()
-        act, step, own = self._learner.new_game(), self._batch.step_one, self._actions
+        act, step, own = self._learner.new_game(), self.batch.step_one, self._actions
         observation, ended = step(0, 0, False)[0], False
         if not self._has_pick():
             with contextlib.suppress(AgentError):
@@ -106,10 +110,10 @@ class OneByOne(SubEnv):
         while turn[0] != NOBODY:
             own.append(pick(observation, offer, turn))
             if self._watchers:
-                positions.append(self._batch.records.tobytes())
+                positions.append(self.batch.records.tobytes())
             observation, offer, turn = step(0, own[-1], False, others)
         for watch in self._watchers if own else ():  # All at once, which is far faster.
-            records = np.frombuffer(bytearray().join(positions), self._batch.records.dtype)
+            records = np.frombuffer(bytearray().join(positions), self.batch.records.dtype)
             watch(Batch(self.rules, records), np.arange(len(own)), 0, np.array(own))
 
     def _play_wrapped(self) -> None:
@@ -122,22 +126,22 @@ class OneByOne(SubEnv):
                 with contextlib.suppress(AgentError):
                     action = act(observation, info)
             self._wrapped.step(action)
-        while not self._batch.has_ended(0):
+        while not self.batch.has_ended(0):
             observation, _, terminated, truncated, info = self._wrapped.step(act(observation, info))
-            if (terminated or truncated) and not self._batch.has_ended(0):
+            if (terminated or truncated) and not self.batch.has_ended(0):
                 raise ValueError("a wrapper must not end an episode early")
 
     def _ask_batch(self, observation: Any, info: Any) -> Any:
-        decisions = self._learner.decisions(self._batch, self._rows)
+        decisions = self._learner.decisions(self.batch, self._rows)
         seen = np.array([observation])
         return self._learner.answer(
             dataclasses.replace(decisions, observations=seen, infos=[info])
         )[0]
 
     def _has_pick(self) -> bool:
-        return bool(self._batch.run_on(self._rows, for_learner=True)[0] == 0)
+        return bool(self.batch.run_on(self._rows, for_learner=True)[0] == 0)
 
     def _state(self, _observation: Any) -> int:
         """What `DrunkardTabular-v0` would show now."""
-        state = states_of(self.rules).of_game(self._batch, 0, self._has_pick())
-        return state - ENDINGS if self._batch.has_ended(0) else state
+        state = states_of(self.rules).of_game(self.batch, 0, self._has_pick())
+        return state - ENDINGS if self.batch.has_ended(0) else state

@@ -5,6 +5,9 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from drunkard_env import Game, Rules
 from drunkard_env._engine.batch import Outcomes
 from drunkard_env.checks import whole_number
@@ -39,6 +42,10 @@ class Result:
     view: AgentView | None = dataclasses.field(default=None, compare=False)
     kept_outcomes: Outcomes | None = dataclasses.field(default=None, compare=False)
     replays: Replays | None = dataclasses.field(default=None, compare=False)
+    sample: Sample | None = dataclasses.field(default=None, compare=False)
+    """The shares of the loss, summed up for further tests."""
+    pick_digests: NDArray[np.int32] | None = dataclasses.field(default=None, compare=False)
+    """For each game, a checksum of the ranks that were picked. Kept as the outcomes are."""
 
     @property
     def outcomes(self) -> Outcomes:
@@ -111,6 +118,6 @@ def add_up(jobs: Iterable[Outcomes], games_per_deal: int = 1) -> tuple[Sample, d
 
 
 def rules_line(rules: Rules) -> str:
-    """Nothing for `Drunkard-v0`."""
+    """A line that says which game was played, by the options that differ from the default."""
     changes = ", ".join(f"{name}={value}" for name, value in rules.changes().items())
-    return f"Rules: {changes}.\n" if changes else ""
+    return f"Rules: {changes or 'the defaults of Drunkard-v0'}.\n"
