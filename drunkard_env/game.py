@@ -3,6 +3,7 @@
 import copy
 import io
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +18,7 @@ from drunkard_env.drawing import render
 from drunkard_env.layout import VIEWS, View
 from drunkard_env.policies import AgentView, BoundPolicy, Player, resolve
 from drunkard_env.rules import Decision, Rules, check_rules
-from drunkard_env.saved import SavedGame, read_saved_game, write_saved_game
+from drunkard_env.saved import SavedGame, check_names, read_saved_game, write_saved_game
 
 
 class Game:
@@ -31,21 +32,48 @@ class Game:
         self, rules: Rules | None = None, seed: int | None = None, hands: Hands | None = None
     ) -> None:
         rules = Rules() if rules is None else check_rules(rules)
-        batch, bits = Batch(rules, 1), seed_bits(seed)
+        bits = seed_bits(seed)
+        batch = Batch(rules, 1)
         batch.seat([list(VIEWS)] * rules.players)
         batch.keep_history()
         batch.seed(batch.rows, bits, seats=0)
         batch.deal(batch.rows, hands)
-        named = None if hands is None else batch.dealt_hands()
-        self._start(batch, SavedGame(rules, bits, named, [], [None] * rules.players))
+        if hands is not None:
+            hands = batch.dealt_hands()  # By name, so that the saved game keeps the suits.
+        nobody: list[str | None] = [None] * rules.players
+        saved = SavedGame(rules, bits, hands, picks=[], agents=list(nobody), names=list(nobody))
+        self._start(batch, saved)
 
     def _start(self, batch: Batch, saved: SavedGame | None) -> None:
-        self._batch, self._saved, self._asked = batch, saved, AskedAgents()
+        self._batch = batch
+        self._saved = saved
+        self._asked = AskedAgents()
         self._run_on()
 
     @property
     def rules(self) -> Rules:
         return self._batch.rules
+
+    @property
+    def seat(self) -> int:
+        """Whose game this is: the seat that a page, a replay or a review shows by default.
+
+        It is the learner's in a game from an env, the agent's in one from a result, and else 0.
+        """
+        return saved_form(self).seat
+
+    @seat.setter
+    def seat(self, seat: int) -> None:
+        saved_form(self).seat = whole_number("seat", seat, 0, self.rules.players - 1)
+
+    @property
+    def names(self) -> tuple[str | None, ...]:
+        """Each seat's name, or None. Set it, as in `game.names = ["Anna", "Ben"]`."""
+        return tuple(saved_form(self).names)
+
+    @names.setter
+    def names(self, names: Sequence[str | None]) -> None:
+        saved_form(self).names = check_names("names", names, self.rules)
 
     @property
     def over(self) -> bool:
@@ -103,7 +131,10 @@ class Game:
         self._batch.pick(self._batch.rows, np.array([rank], np.int64))
         if self._saved:
             self._saved.picks.append(int(rank))
-            self._saved.agents[self.to_move or 0] = None  # Anyone may have made this pick.
+            seat = self.to_move or 0
+            if self._saved.agents[seat]:  # Anyone may have made this pick in the agent's place.
+                self._saved.agents[seat] = None
+                self._saved.names[seat] = None
         self._run_on()
 
     def ask(self, agent: AgentLike) -> int:
@@ -133,7 +164,7 @@ class Game:
         return game_of(self._batch.redrawn(self._batch.rows, self._seats(seat), False, seeds))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the rules, the seed, any given hands and the picks so far as JSON.
+        """Write the rules, the deal, the picks so far and who played as JSON.
 
         It replaces a saved game or an empty file, and refuses any other.
         """
@@ -142,7 +173,8 @@ class Game:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Play a saved game again, up to where it was saved."""
-        saved, place = read_saved_game(Path(path)), ""
+        saved = read_saved_game(Path(path))
+        place = ""
         try:
             game = cls(saved.rules, saved.seed, saved.hands)
             for number, rank in enumerate(saved.picks, start=1):
@@ -150,7 +182,9 @@ class Game:
                 game.choose(rank)
         except ValueError as error:
             raise ValueError(f"{path}{place}: {error}") from None
-        saved_form(game).agents[:] = saved.agents
+        saved_form(game).agents = saved.agents
+        game.names = saved.names
+        game.seat = saved.seat
         return game
 
     def __repr__(self) -> str:

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,48 +44,103 @@ def replay(
     origin: tuple[int, int, int],
     at_random: Sequence[bool],
     picks: tuple[Sequence[int], Sequence[int]],
-    hands: Any = None,
+    hands: object = None,
     opponents: Sequence[str | None] = (),
+    names: Sequence[str | None] = (),
 ) -> Game:
-    """Play a game again, as far as the picks of its learner and of its opponents go.
+    """Play a game of a batch again, as far as the picks of its learner and its opponents go.
 
-    `origin` is its seed, its number and the learner's seat, and `at_random` the roles that the
-    engine played. A `Game` asks those seats too, so a first round finds out what they picked.
-    `opponents` are the names for the game to keep.
+    A role is a seat counted from the learner's, so role 0 is the learner.
+
+    Args:
+        rules: Those of the batch.
+        origin: The game's seed, its number among that seed's games, and the learner's seat.
+        at_random: For each role, whether the engine picked for it. Such picks are not noted.
+        picks: The learner's picks, and those of the agents among its opponents.
+        hands: Those that replaced the deal, if any.
+        opponents: For each role after the learner's, the bundled agent that played it, or None.
+        names: For each role, the name to show, or None. By default, those of `opponents`.
+
+    Returns:
+        The game. It knows the learner's seat and the names.
     """
     seed, number, learner = origin
-    batch, table = Batch(rules, 1), list[View](["table"])
-    batch.seat([[] if random else table for random in at_random])
+    batch = _dealt_again(rules, origin, at_random, hands)
+    game = Game(rules, seed_with_same_shuffles(seed, number), batch.dealt_hands())
+    game.seat = learner
+
+    # A `Game` asks the random seats too, so first let the engine show what they picked.
+    _play_noted_picks(batch, picks)
+    played = game_of(batch)
+    orders = [_orders(played.events(seat).tolist()) for seat in range(rules.players)]
+    _choose_all(game, at_random, picks, orders)
+
+    agents = [None, *opponents]
+    saved_form(game).agents = _by_seat(agents, game)
+    game.names = _by_seat(names or agents, game)
+    return game
+
+
+def _dealt_again(
+    rules: Rules, origin: tuple[int, int, int], at_random: Sequence[bool], hands: object
+) -> Batch:
+    table: list[View] = ["table"]
+    batch = Batch(rules, 1)
+    batch.seat([[] if is_random else table for is_random in at_random])
     batch.keep_all_memory()
     batch.keep_history()
-    batch.seed(batch.rows, seed, number, learner)
+    batch.seed(batch.rows, *origin)
     batch.deal(batch.rows, hands)
-    game = Game(rules, seed_with_same_shuffles(seed, number), batch.dealt_hands())
-    # A random seat's pick shows once the decision is whole, so a few more picks may be needed.
-    padded = [itertools.chain(each, [0] * rules.cards) for each in picks]
-    while (role := int(batch.run_on(batch.rows)[0])) != NOBODY:
-        if (rank := next(padded[role > 0], None)) is None:
-            break
-        batch.pick(batch.rows, np.array([rank]))
-    orders = [_orders(game_of(batch).events(seat).tolist()) for seat in range(rules.players)]
+    return batch
 
-    noted, order = [iter(each) for each in picks], list[int]()
-    while (seat := game.to_move) is not None:
-        if not at_random[role := (seat - learner) % rules.players]:
-            if (rank := next(noted[role > 0], None)) is None:
-                break
-            game.choose(nearest_on_offer(game.offer, rank))
+
+def _play_noted_picks(batch: Batch, picks: tuple[Sequence[int], Sequence[int]]) -> None:
+    # A random seat's pick shows once the decision is whole, so a few more picks may be needed.
+    padding = [0] * batch.rules.cards
+    own, others = (itertools.chain(noted, padding) for noted in picks)
+    while True:
+        role = int(batch.run_on(batch.rows)[0])
+        rank = next(own if role == 0 else others, None)
+        if role == NOBODY or rank is None:
+            return
+        batch.pick(batch.rows, np.array([rank]))
+
+
+def _choose_all(
+    game: Game,
+    at_random: Sequence[bool],
+    picks: tuple[Sequence[int], Sequence[int]],
+    orders: Sequence[Iterator[list[int]]],
+) -> None:
+    """Agents make their noted `picks`, and random seats follow their `orders`."""
+    own, others = map(iter, picks)
+    order: list[int] = []
+    while game.to_move is not None:
+        role = (game.to_move - game.seat) % game.rules.players
+        if at_random[role]:
+            placed = len(state_of(game).picked)
+            if not placed:
+                order = next(orders[game.to_move])
+            # The card to turn up in a tie goes back last.
+            game.choose(order[-1] if game.decision == "tie" else order[placed])
             continue
-        placed = len(state_of(game).picked)
-        order = order if placed else next(orders[seat])
-        game.choose(order[-1 if game.decision == "tie" else placed])
-    for role, name in enumerate(opponents, start=1):
-        saved_form(game).agents[(learner + role) % rules.players] = name
-    return game
+        wish = next(own if role == 0 else others, None)
+        if wish is None:
+            return
+        game.choose(nearest_on_offer(game.offer, wish))
+
+
+def _by_seat(by_role: Sequence[str | None], game: Game) -> list[str | None]:
+    players = game.rules.players
+    by_seat: list[str | None] = [None] * players
+    for role, name in enumerate(by_role):
+        by_seat[(game.seat + role) % players] = name
+    return by_seat
 
 
 def _orders(events: Iterable[list[int]]) -> Iterator[list[int]]:
     """The ranks that a seat put back, for each decision in which it had a choice."""
     for kind, group in itertools.groupby(events, key=lambda event: event[0]):
-        if kind == Event.PUT and len(set(ranks := [rank for *_, rank in group])) > 1:
+        ranks = [rank for _, _, rank in group]
+        if kind == Event.PUT and len(set(ranks)) > 1:
             yield ranks

@@ -3,9 +3,10 @@
 import dataclasses
 import json
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from drunkard_env.cards import Hands
+from drunkard_env.checks import whole_number
 from drunkard_env.files import read_json, write_atomically
 from drunkard_env.rules import Rules
 
@@ -13,7 +14,10 @@ FORMAT_VERSION = 1
 MAX_BYTES = 16 * 2**20
 
 
-class SavedGame(NamedTuple):
+@dataclasses.dataclass
+class SavedGame:
+    """All that it takes to play a game again, and who played it."""
+
     rules: Rules
     seed: int
     """Fixes the shuffles, and the deal unless there are hands."""
@@ -22,14 +26,16 @@ class SavedGame(NamedTuple):
     """Every seat's, in the order that they were asked."""
     agents: list[str | None]
     """For each seat, the bundled agent that made all its picks, where that is known."""
+    names: list[str | None]
+    """For each seat, the name to show, if it has one. A name is only text: it is never loaded."""
+    seat: int = 0
+    """The seat of the learner, the evaluated agent or the person whose game this is."""
 
 
 def game_text(game: SavedGame) -> str:
-    fields = {
-        "format_version": FORMAT_VERSION,
-        **game._asdict(),
-        "rules": dataclasses.asdict(game.rules),
-    }
+    """The game as JSON, one field a line."""
+    fields = {"format_version": FORMAT_VERSION, **vars(game)}
+    fields["rules"] = dataclasses.asdict(game.rules)
     lines = [
         f' "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items()
     ]
@@ -37,6 +43,7 @@ def game_text(game: SavedGame) -> str:
 
 
 def write_saved_game(path: Path, game: SavedGame) -> None:
+    """Replace a saved game or an empty file, and refuse any other."""
     # An empty file has nothing to lose, and `tempfile` makes those.
     if path.exists() and not (path.is_file() and path.stat().st_size == 0):
         try:
@@ -47,16 +54,57 @@ def write_saved_game(path: Path, game: SavedGame) -> None:
 
 
 def read_saved_game(path: Path) -> SavedGame:
+    """Read a file of any release. Its picks are checked only when they are played."""
     fields = read_json(path, MAX_BYTES, FORMAT_VERSION)
-    rules, seed, hands, picks, agents = map(fields.get, SavedGame._fields)
-    if not isinstance(rules, dict) or not isinstance(picks, list) or seed is hands is None:
+    has_rules = isinstance(fields.get("rules"), dict)
+    has_deal = fields.get("seed") is not None or fields.get("hands") is not None
+    has_picks = isinstance(fields.get("picks"), list)
+    if not (has_rules and has_deal and has_picks):
         raise ValueError(f"{path} is not a saved game, which has rules, a seed or hands, and picks")
     try:
-        rules = Rules.from_options(rules)
+        return _from_fields(fields)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    agents = [None] * rules.players if agents is None else agents
-    is_listed = isinstance(agents, list) and len(agents) == rules.players
-    if not is_listed or not all(isinstance(name, str | None) for name in agents):
-        raise ValueError(f"{path}: agents must list a name or null for each seat")
-    return SavedGame(rules, 0 if seed is None else seed, hands, picks, agents)
+
+
+def check_names(field: str, names: object, rules: Rules) -> list[str | None]:
+    """One name or None for each seat. Characters that cannot be printed become spaces."""
+    if names is None:
+        return [None] * rules.players
+    if not (
+        isinstance(names, list | tuple)
+        and len(names) == rules.players
+        and all(isinstance(name, str | None) for name in names)
+    ):
+        raise ValueError(f"{field} must list a name or null for each seat")
+    return [_printable(name or "") or None for name in names]
+
+
+def _printable(name: str) -> str:
+    """A file from someone else must not send control codes to the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in name).strip()
+
+
+def _from_fields(fields: dict[str, Any]) -> SavedGame:
+    rules = Rules.from_options(fields["rules"])
+    agents = check_names("agents", fields.get("agents"), rules)
+    if "seat" not in fields:
+        fields = _seat_and_names_from(agents) | fields
+    seed = fields.get("seed")
+    return SavedGame(
+        rules=rules,
+        seed=0 if seed is None else seed,
+        hands=fields.get("hands"),
+        picks=fields["picks"],
+        agents=agents,
+        names=check_names("names", fields.get("names"), rules),
+        seat=whole_number("seat", fields["seat"], 0, rules.players - 1),
+    )
+
+
+def _seat_and_names_from(agents: list[str | None]) -> dict[str, Any]:
+    """Release 0.3 stored neither. It named only opponents, so a lone unnamed seat is the owner."""
+    names = [agent or f"Seat {seat}" for seat, agent in enumerate(agents)]
+    if agents.count(None) == 1:
+        return {"seat": agents.index(None), "names": names}
+    return {"seat": 0, "names": names}

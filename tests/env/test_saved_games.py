@@ -60,3 +60,25 @@ def test_a_bad_file_is_named_with_its_fault(text, message, tmp_path):
     (tmp_path / "game.json").write_text(text)
     with pytest.raises(ValueError, match=f"game.json.*{message}"):
         Game.load(tmp_path / "game.json")
+
+
+@pytest.mark.parametrize(
+    ("file", "seat", "names"),
+    [
+        ("0.3-seat-1.json", 1, ("low", "Seat 1")),
+        ("0.4-names.json", 2, ("Анна", "low", "ben/agent.py")),
+    ],
+)
+def test_a_stored_game_knows_whose_it_is(file, seat, names, tmp_path):
+    Game.load(STORED / "games" / file).save(tmp_path / "again.json")
+    game = Game.load(tmp_path / "again.json")
+    assert (game.over, game.seat, game.names) == (True, seat, names)
+
+
+def test_a_name_is_printable_text():
+    game = Game()
+    game.names = ["\x1b[2Ja\nb\udc80", " "]
+    assert game.names == ("[2Ja b", None)
+    for names in ("ab", ["a"], ["a", 1]):
+        with pytest.raises(ValueError, match="for each seat"):
+            game.names = names

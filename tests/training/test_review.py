@@ -191,6 +191,29 @@ def test_without_a_price_a_review_shows_the_picks_that_differ(opponent):
     assert "Picks that differ from tracker" in found.to_html()
 
 
+def test_a_saved_episode_is_reviewed_from_its_learners_seat(in_a_new_folder):
+    env = gym.make("Drunkard-v0", variant="tie", opponent="low", seat=1).unwrapped
+    env.reset(seed=0)
+    env.step(8)
+    for game in (env.game(), evaluate("high", TIES, 2, opponent="low").game(1)):
+        game.save("game.json")
+        found = review("game.json")
+        assert (found.seat, found.why_unpriced) == (1, "")
+        assert {pick.ranks[0] - max(pick.offer) for pick in found.picks} == {0}
+
+
+def test_an_opponent_with_no_view_gets_the_policys_own():
+    widths = set()
+
+    def me(observation):
+        widths.add(len(observation))
+        return 0
+
+    me.view = "events"
+    review(me, TIES | {"ranks": 4}, 20, opponent=lambda observation: me(observation))
+    assert len(widths) == 1
+
+
 def test_a_game_names_only_the_bundled_opponents_that_it_had(in_a_new_folder):
     def low(observation):
         return 8

@@ -13,6 +13,9 @@ from drunkard_training.cli.flags import ChdirFlag, RuleFlags, ViewFlag
 OverwriteFlag = Annotated[
     bool, typer.Option("--overwrite", help="If the file exists, move it to replaced/.")
 ]
+SeatFlag = Annotated[
+    int | None, typer.Option(help="Which seat of a saved game to show. [default: as saved]")
+]
 
 
 def play(
@@ -80,14 +83,15 @@ def replay(
     gif: Annotated[
         Path | None, typer.Option(help="Write a GIF here instead of telling the game.")
     ] = None,
-    seat: Annotated[int, typer.Option(help="The seat whose cards and picks are shown.")] = 0,
+    seat: SeatFlag = None,
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Tell a saved game trick by trick, or draw it."""
     from drunkard_env.game import Game
     from drunkard_training.play.story import gif_of, lines_of, whole_story
 
-    moments = whole_story(Game.load(record), seat)
+    game = Game.load(record)
+    moments = whole_story(game, game.seat if seat is None else seat)
     if gif:
         _check_new_file(gif, overwrite)
         _write_and_tell(gif, "The GIF", *gif_of(moments))
@@ -101,7 +105,7 @@ def review(
         str, typer.Argument(help="A saved game, ending in .json, or an agent as for evaluate.")
     ],
     html: Annotated[Path | None, typer.Option(help="Also write the review as a page.")] = None,
-    seat: Annotated[int | None, typer.Option(help="For a game: whose picks. [default: 0]")] = None,
+    seat: SeatFlag = None,
     games: Annotated[
         str | None, typer.Option(metavar="N", help="For an agent: games to price. [default: 300]")
     ] = None,

@@ -95,6 +95,7 @@ class GameByHand:
 
     def save(self) -> None:
         saved_form(self.game).agents[:] = self._agents
+        self.game.seat = self._seat
         self._autosave.save(self.game, self._has_picked)
 
     def costliest_picks(self) -> str:

@@ -45,7 +45,11 @@ _SHOWN = 5
 
 @overload
 def review(
-    subject: Game, *, opponent: Opponents = None, seat: int = 0, view: AgentView | None = None
+    subject: Game,
+    *,
+    opponent: Opponents = None,
+    seat: int | None = None,
+    view: AgentView | None = None,
 ) -> GameReview: ...
 @overload
 def review(subject: AgentLike, *options: Any, **named: Any) -> PolicyReview: ...
@@ -65,7 +69,7 @@ def review(
     """Set each pick beside `tracker`'s, and price the difference from what its seat knew then.
 
     For an agent, the arguments are `evaluate`'s, and `games` is the number to price, 300 by
-    default. For a `Game` or its .json file, give the `seat`, 0 by default. Give the `opponent` too
+    default. For a `Game` or its .json file, the `seat` is by default its own. Give the `opponent`
     if the game does not name it, and the seat's `view` if it saw all cards.
     """
     if isinstance(subject, str | os.PathLike) and os.fspath(subject).lower().endswith(".json"):
@@ -73,7 +77,9 @@ def review(
     if isinstance(subject, Game):
         if wrappers or any(each is not None for each in (rules, games, seed)):
             raise ValueError("a game is played already: it takes only a seat, opponent and view")
-        seat = whole_number("seat", 0 if seat is None else seat, 0, subject.rules.players - 1)
+        seat = whole_number(
+            "seat", subject.seat if seat is None else seat, 0, subject.rules.players - 1
+        )
         one_of("view", view or "memory", AGENT_VIEWS)
         had = _opponents_named(subject, seat)
         if opponent is not None:
@@ -88,7 +94,7 @@ def review(
     rules = rules_for(player, rules)
     if rules.variant == "classic":
         raise ValueError("these rules have no decisions, so there are no picks to review")
-    opponents = resolve_opponents(opponent, rules, view, chdir=chdir, seed=seed + 1)
+    opponents = resolve_opponents(opponent, rules, player.view, chdir=chdir, seed=seed + 1)
     pricer = Pricer(rules, opponents, player.view)
     more = games * (_PLAYED_PER_PRICED_IF_TABULAR if pricer.solution else _PLAYED_PER_PRICED)
     match = rules, max(games, min(more, usual_games([player, *opponents]))), seed
