@@ -1,5 +1,6 @@
 """What the envs share: their spaces and checks, and a learner's episodes in a batch of games."""
 
+import json
 import operator
 from typing import Any, Literal, TypeAlias
 
@@ -18,8 +19,8 @@ from drunkard_env.policies.evidence import stamped
 from drunkard_env.rules import Rules, rules_from_keywords
 from drunkard_env.turns import Turns
 
-HistoryOption: TypeAlias = bool | Literal["list"]
-"""Whether `info` has the events, and whether as an array or as a list."""
+HistoryOption: TypeAlias = bool | Literal["list", "json"]
+"""Whether `info` has the events, and whether as an array, as a list or as JSON text."""
 MAX_ENVS = 1 << 20
 _ARGUMENTS = {
     *vars(Rules()), "variant", "rules", "view", "opponent", "seat", "history", "threads",
@@ -48,15 +49,21 @@ def check_action(action: Any, ranks: int) -> int:
 
 
 def events_as(history: HistoryOption, events: NDArray[np.int8]) -> Any:
-    return list(map(tuple, events.tolist())) if history == "list" else events
+    if history == "list":
+        return [tuple(event) for event in events.tolist()]
+    if history == "json":
+        return json.dumps(events.tolist())
+    return events
 
 
 def check_history(history: Any) -> HistoryOption:
     if isinstance(history, bool | np.bool_):
         return bool(history)
-    if history != "list":
-        raise ValueError(f"history must be True, False or 'list', not {history!r}")
-    return "list"
+    if history == "list":
+        return "list"
+    if history == "json":
+        return "json"
+    raise ValueError(f"history must be True, False, 'list' or 'json', not {history!r}")
 
 
 def hands_option(options: dict[str, Any] | None) -> object:

@@ -53,7 +53,8 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
     - `opponent`: any agent, a list with one for each seat after the learner's, or None for random.
     - `seat`: the learner's. By default it is drawn for each episode.
     - `history`: put all that the learner saw since its last step in `info["events"]`. With
-      `"list"` that is a list, which Gymnasium's sync and async vector envs can hold.
+      `"list"` that is a list, which Gymnasium's sync and async vector envs can hold. With
+      `"json"` it is text, which Minari can store.
     - `render_mode`: `"ansi"`, `"human"` or `"rgb_array"`.
 
     `reset(options={"hands": ...})` replaces one deal. The learner then has seat 0, or `seat`.

@@ -1,6 +1,8 @@
 """`Drunkard-v0` for `gym.make_vec`."""
 
 import dataclasses
+from collections.abc import Hashable
+from pathlib import PurePath
 from typing import Any
 
 import gymnasium
@@ -116,9 +118,14 @@ class DrunkardVectorEnv(FixedArguments, VectorEnv[NDArray[np.float32], Rows, NDA
         values = values if isinstance(values, list | tuple) else [values] * self.num_envs
         if len(values) != self.num_envs:
             raise ValueError(f"values must be one or a list of {self.num_envs}, not {len(values)}")
-        rows_by_value: dict[int, list[int]] = {}
+        if name != "opponent":
+            for row, value in enumerate(values):
+                self._episodes.set_attr([row], name, value)
+            return
+        # Envs with the same opponent share one, which then picks for all of them in one call.
+        rows_by_value: dict[Hashable, list[int]] = {}
         for row, value in enumerate(values):
-            rows_by_value.setdefault(id(value), []).append(row)
+            rows_by_value.setdefault(_sameness(value), []).append(row)
         for rows in rows_by_value.values():
             self._episodes.set_attr(rows, name, values[rows[0]])
 
@@ -152,6 +159,15 @@ class DrunkardVectorEnv(FixedArguments, VectorEnv[NDArray[np.float32], Rows, NDA
             for name, column in self._info(new).items():
                 info[name][new.rows] = column[new.rows]
         return info | final | {"final_info": last, "_final_info": ended}
+
+
+def _sameness(value: object) -> Hashable:
+    """Equal for two values that name the same opponents. An object is the same only as itself."""
+    if isinstance(value, str | PurePath):
+        return value
+    if isinstance(value, list | tuple):
+        return tuple(_sameness(each) for each in value)
+    return id(value)
 
 
 def _many_boxes(single: Box, count: int) -> Box:

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
+from drunkard_agents.strategies.simple import Low
 from tests.games import ACE, KING, SEVEN, part, rules_of
 
 
@@ -52,3 +53,13 @@ def test_the_probabilities_are_calibrated(options):
     enough = counts > 5000
     assert enough[[0, 1, 2, 3]].all()
     assert came[enough] / counts[enough] == pytest.approx(given[enough] / counts[enough], abs=0.025)
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_envs_that_are_given_equal_names_share_one_opponent(players, monkeypatch):
+    bound = []
+    bind = Low.bind
+    monkeypatch.setattr(Low, "bind", lambda agent, rules: bound.append(agent) or bind(agent, rules))
+    names = np.full((50, players - 1), "low").tolist()  # Each is a str object of its own.
+    gym.make_vec("Drunkard-v0", 50, players=players).set_attr("opponent", names)
+    assert len(bound) == players - 1

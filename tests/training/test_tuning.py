@@ -2,8 +2,12 @@
 
 import csv
 import shutil
+import sys
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from drunkard_env import Mix
@@ -75,6 +79,23 @@ def test_each_point_of_the_curve_measures_the_policy_also_after_a_resume(every_p
     seed = stream(0, "evaluation", 1)
     for steps, loser_rate in told:
         assert loser_rate == evaluate(policies[steps], games=20, seed=seed).loser_rate
+
+
+@pytest.mark.parametrize(("answer", "steps"), [(0, 1024), ("", 1024), (np.False_, 512)])
+def test_only_false_stops_a_run(answer, steps, every_point):
+    tiny_run(evaluation_games=4, callback=lambda *_: answer)
+    assert read("run/result.json")["steps"] == steps
+
+
+def test_a_folder_named_tensorboard_is_not_taken_for_the_package(monkeypatch):
+    """Without the package, Python imports such a folder as a module with nothing in it."""
+    for name in list(sys.modules):
+        if name.startswith(("tensorboard", "torch.utils.tensorboard")):
+            monkeypatch.delitem(sys.modules, name)
+    folder = module_from_spec(ModuleSpec("tensorboard", None, is_package=True))
+    monkeypatch.setitem(sys.modules, "tensorboard", folder)
+    assert tiny_run(steps=64, evaluation_games=4).result.games == 4
+    assert not Path("run/tensorboard").exists()
 
 
 def test_the_curve_leaves_training_as_it_is(monkeypatch, every_point):

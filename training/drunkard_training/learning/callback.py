@@ -1,11 +1,12 @@
 """What a run notes after each update: the learning curve, self-play snapshots and checkpoints."""
 
-import importlib.util
+import contextlib
 import math
 import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from drunkard_env.policies import Player
@@ -39,7 +40,7 @@ class RunCallback(BaseCallback):
         self._goes_on = True
         self._saved_at = time.monotonic()
         self._board: Any = None
-        if importlib.util.find_spec("tensorboard"):
+        with contextlib.suppress(ImportError):  # TensorBoard is optional.
             from torch.utils.tensorboard import SummaryWriter
 
             self._board = SummaryWriter(folder.tensorboard, purge_step=state.steps + 1)
@@ -86,7 +87,8 @@ class RunCallback(BaseCallback):
         self._report(f"Training{rate}", min(state.steps, config.steps), config.steps)
         if point and point.steps and self._callback:
             answer = self._callback(point.steps, point.loser_rate)
-            self._goes_on = answer is None or bool(answer)
+            # Only False stops the run: a callback may end in a call that happens to return 0.
+            self._goes_on = answer is not False and answer is not np.False_
 
     def _add_point(self) -> CurvePoint:
         """It plays games of its own: of the training games, the short ones would end first."""
