@@ -96,12 +96,13 @@ def ppo(native: bool, measure: str) -> Trial:
     from drunkard_training.config.reading import find_config
     from drunkard_training.config.training import load_training_config
     from drunkard_training.learning.models import build_model, torch_on_one_thread
-    from drunkard_training.learning.rewards import TrainingEnv
+    from drunkard_training.learning.training_env import training_env
 
     config = load_training_config(find_config("ppo.yaml"))
-    env: Any = TrainingEnv(config)
+    env: Any = training_env(config)
     if not native:
-        env.venv = DummyVecEnv([lambda: gym.make("Drunkard-v0", view=config.view)] * config.envs)
+        arguments = {"view": config.view, "reward": env.get_attr("reward", 0)[0]}
+        env = DummyVecEnv([lambda: gym.make("Drunkard-v0", **arguments)] * config.envs)
     model, step, in_env = build_model(config, env), env.step, [0.0]
 
     def timed_step(actions: Any) -> Any:

@@ -23,13 +23,25 @@ __all__ = [  # noqa: RUF022
     "Sampler", "Simulation", "TieBreak", "TiePlayers", "View",
 ]  # fmt: skip
 
-for _id, _defaults in (("Drunkard-v0", {}), ("DrunkardClassic-v0", {"variant": "classic"})):
+
+def _register(name: str, reward_threshold: float | None, **arguments: str) -> None:
     gymnasium.register(
-        _id,
+        name,
         entry_point="drunkard_env.envs.single:DrunkardEnv",
         vector_entry_point="drunkard_env.envs.vector:DrunkardVectorEnv",
-        kwargs=_defaults,
+        reward_threshold=reward_threshold,
+        kwargs=arguments,
     )
+
+
+# A threshold is the mean return at the loser rate that docs/environment.md gives for that id.
+_register("Drunkard-v0", reward_threshold=0.85)
+_register("DrunkardEasy-v0", reward_threshold=9.35, view="forecast", reward="look_ahead")
+_register("DrunkardMemory-v0", reward_threshold=0.4, view="events", variant="reorder")
+_register("DrunkardClassic-v0", reward_threshold=None, variant="classic")
 gymnasium.register(
-    "DrunkardTabular-v0", "drunkard_env.envs.tabular:DrunkardTabularEnv", max_episode_steps=1000
+    "DrunkardTabular-v0",
+    entry_point="drunkard_env.envs.tabular:DrunkardTabularEnv",
+    reward_threshold=0.46,
+    max_episode_steps=1000,
 )

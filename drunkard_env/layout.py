@@ -12,13 +12,22 @@ from numpy.typing import NDArray
 from drunkard_env.checks import one_of
 from drunkard_env.rules import Rules, check_rules
 
-View = Literal["table", "memory", "open", "events", "full_memory"]
+View = Literal["table", "memory", "open", "events", "full_memory", "forecast"]
 Parts = list[tuple[str, tuple[int, ...], str]]
 
 AHEAD = 4
 """No fewer than a tie can lift."""
 BEHIND = 4
 LARGE_OFFER = 8
+FORECAST_TERMS = (
+    "at a tie choice: the chance of taking the pot",
+    "at a tie choice: the chance of another tie",
+    "at an order: the card value won in tricks that these cards open",
+    "at an order: the card value won in ties that these cards settle",
+    "at an order, with two players: the card value won in all, if the rest is ordered well",
+    "at an order, with two players: the same, as a number of cards",
+)
+"""What the `forecast` view works out for a pick. Cards that are lost count against those won."""
 
 
 class Event(enum.IntEnum):
@@ -110,6 +119,26 @@ def _full_memory_parts(rules: Rules) -> Parts:
     ]
 
 
+def _forecast_parts(rules: Rules) -> Parts:
+    terms = len(FORECAST_TERMS)
+    return [
+        ("share", (1,), "your share of all card value; a pot that is not won yet is split evenly"),
+        (
+            "share_ahead",
+            (1,),
+            "the share that you can expect once your present cards are played; "
+            "with more than two players, the same as `share`",
+        ),
+        (
+            "more_with_highest",
+            (terms,),
+            "per term, how much more of it the highest card on offer brings than the lowest, "
+            "times 4 and at most 1; 0 if it brings less",
+        ),
+        ("more_with_lowest", (terms,), "the same for the lowest card, against the highest"),
+    ]
+
+
 def _event_parts(rules: Rules) -> Parts:
     # Two players who order their tricks pick often. In other games more happens in between.
     window = 64 if (rules.players, rules.reorder) == (2, "trick") else 128
@@ -129,7 +158,7 @@ class ViewKind(NamedTuple):
     number: int
     """Its name in the engine."""
     more_parts: Callable[[Rules], Parts] = lambda rules: []
-    """Those after the table's. `_engine/observation.py` writes them."""
+    """Those after the table's. `observation.py` and `forecast_view.py` in the engine write them."""
     keeps_memory: bool = False
     keeps_events: bool = False
     cheats: bool = False
@@ -141,6 +170,7 @@ VIEWS: dict[View, ViewKind] = {
     "open": ViewKind(2, _memory_parts, cheats=True),
     "events": ViewKind(3, _event_parts, keeps_events=True),
     "full_memory": ViewKind(4, _full_memory_parts, keeps_memory=True),
+    "forecast": ViewKind(5, _forecast_parts, keeps_memory=True),
 }
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_agents.counting.forecast import forecast
-from drunkard_agents.counting.rules import CountingRules
 from drunkard_agents.strategies.counter import scores_of
+from drunkard_env._engine.counting.forecast import forecast
+from drunkard_env._engine.counting.rules import CountingRules
 from drunkard_env._engine.for_agents import kernel, lane
 
 

@@ -2,8 +2,10 @@
 
     python fitting/fit_counter.py [NAME ...]  # such as house/first_out/face_down/2; by default all
 
-Card values come from a regression of random games' results on the cards held part-way. The
-counter's weights come from natural policy gradient: a softened counter plays, and the result is
+Card values come from a regression of random games' results on the cards held part-way. They are
+only printed, since the envs' observations and rewards depend on them.
+
+The counter's weights come from natural policy gradient: a softened counter plays, and the result is
 regressed on how the terms of its picks differed from their expected values.
 """
 
@@ -16,10 +18,11 @@ import numpy as np
 from exploring import explore
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import TERMS, new_scratch
-from drunkard_agents.counting.rules import counting_rules
-from drunkard_agents.counting.values import FITTED_FILE, fit_name, fitted, value_basis
+from drunkard_agents.fits import FITTED_FILE, fit_name, fitted
 from drunkard_env import Agent, Rules, observation_layout
+from drunkard_env._engine.counting.forecast import TERMS, new_scratch
+from drunkard_env._engine.counting.rules import counting_rules
+from drunkard_env._engine.counting.values import value_basis
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View
 from drunkard_env.players import bind
@@ -123,14 +126,14 @@ def main(names: list[str]) -> None:
     for name in set(names) - set(numbers["fits"]):
         sys.exit(f"There is no rule set {name!r}. They are {', '.join(numbers['fits'])}.")
     if not names:
-        numbers["card_values"] = fit_card_values()
+        print(f"Card values, for FITTED_MIX in the engine: {fit_card_values()}")
     for rules in rule_sets_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"])):
         if not names or fit_name(rules) in names:
             print(fit_name(rules), end=": ")
             numbers["fits"][fit_name(rules)] = fit_rule_set(rules)
             print()
     fits = ",\n".join(f'"{name}": {json.dumps(fit)}' for name, fit in numbers["fits"].items())
-    text = f'{{"card_values": {numbers["card_values"]}, "fits": {{\n{fits}\n}}}}\n'
+    text = f'{{"fits": {{\n{fits}\n}}}}\n'
     FITTED_FILE.write_text(text, encoding="utf-8")
 
 

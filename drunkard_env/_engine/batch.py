@@ -1,5 +1,6 @@
 """Many games under one set of rules."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env._engine import rows as kernels
+from drunkard_env._engine.forecast_view import ForecastWriter
 from drunkard_env._engine.history import History
 from drunkard_env._engine.machine import tally
 from drunkard_env._engine.machine.bits import each_bit, has
@@ -172,6 +174,8 @@ class Batch:
     def observe(self, rows: Rows, seats: Rows, view: View) -> NDArray[np.float32]:
         observations = np.empty((len(rows), observation_size(self.rules, view)), np.float32)
         kernels.observe_rows(self.records, rows, seats, VIEWS[view].number, observations)
+        if view == "forecast":
+            self._forecasts.write(self.records, rows, seats, observations)
         return observations
 
     def events(
@@ -201,6 +205,10 @@ class Batch:
         games = self.records
         shares = _SHARES[games["sharers"], games["learner"]]
         return Outcomes(shares, games["tricks"].copy(), games["unfinished"].copy())
+
+    def pick_digests(self) -> NDArray[np.int32]:
+        """For each game, a checksum of the ranks that its agents really picked, in order."""
+        return self.records["pick_digest"].copy()
 
     def loser_shares(self) -> NDArray[np.float64]:
         """By game and seat."""
@@ -235,6 +243,10 @@ class Batch:
             losers=[] if unfinished else list(each_bit(int(game["sharers"]))),
             loser_share=_SHARES[game["sharers"], :players].tolist(),
         )
+
+    @functools.cached_property
+    def _forecasts(self) -> ForecastWriter:
+        return ForecastWriter(self.rules)
 
     def _copies(self, worlds: NDArray[Any], rows: Rows, seats: Rows) -> "Batch":
         """A batch of games that were redrawn from these rows, with the past that the seats saw."""

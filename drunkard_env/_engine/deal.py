@@ -85,6 +85,7 @@ def _start(game: Record, game_number: int) -> None:
     game.pot_size = game.pot_shown = game.pot_face_down = 0
     game.unfinished, game.episode, game.next_game = False, EPISODE_NEW, game_number + 1
     game.games_begun += 1
+    game.pick_digest = 0
     game.event_count = game.events_archived = 0
     for seat in range(game.rules.players):
         game.arranged_until[seat] = game.events_at_pick[seat] = 0

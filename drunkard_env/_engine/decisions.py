@@ -24,6 +24,9 @@ from drunkard_env._engine.record import (
 )
 from drunkard_env.layout import Event
 
+_DIGEST_FACTOR = 48_271
+_DIGEST_MODULUS = 2**31 - 1
+
 
 @inlined
 def to_move(game: Record) -> int:
@@ -83,6 +86,7 @@ def pick(game: Record, rank: int) -> None:
     """Pick for the seat to move. A rank not on offer means the nearest one that is."""
     seat = to_move(game)
     rank = nearest(game.on_offer[seat], rank)
+    game.pick_digest = (game.pick_digest * _DIGEST_FACTOR + int(rank) + 1) % _DIGEST_MODULUS
     if game.notes_events:
         game.events_at_pick[seat] = game.event_count
     if game.decision == TIE_CHOICE:

@@ -7,7 +7,7 @@ from drunkard_env._engine.machine import tally
 from drunkard_env._engine.machine.bits import each_bit
 from drunkard_env._engine.machine.chance import branch, scale_down
 from drunkard_env._engine.machine.jit import inlined, kernel, lazy_kernel, part_of_caller
-from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, lane, load, spread, store
+from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, filled, lane, load, store
 from drunkard_env._engine.observation import cards_kept
 from drunkard_env._engine.play import goes_on, is_in, loser_share, play_lay
 from drunkard_env._engine.record import TIE_CHOICE, Record, Records, card_at, rank_of
@@ -20,12 +20,6 @@ __all__ = [  # noqa: RUF022
     "cards_laid", "lays_through_offer", "deck_value", "is_in", "share_of_loss",
     "draw_world", "pick", "play_until",
 ]  # fmt: skip
-
-
-@inlined
-def filled(number: float, ranks: int) -> Lanes:
-    """Lanes with this number for the first `ranks` ranks, and 0 for the rest."""
-    return spread(tally.one_of_each_below(ranks)) * number
 
 
 @inlined

@@ -7,10 +7,10 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from drunkard_env._engine import steps as kernels
-from drunkard_env._engine.batch import Batch, Rows
+from drunkard_env._engine.batch import NOBODY, Batch, Rows
 from drunkard_env._engine.history import History
 from drunkard_env._engine.machine.threads import in_slices
-from drunkard_env._engine.record import EPISODE_ENDED
+from drunkard_env._engine.record import EPISODE_ENDED, EPISODE_RUNNING
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.rules import Rules
 
@@ -18,6 +18,7 @@ from drunkard_env.rules import Rules
 GAMES_PER_THREAD = 1024
 # About so many games are stepped in the time that a thread takes to wake.
 HEAD_START = 256
+_FORECAST = VIEWS["forecast"].number
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)  # NumPy takes a dtype faster than a type.
 
 
@@ -45,7 +46,9 @@ class LearnerBatch(Batch):
         super().__init__(rules, games)
         self._history = History(needed=True)  # Every step is told, so none may lose events.
         self.records["learner_view"] = VIEWS[view].number
-        self._width, self._ranks = observation_size(rules, view), rules.ranks
+        self._width = observation_size(rules, view)
+        self._ranks = rules.ranks
+        self._sees_forecast = view == "forecast"
         # With no order to choose, a step may last a whole game, and Ctrl-C reaches only one thread.
         self._endless = rules.reorder == "off" and rules.max_tricks > Rules.max_tricks
 
@@ -58,6 +61,8 @@ class LearnerBatch(Batch):
         games, history = self.records, self.keeps_history
         while not (rest := kernels.step_one(games, row, action, deals, history, observation, mask)):
             self._resume(row)
+        if self._sees_forecast:
+            self._add_forecast(row, self.records["learner"].item(row), observation)
         return observation, mask, rest
 
     def step_pick(self, row: int, rank: int, deals: bool, roles: Rows, width: int) -> Any:
@@ -69,6 +74,10 @@ class LearnerBatch(Batch):
         games, history = self.records, self.keeps_history
         while not (turn := kernels.step_pick(games, row, rank, deals, history, roles, out, mask)):
             self._resume(row)
+        role = turn[0] if turn[0] != NOBODY else 0
+        if roles.item(role, 0) == _FORECAST:
+            seat = (self.records["learner"].item(row) + role) % self.rules.players
+            self._add_forecast(row, seat, out)
         return out, mask, turn
 
     def step(self, rows: Rows, actions: Rows, threads: int) -> Steps:
@@ -77,8 +86,14 @@ class LearnerBatch(Batch):
         arguments = self.records, rows, actions, self.keeps_history, tuple(steps)
 
         def work(start: int, stop: int) -> None:
-            while (start := kernels.step_rows(*arguments, start, stop)) < stop:
-                self._archive(int(rows[start]))
+            reached = kernels.step_rows(*arguments, start, stop)
+            while reached < stop:
+                self._archive(int(rows[reached]))
+                reached = kernels.step_rows(*arguments, reached, stop)
+            if self._sees_forecast:
+                own = slice(start, stop)
+                seats = steps.seats[own]
+                self._forecasts.write(self.records, rows[own], seats, steps.observations[own])
 
         if threads == 1 or len(rows) < 2 * GAMES_PER_THREAD or self._endless:
             work(0, len(rows))
@@ -92,6 +107,8 @@ class LearnerBatch(Batch):
     def report(self, rows: Rows) -> Steps:
         steps = self._empty_steps(len(rows))
         kernels.report_rows(self.records, rows, tuple(steps))
+        if self._sees_forecast:
+            self._forecasts.write(self.records, rows, steps.seats, steps.observations)
         return steps
 
     def masks(self, rows: Rows) -> NDArray[np.bool_]:
@@ -106,11 +123,19 @@ class LearnerBatch(Batch):
         """Whether each episode has ended, or none has begun."""
         return np.asarray(self.records["episode"][rows] == EPISODE_ENDED)
 
+    def about_to_begin(self, rows: Rows) -> NDArray[np.bool_]:
+        """Whether the next step of each game gives the first observation of an episode."""
+        return np.asarray(self.records["episode"][rows] != EPISODE_RUNNING)
+
     def has_ended(self, row: int) -> bool:
         return bool(self.records["episode"].item(row) == EPISODE_ENDED)
 
     def dealt(self, rows: Rows) -> NDArray[np.bool_]:
         return self.records["games_begun"][rows] > 0
+
+    def _add_forecast(self, row: int, seat: int, observation: NDArray[np.float32]) -> None:
+        rows = self.rows[row : row + 1]
+        self._forecasts.write(self.records, rows, np.array([seat]), observation[None])
 
     def _resume(self, row: int) -> None:
         if self.has_ended(row):

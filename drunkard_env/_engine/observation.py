@@ -39,6 +39,7 @@ from drunkard_env.rules import DECISIONS
 
 _TABLE, _OPEN, _EVENTS = (VIEWS[name].number for name in ("table", "open", "events"))
 _FULL_MEMORY = VIEWS["full_memory"].number
+_FORECAST = VIEWS["forecast"].number
 _DECISION_KINDS = len(DECISIONS)
 _LAST_KIND = max(Event).value
 _ZERO, _ONE = np.float32(0), np.float32(1)
@@ -59,10 +60,11 @@ def write_mask(game: Record, viewer: int, mask: Any) -> None:
 
 @part_of_caller
 def observe(game: Record, viewer: int, view: int, out: Any) -> None:
+    """Of the `forecast` view it writes only the table. `forecast_view.py` adds the rest."""
     _write_table(game, viewer, out)
     if view == _EVENTS:
         _write_events(game, viewer, out)
-    elif view != _TABLE:
+    elif view != _TABLE and view != _FORECAST:
         _write_knowledge(game, viewer, view == _OPEN, out)
         if view == _FULL_MEMORY:
             _write_every_card(game, viewer, out)

@@ -84,6 +84,7 @@ GAME = np.dtype(
         ("unfinished", np.bool_),
         ("pot_size", np.uint8),
         ("tricks", np.int32),
+        ("pick_digest", np.int32),  # a checksum of the ranks that agents have picked
         ("pot_shown", np.int64),  # a tally of the face-up cards
         ("pot_face_down", np.int64),  # a mask of places in the pot
         ("size", np.int8, MAX_SEATS),

@@ -65,6 +65,7 @@ def redraw_cards(game: Record, world: Record, viewer: int, cheat: bool, seed: An
 def _wipe(world: Record, viewer: int) -> None:
     """Clear all that hidden cards could be read from, down to slots no longer in use."""
     world.seed = world.next_game = world.games_begun = 0
+    world.pick_digest = 0
     for seat in range(world.rules.players):
         world.turned[seat] = 0
         if seat != viewer:

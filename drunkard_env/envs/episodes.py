@@ -12,6 +12,7 @@ from drunkard_env._engine.batch import Rows
 from drunkard_env._engine.learner_batch import GAMES_PER_THREAD, LearnerBatch, Steps
 from drunkard_env.checks import one_of, thread_count, whole_number
 from drunkard_env.drawing import check_render_mode
+from drunkard_env.envs.rewards import REWARDS, Reward, RewardName, Shaper, check_reward
 from drunkard_env.layout import VIEWS, View, observation_size
 from drunkard_env.players import Opponents, bind_all, play, resolve_opponents
 from drunkard_env.players import seat as seat_players
@@ -24,7 +25,7 @@ HistoryOption: TypeAlias = bool | Literal["list", "json"]
 MAX_ENVS = 1 << 20
 _ARGUMENTS = {
     *vars(Rules()), "variant", "rules", "view", "opponent", "seat", "history", "threads",
-    "max_episode_steps", "mask_in_observation",
+    "max_episode_steps", "mask_in_observation", "reward",
 }  # fmt: skip
 
 
@@ -121,6 +122,7 @@ class Episodes:
         *,
         rules: Rules | None = None,
         view: View = "memory",
+        reward: RewardName | Reward = "result",
         opponent: Opponents = None,
         seat: int | None = None,
         history: HistoryOption = False,
@@ -140,6 +142,11 @@ class Episodes:
         if history:
             self.batch.keep_history()
         self.learner_views = list(VIEWS) if advised else [self.view]
+        self.reward = reward
+        self.shaper: Shaper | None = None
+        if check_reward(reward) != REWARDS["result"]:
+            self.shaper = Shaper(check_reward(reward), self.batch, self.view)
+            self.learner_views.append(self.shaper.view)
         self.lineups, self.next_lineups = np.full((2, count), None)
         """By row: the opponents of its game, and those from its next deal on."""
         self.seat_opponents(self.batch.rows, Lineup(self.batch, self.view, opponent, count))
@@ -170,6 +177,14 @@ class Episodes:
             self.batch.deal(rows, hands)
 
     def step(self, rows: Rows, actions: Rows) -> Steps:
+        if not self.shaper:
+            return self._play_step(rows, actions)
+        began = self.batch.about_to_begin(rows)
+        steps = self._play_step(rows, actions)
+        rewards = self.shaper.rewards(rows, steps.observations, steps.rewards, began)
+        return steps._replace(rewards=rewards)
+
+    def _play_step(self, rows: Rows, actions: Rows) -> Steps:
         if self._changing:
             self._change_opponents(rows[self.batch.ended(rows)])
         if self.engine_only:

@@ -1,4 +1,4 @@
-"""`Drunkard-v0` for `gym.make`."""
+"""`Drunkard-v0` for `gym.make`. The other ids, but for the tabular one, only set its arguments."""
 
 import copy
 import dataclasses
@@ -42,6 +42,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
 
     ## Rewards
     0 until the end, then `(1 - players × share) / (players - 1)`: -1 for a sole loser.
+    A shaped `reward` adds each step's progress to that.
 
     ## Episode End
     Terminated when the game ends, if only at `max_tricks`, or when the learner goes out. A game
@@ -49,7 +50,9 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
 
     ## Arguments
     - Every field of `Rules`, `variant`, or `rules`, a whole `Rules` value.
-    - `view`: `"memory"`, `"full_memory"`, `"table"`, `"events"`, or `"open"`, which is cheating.
+    - `view`: `"memory"`, `"full_memory"`, `"forecast"`, `"table"`, `"events"`, or `"open"`, which
+      is cheating.
+    - `reward`: `"result"`, or one of the shaped rewards `"share"` and `"look_ahead"`.
     - `opponent`: any agent, a list with one for each seat after the learner's, or None for random.
     - `seat`: the learner's. By default it is drawn for each episode.
     - `history`: put all that the learner saw since its last step in `info["events"]`. With
@@ -60,7 +63,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
     `reset(options={"hands": ...})` replaces one deal. The learner then has seat 0, or `seat`.
 
     ## Version History
-    - v0: the first version of `Drunkard` and `DrunkardClassic`.
+    - v0: the first version of `Drunkard`, `DrunkardEasy`, `DrunkardMemory` and `DrunkardClassic`.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -70,7 +73,9 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
 
     def _join(self, episodes: Episodes, row: int) -> None:
         self._episodes, self._row, self._rows = episodes, row, np.array([row])
-        self._fix(rules=episodes.rules, view=episodes.view, seat=episodes.seat)
+        self._fix(
+            rules=episodes.rules, view=episodes.view, reward=episodes.reward, seat=episodes.seat
+        )
         self.render_mode = episodes.render_mode
         self.observation_space, self.action_space = episodes.spaces
         self._asked = AskedAgents(episodes.view)
@@ -139,6 +144,8 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         if not _deals:
             self._actions.append(rank)
         reward, share, terminated, seat, tricks = columns
+        if episodes.shaper:
+            reward = episodes.shaper.rewards(self._rows, observation[None], reward, _deals).item()
         events = episodes.events(self._row, seat) if episodes.history else None
         info = make_info(mask, seat, tricks, events, share)
         if self.render_mode == "human":
@@ -168,10 +175,11 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
             raise ResetNeeded("there is no game yet: call reset() before game()")
         opponents = episodes.lineups[self._row].players[1:]
         at_random = [False, *(each is None for each in opponents)]
-        picks = self._actions, self._opponents_picks
-        names = [each.player.bundled if each else "random" for each in opponents]
+        picks = (self._actions, self._opponents_picks)
+        bundled = [each.player.bundled if each else "random" for each in opponents]
+        labels = [each.player.label if each else "random" for each in opponents]
         origin = episodes.batch.origin(self._row)
-        return replay(self.rules, origin, at_random, picks, self._hands, names)
+        return replay(self.rules, origin, at_random, picks, self._hands, bundled, [None, *labels])
 
     def render(self) -> Any:
         if not self._episodes.batch.dealt(self._rows)[0]:

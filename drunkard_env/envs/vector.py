@@ -59,7 +59,9 @@ class DrunkardVectorEnv(FixedArguments, VectorEnv[NDArray[np.float32], Rows, NDA
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "spec" and value:  # `make_vec` tells the id only this way.
-            self._episodes.spec = dataclasses.replace(self._episodes.spec, id=value.id)
+            self._episodes.spec = dataclasses.replace(
+                self._episodes.spec, id=value.id, reward_threshold=value.reward_threshold
+            )
         super().__setattr__(name, value)
 
     @property

@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
-from drunkard_agents.counting.forecast import TERM_SCALE
-from drunkard_agents.counting.values import card_values
 from drunkard_agents.trained.inputs import RankInputs
 from drunkard_env import Rules, observation_layout
+from drunkard_env._engine.counting.forecast import TERM_SCALE
+from drunkard_env._engine.counting.values import card_values
 from drunkard_env.layout import observation_size
 
 MIDDLE_RANKS = range(1, 8)  # Without the six and the ace, the higher card wins.

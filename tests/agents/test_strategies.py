@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from drunkard_agents import make_agent
-from drunkard_agents.counting.values import fit_for, fit_name
+from drunkard_agents.fits import fit_for, fit_name
 from drunkard_agents.strategies import search
 from drunkard_agents.strategies.simple import High
 from drunkard_env import Game, Rules

@@ -27,6 +27,8 @@ ARGUMENTS = [
     {"view": "table", "max_tricks": 9, "max_episode_steps": 5, "render_mode": "rgb_array"},
     {"players": 4, "mode": "first_out", "variant": "deck", "history": "list", "view": "events"},
     {"mode": "first_out", "opponent": "counter", "seat": 1, "ranks": 4},
+    {"view": "forecast", "reward": "look_ahead", "max_episode_steps": 20},
+    {"view": "events", "reward": "share", "opponent": "low", "players": 3, "ranks": 3},
 ]
 
 

@@ -14,6 +14,7 @@ from drunkard_agents import make_agent
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Agent, Game
 from drunkard_env._engine.batch import Batch
+from drunkard_env.envs.rewards import REWARDS
 from drunkard_env.layout import VIEWS
 from drunkard_training import review
 from drunkard_training.play.by_hand import hint
@@ -22,16 +23,17 @@ from tests.games import any_rules, positions, record_of, rules_of, seeds
 
 BUNDLED = [make_agent(name, **({"budget": 300} if name == "search" else {})) for name in AGENTS]
 HONEST = [agent for agent in BUNDLED if not VIEWS[agent.view].cheats]
-HONEST_VIEWS = ["full_memory", "full_memory", "events"]
+HONEST_VIEWS = ["full_memory", "full_memory", "events", "forecast"]
 
 
-def histories(rules, view, games):
+def histories(rules, view, games, reward="result"):
     """Play many deals of a tiny deck, and file what the seat is given under what it has seen.
 
     The events are checked against the plain implementation, so they are a fair key.
     """
-    envs = gym.make_vec("Drunkard-v0", games, rules=rules, view=view, history=True)
+    envs = gym.make_vec("Drunkard-v0", games, rules=rules, view=view, reward=reward, history=True)
     observations, info = envs.reset(seed=0)
+    rewards = np.zeros(games)
     seen, given_for = [()] * games, {}
     running = np.ones(games, bool)
     for step in range(8):
@@ -41,24 +43,39 @@ def histories(rules, view, games):
                 observations[game].tobytes(),
                 info["action_mask"][game].tobytes(),
                 info["tricks"][game],
+                rewards[game],
             )
             given_for.setdefault((info["seat"][game], seen[game]), []).append(shown)
-        observations, _, terminated, truncated, info = envs.step(np.full(games, step % rules.ranks))
+        actions = np.full(games, step % rules.ranks)
+        observations, rewards, terminated, truncated, info = envs.step(actions)
         running &= ~(terminated | truncated)
     return given_for.values()
 
 
 @settings(max_examples=45)
-@given(any_rules(ranks=3, suits=4, max_tricks=150), st.sampled_from(HONEST_VIEWS))
-def test_the_same_history_gives_the_same_observation_mask_and_info(rules, view):
+@given(
+    any_rules(ranks=3, suits=4, max_tricks=150),
+    st.sampled_from(HONEST_VIEWS),
+    st.sampled_from(list(REWARDS)),
+)
+def test_the_same_history_gives_the_same_observation_reward_mask_and_info(rules, view, reward):
     """`full_memory` starts with the views `table` and `memory`."""
-    groups = histories(rules, view, 2000)
+    groups = histories(rules, view, 2000, reward)
     assert max(map(len, groups)) > 1
     assert all(len(set(group)) == 1 for group in groups)
 
 
-def test_that_check_catches_the_open_view():
-    assert any(len(set(group)) > 1 for group in histories(rules_of(ranks=3), "open", 3000))
+def test_that_holds_for_the_easy_env():
+    easy = gym.spec("DrunkardEasy-v0").kwargs
+    groups = histories(rules_of(ranks=3), easy["view"], 3000, easy["reward"])
+    assert any(len(group) > 1 and group[0][-1] for group in groups)
+    assert all(len(set(group)) == 1 for group in groups)
+
+
+def test_that_check_catches_the_open_view_and_a_reward_that_reads_it():
+    groups = histories(rules_of(ranks=3), "open", 3000, "share")
+    assert any(len({observation for observation, *_ in group}) > 1 for group in groups)
+    assert any(len({reward for *_, reward in group}) > 1 for group in groups)
 
 
 @pytest.mark.bounds

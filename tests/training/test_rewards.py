@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from drunkard_training.config.training import TrainingConfig
-from drunkard_training.learning.rewards import TrainingEnv
+from drunkard_training.learning.training_env import training_env
 
 
 def test_training_treats_an_unfinished_game_as_an_end():
-    env = TrainingEnv(TrainingConfig.checked({"rules": {"max_tricks": 1}, "envs": 4}, "test"))
+    env = training_env(TrainingConfig.checked({"rules": {"max_tricks": 1}, "envs": 4}, "test"))
     env.reset()
     *_, done, infos = env.step(np.zeros(4, int))
     assert done.any()
@@ -17,7 +17,7 @@ def test_training_treats_an_unfinished_game_as_an_end():
 @pytest.mark.parametrize("mode", ["last_with_cards", "first_out"])
 def test_shaping_adds_up_to_the_value_gained(mode, caution):
     options = {"rules": {"mode": mode, "tie_break": "face_up"}, "shaping": 10, "reward_scale": 1e-9}
-    env = TrainingEnv(TrainingConfig.checked(options | {"envs": 1, "caution": caution}, "test"))
+    env = training_env(TrainingConfig.checked(options | {"envs": 1, "caution": caution}, "test"))
     env.seed(0)
     env.reset()
     steps = [env.step(np.zeros(1, int))]

@@ -24,7 +24,7 @@ from drunkard_training.learning.models import (
     torch_on_one_thread,
 )
 from drunkard_training.learning.rank_policy import RankQPolicy
-from drunkard_training.learning.rewards import TrainingEnv
+from drunkard_training.learning.training_env import training_env
 from drunkard_training.learning.vec_env import DrunkardVecEnv
 from tests.training.runs import TRAIN, read, settings, tiny
 
@@ -100,7 +100,7 @@ def test_a_head_start_plays_as_the_counter_or_by_the_gain_which_is_better(mode):
     def untrained(view, head_start):
         options = {"rules": rules, "view": view, "network": "forecast", "head_start": head_start}
         config = TrainingConfig(envs=2, **options)
-        return evaluate(network_of(build_model(config, TrainingEnv(config)), config), games=1000)
+        return evaluate(network_of(build_model(config, training_env(config)), config), games=1000)
 
     counter = evaluate("counter", rules, 1000)
     alike = untrained("memory", [100, 0]).outcomes.tricks == counter.outcomes.tricks
@@ -110,7 +110,7 @@ def test_a_head_start_plays_as_the_counter_or_by_the_gain_which_is_better(mode):
 
 def test_a_learner_sees_its_own_view_and_gets_the_same_shaping_in_any():
     plain = DrunkardVecEnv(8, view="events")
-    envs = [plain, *(TrainingEnv(TrainingConfig(envs=8, view=v)) for v in ("events", "memory"))]
+    envs = [plain, *(training_env(TrainingConfig(envs=8, view=v)) for v in ("events", "memory"))]
     for env in envs:
         env.seed(0)
         env.reset()

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import forecast, new_scratch
-from drunkard_agents.counting.rules import CountingRules, counting_rules
-from drunkard_agents.counting.values import term_weights
+from drunkard_agents.fits import term_weights
 from drunkard_env import Agent, Decisions, Rules
+from drunkard_env._engine.counting.forecast import forecast, new_scratch
+from drunkard_env._engine.counting.rules import CountingRules, counting_rules
 from drunkard_env._engine.for_agents import Lanes, filled, inlined, kernel, lane, load
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View, check_observations, observation_size

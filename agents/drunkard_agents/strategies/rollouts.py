@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.values import card_values, fit_for
+from drunkard_agents.fits import fit_for
 from drunkard_agents.strategies.simple import OrderingRule, rule_of_thumb
 from drunkard_env import Rules
+from drunkard_env._engine.counting.values import card_values
 from drunkard_env._engine.for_agents import (
     Record,
     Records,

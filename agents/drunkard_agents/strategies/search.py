@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.rules import in_tie_at
 from drunkard_agents.strategies.counter import Counter
 from drunkard_agents.strategies.rollouts import improve_picks, rollout_settings
 from drunkard_agents.strategies.tracker import Tracker
 from drunkard_env import Agent, Decisions, Rules
+from drunkard_env._engine.counting.rules import in_tie_at
 from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.checks import whole_number
 from drunkard_env.layout import VIEWS, View

@@ -1,33 +1,23 @@
 """What a network gets that scores one rank at a time."""
 
-import threading
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.forecast import TERM_SCALE, TERMS, forecast, new_scratch
-from drunkard_agents.counting.projection import PROSPECTS, new_projection, project
-from drunkard_agents.counting.rules import CountingRules, counting_rules
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH, last_cards
 from drunkard_agents.trained.layers import Floats
 from drunkard_env import Rules, observation_layout
+from drunkard_env._engine.counting.forecast import TERM_SCALE, TERMS, forecast
+from drunkard_env._engine.counting.projection import PROSPECTS, project
+from drunkard_env._engine.counting.rules import CountingRules, counting_rules
+from drunkard_env._engine.counting.scratch import SCRATCH
 from drunkard_env._engine.for_agents import add_up, inlined, kernel, load
 from drunkard_env.layout import View, check_observations, observation_size
 from drunkard_env.rules import has_tie_choice
 
 COMPILES = "a network's inputs"
 _BY_RANK = ("offer", "pot", "unseen", "decks", "meets", "face_down", "cards")
-
-
-class _Scratch(threading.local):
-    """Each thread's room to work in. Making it anew would take longer than a pick."""
-
-    def __init__(self) -> None:
-        self.arrays = (*new_scratch(), *new_projection())
-
-
-_SCRATCH = _Scratch()
 
 
 class RankInputs:
@@ -76,7 +66,7 @@ class RankInputs:
         rows = np.empty((offered.size, self._written), np.float32)
         gains, copy = np.zeros(len(seen), np.float32), np.empty(self.read_size, np.float32)
         tables, out = (self._columns, self._fixed), (offered, rows, gains)
-        rows = rows[: _write_rows(self._fields, tables, seen, copy, _SCRATCH.arrays, out)]
+        rows = rows[: _write_rows(self._fields, tables, seen, copy, SCRATCH.arrays, out)]
         if self._window:
             rows = np.hstack([rows, last_cards(seen[:, self._window.slice], offered)])
         return offered, rows, gains

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from pathlib import Path
 
-from drunkard_agents.counting.values import fit_name
+from drunkard_agents.fits import fit_name
 from drunkard_agents.trained.files import load_policy
 from drunkard_agents.trained.network import Network
 from drunkard_env import Agent, Rules

@@ -14,8 +14,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from drunkard_env._engine.machine.jit import machine_code_for
-from drunkard_env._engine.machine.tally import UNSEEN, count
+from drunkard_env._engine.machine.jit import inlined, machine_code_for
+from drunkard_env._engine.machine.tally import UNSEEN, count, one_of_each_below
 
 WIDTH = 16
 # Masked moves are slow without AVX-512, so the nine ranks of the 36-card deck get plain ones.
@@ -44,6 +44,12 @@ class Lanes:
 def spread(tally: int) -> Lanes:
     """A tally's count of each rank. Unseen cards are left out."""
     return Lanes([count(tally, rank) if rank < UNSEEN else 0 for rank in range(WIDTH)])
+
+
+@inlined
+def filled(number: float, ranks: int) -> Lanes:
+    """Lanes with this number for the first `ranks` ranks, and 0 for the rest."""
+    return spread(one_of_each_below(ranks)) * number
 
 
 def clip(lanes: Lanes, highest: float) -> Lanes:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents import solve
-from drunkard_agents.counting.rules import RANK
 from drunkard_env import Rules, observation_layout, simulate
 from drunkard_env._engine.batch import Batch, Rows
+from drunkard_env._engine.counting.rules import RANK
 from drunkard_env.layout import LARGE_OFFER, VIEWS
 from drunkard_env.players import bind_all
 from drunkard_env.policies import AgentError, Player

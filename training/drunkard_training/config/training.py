@@ -62,7 +62,7 @@ class TrainingConfig(Options):
     rules: RulesOption = Rules()
     """The game: any option of [the rules](rules.md), or a `variant`."""
     view: Word[View] = "memory"
-    """What the learner sees: `memory`, `full_memory`, `table`, `events`, or the cheat `open`."""
+    """What the learner sees: any [view](environment.md#observations)."""
     opponent: Annotated[OneOrMore[str], Field(max_length=64)] = ["random"]
     """An agent, `self`, or a list from which each game draws. Repeat a name to weight it."""
     seed: Seed = 0
@@ -100,6 +100,8 @@ class TrainingConfig(Options):
     """Multiplies the reward, in training only."""
     shaping: Annotated[Number, Field(ge=0, le=1000)] = 20.0
     """The weight of the [shaped reward](training.md#the-reward). 0 turns it off."""
+    look_ahead: bool = False
+    """Whether the shaped reward is the env's `look_ahead`, and not its `share`."""
     caution: Annotated[Number, Field(ge=0, le=20)] = 0.0
     """Makes the shaped reward's losses count more than its gains."""
     n_steps: Annotated[Whole, Field(ge=1, le=65_536)] = 32
@@ -202,7 +204,7 @@ class TrainingConfig(Options):
         names = set(itertools.chain(*SB3_OPTIONS.values())) - set(SB3_OPTIONS[self.algorithm])
         names |= set() if SELF in self.opponent else {"snapshots", "snapshot_steps"}
         names |= {"network" if self.algorithm == "recurrent_ppo" else "lstm_size"}
-        names |= set() if self.shaping else {"caution"}
+        names |= set() if self.shaping else {"caution", "look_ahead"}
         names |= {"sample"} if self.algorithm == "dqn" else set()
         return set() if self.is_sweep else names | {"seeds", "grid"}
 

@@ -95,7 +95,7 @@ def train_and_evaluate(
             from drunkard_training import plotting
             from drunkard_training.learning import models
             from drunkard_training.learning.callback import RunCallback
-            from drunkard_training.learning.rewards import TrainingEnv
+            from drunkard_training.learning.training_env import training_env
 
             folder.move_aside([folder.result])  # A run that gets more steps is unfinished again.
             about = {"config": config.resolved(), "seed": config.seed, "versions": versions()}
@@ -105,7 +105,7 @@ def train_and_evaluate(
             with models.torch_on_one_thread():
                 # Set up the games and the model.
                 state, pool = last_checkpoint(folder.checkpoints), Snapshots(config.view)
-                env = TrainingEnv(config, opponent_for(config, {**opponents, SELF: pool}))
+                env = training_env(config, opponent_for(config, {**opponents, SELF: pool}))
                 model = models.build_model(config, env, state.steps)
                 if state.steps:
                     models.restore_model(model, state.model)

@@ -9,18 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.rules import LINED_UP, MEETS_EQUAL, RANK, CountingRules
-from drunkard_env._engine.for_agents import (
-    WIDTH,
-    Lanes,
-    add_up,
-    clip,
-    filled,
-    inlined,
-    lane,
-    load,
-    store,
-)
+from drunkard_env._engine.counting.rules import LINED_UP, MEETS_EQUAL, RANK, CountingRules
+from drunkard_env._engine.machine.jit import inlined
+from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, filled, lane, load, store
 from drunkard_env.layout import AHEAD, BEHIND
 from drunkard_env.rules import RANGES
 

@@ -38,18 +38,3 @@ def term_weights(rules: Rules) -> NDArray[np.float32]:
     if (rules.reorder, rules.tie_break) == ("deck", "face_down"):
         weights += term_weights(dataclasses.replace(rules, reorder="off", tie_choice=True))
     return weights
-
-
-def value_basis(rules: Rules) -> NDArray[np.float64]:
-    """(ranks, 4): the shapes that card values are a mix of, so that they carry to other decks."""
-    height = np.linspace(0, 1, rules.ranks)
-    upset = ((height == 0).astype(float) - (height == 1)) * rules.six_beats_ace
-    return np.stack([np.ones(rules.ranks), height, height**4, upset], axis=1)
-
-
-def card_values(rules: Rules) -> NDArray[np.float32]:
-    """What a card of each rank adds to the chance of collecting all cards. The mean is 1."""
-    values = value_basis(rules) @ fitted()["card_values"]
-    values = np.maximum(values, values.mean() / 10)  # The fit puts low cards at about nothing.
-    scaled: NDArray[np.float32] = (values / values.mean()).astype(np.float32)
-    return scaled

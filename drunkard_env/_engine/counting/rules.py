@@ -1,13 +1,14 @@
 """The rules and the layout of the memory views, in a form that compiled code can read."""
 
-from typing import NamedTuple
+import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting.values import card_values
-from drunkard_env import Rules, observation_layout
-from drunkard_env.rules import DECISIONS, has_tie_choice
+from drunkard_env._engine.counting.values import card_values
+from drunkard_env.layout import observation_layout
+from drunkard_env.rules import DECISIONS, Rules, has_tie_choice
 
 # An observation's part "before" holds these for each card.
 RANK, LINED_UP, MEETS_EQUAL = range(3)
@@ -21,6 +22,7 @@ class CountingRules(NamedTuple):
     tie_choice: bool
     wants_cards: bool
     in_tie_at: int
+    ordering_trick_at: int
     contenders_at: int
     offer_at: int
     pot_at: int
@@ -37,10 +39,12 @@ class CountingRules(NamedTuple):
 
 
 def counting_rules(rules: Rules) -> CountingRules:
-    layout, face_down = observation_layout(rules, "full_memory"), rules.tie_break == "face_down"
+    layout = observation_layout(rules, "full_memory")
+    face_down = rules.tie_break == "face_down"
     beats = np.triu(np.ones((rules.ranks, rules.ranks), np.float32), 1)
     if rules.six_beats_ace:
-        beats[0, -1], beats[-1, 0] = 0, 1
+        beats[0, -1] = 0
+        beats[-1, 0] = 1
     return CountingRules(
         players=rules.players,
         ranks=rules.ranks,
@@ -49,6 +53,7 @@ def counting_rules(rules: Rules) -> CountingRules:
         tie_choice=has_tie_choice(rules),
         wants_cards=rules.mode == "first_out",
         in_tie_at=in_tie_at(rules),
+        ordering_trick_at=layout["decision"].slice.start + DECISIONS.index("trick"),
         contenders_at=layout["contenders"].slice.start,
         offer_at=layout["offer"].slice.start,
         pot_at=layout["pot"].slice.start,
@@ -62,6 +67,12 @@ def counting_rules(rules: Rules) -> CountingRules:
         heights=np.linspace(0, 1, rules.ranks, dtype=np.float32),
         beats=beats,
     )
+
+
+@functools.lru_cache
+def counting_fields(rules: Rules) -> tuple[Any, ...]:
+    """For a kernel's arguments: Numba takes a plain tuple far faster than a named one."""
+    return tuple(counting_rules(rules))
 
 
 def in_tie_at(rules: Rules) -> int:

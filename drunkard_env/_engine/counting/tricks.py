@@ -6,18 +6,9 @@ chance that a trick opens in that slot, after the opponent has won so many pairs
 
 from typing import Any
 
-from drunkard_agents.counting.rules import CountingRules
-from drunkard_env._engine.for_agents import (
-    WIDTH,
-    Lanes,
-    add_up,
-    clip,
-    filled,
-    inlined,
-    lane,
-    load,
-    store,
-)
+from drunkard_env._engine.counting.rules import CountingRules
+from drunkard_env._engine.machine.jit import inlined
+from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, clip, filled, lane, load, store
 
 MINE, THEIRS, LOST, PILED = DECKS = range(4)
 """The seat's deck, the opponent's, and a card of each pair that the opponent may win.

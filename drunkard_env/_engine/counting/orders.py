@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_agents.counting.forecast import TERM_SCALE
-from drunkard_agents.counting.rules import CountingRules
-from drunkard_agents.counting.tricks import (
+from drunkard_env._engine.counting.forecast import TERM_SCALE
+from drunkard_env._engine.counting.rules import CountingRules
+from drunkard_env._engine.counting.tricks import (
     MINE,
     ROOM,
     THEIRS,
@@ -16,7 +16,8 @@ from drunkard_agents.counting.tricks import (
     put,
     put_rank,
 )
-from drunkard_env._engine.for_agents import Lanes, add_up, filled, inlined, lane, load
+from drunkard_env._engine.machine.jit import inlined
+from drunkard_env._engine.machine.lanes import Lanes, add_up, filled, lane, load
 
 SLOTS = 6
 """The pick's and those after it: as many as the pot of a tie fills."""

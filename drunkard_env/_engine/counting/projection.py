@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.counting import tricks
-from drunkard_agents.counting.forecast import usual_card
-from drunkard_agents.counting.orders import SLOTS, try_each_rank
-from drunkard_agents.counting.rules import LINED_UP, MEETS_EQUAL, RANK, CountingRules
-from drunkard_agents.counting.tricks import (
+from drunkard_env._engine.counting import tricks
+from drunkard_env._engine.counting.forecast import usual_card
+from drunkard_env._engine.counting.orders import SLOTS, try_each_rank
+from drunkard_env._engine.counting.rules import LINED_UP, MEETS_EQUAL, RANK, CountingRules
+from drunkard_env._engine.counting.tricks import (
     as_chances,
     beating,
     card_of_theirs,
@@ -23,12 +23,13 @@ from drunkard_agents.counting.tricks import (
     put,
     put_rank,
 )
-from drunkard_env._engine.for_agents import WIDTH, Lanes, add_up, filled, inlined, load, store
+from drunkard_env._engine.machine.jit import inlined
+from drunkard_env._engine.machine.lanes import WIDTH, Lanes, add_up, filled, load, store
 from drunkard_env.layout import AHEAD, BEHIND
 
 _PER_SLOT = 5
 """The chances of a rank to win and to tie there, those of the offer, and that it opens a trick."""
-VALUE_GAINED, _CARDS_GAINED, PROSPECTS = range(SLOTS * _PER_SLOT, SLOTS * _PER_SLOT + 3)
+VALUE_GAINED, CARDS_GAINED, PROSPECTS = range(SLOTS * _PER_SLOT, SLOTS * _PER_SLOT + 3)
 """The last two prospects are the rows of `try_each_rank`."""
 _DISCOUNT = 0.98
 """Per slot. A pick comes about every other slot, and training discounts it by about 0.96."""
@@ -95,7 +96,7 @@ def project(
     for slot in range(end, last + 1):
         put(theirs, slot, card_of_theirs(cards, size, slot))
     put(prospects, VALUE_GAINED, filled(0, 0))
-    put(prospects, _CARDS_GAINED, filled(0, 0))
+    put(prospects, CARDS_GAINED, filled(0, 0))
     if not in_tie:
         _fill_in(rules, cards, size, pick, seen)
         try_each_rank(rules, cards, opens, pick, held, offer, prospects[VALUE_GAINED:])

@@ -1,0 +1,106 @@
+"""Shaped rewards, which pay for progress at each step. Training runs use these too."""
+
+import dataclasses
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drunkard_env._engine.batch import Batch, Rows
+from drunkard_env._engine.counting.shares import value_shares
+from drunkard_env.checks import one_of
+from drunkard_env.layout import View, observation_layout
+
+RewardName = Literal["result", "share", "look_ahead"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Reward:
+    """What a step pays: the game's result at its end, plus a weight times the step's progress.
+
+    Progress is the change in the learner's share of all card value. In `first_out` it pays to
+    gain cards, and in `last_with_cards` to shed them.
+    """
+
+    result_weight: float = 1.0
+    progress_weight: float = 0.0
+    looks_ahead: bool = False
+    """Whether the share counts what the learner's present cards are expected to win or lose."""
+    caution: float = 0.0
+    """Makes a step back count for more than an equal step forward."""
+
+
+REWARDS: dict[RewardName, Reward] = {
+    "result": Reward(),
+    "share": Reward(progress_weight=20),
+    "look_ahead": Reward(progress_weight=20, looks_ahead=True),
+}
+
+
+def check_reward(reward: RewardName | Reward) -> Reward:
+    if isinstance(reward, Reward):
+        return reward
+    return REWARDS[one_of("reward", reward, REWARDS)]
+
+
+class Shaper:
+    """Turns the results of a batch of games into a `Reward`, for learners that see `view`."""
+
+    def __init__(self, reward: Reward, batch: Batch, view: View) -> None:
+        self._reward = reward
+        self._batch = batch
+        self._learner_view = view
+        self.view = _view_to_read(reward, batch, view)
+        """The view that the share is read from. It cheats only if the learner's does."""
+        forecast_parts = observation_layout(batch.rules, "forecast")
+        self._share_ahead_at = forecast_parts["share_ahead"].slice.start
+        self._sign = 1 if batch.rules.mode == "first_out" else -1
+        self._potentials = np.zeros(len(batch.rows))
+
+    def rewards(
+        self,
+        rows: Rows,
+        observations: NDArray[np.float32],
+        results: NDArray[np.float64] | float,
+        began: NDArray[np.bool_] | bool,
+    ) -> NDArray[np.float64]:
+        """The rewards of one step. Every step of a game must pass here, the deal included.
+
+        Args:
+            rows: The games that have stepped.
+            observations: What their learners see now.
+            results: The unshaped rewards.
+            began: Whether the step dealt a new game. A deal is no progress.
+        """
+        rewards = np.multiply(results, self._reward.result_weight)
+        if not self._reward.progress_weight:
+            return np.atleast_1d(rewards)
+        potentials = self._potentials_of(self._shares(rows, observations))
+        progress = potentials - self._potentials[rows]
+        progress[began] = 0
+        self._potentials[rows] = potentials
+        return rewards + self._reward.progress_weight * progress
+
+    def _shares(self, rows: Rows, observations: NDArray[np.float32]) -> NDArray[np.float64]:
+        if self.view != self._learner_view:
+            observations = self._batch.observe(rows, self._batch.learners(rows), self.view)
+        if self._reward.looks_ahead:
+            return observations[:, self._share_ahead_at].astype(np.float64)
+        return value_shares(self._batch.rules, observations)
+
+    def _potentials_of(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
+        """How well each learner stands: the more, the better."""
+        caution = self._reward.caution
+        if not caution:
+            return self._sign * shares
+        # As in a gambler's ruin, the chance of losing is about exponential in the lead.
+        lead = self._sign * (shares - 1 / self._batch.rules.players)
+        return -np.exp(-caution * lead) / caution
+
+
+def _view_to_read(reward: Reward, batch: Batch, learner_view: View) -> View:
+    if reward.looks_ahead:
+        return "forecast"
+    if "decks" in observation_layout(batch.rules, learner_view):
+        return learner_view
+    return "memory"
