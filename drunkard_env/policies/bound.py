@@ -137,7 +137,9 @@ class BoundPolicy:
     def answer(self, decisions: Decisions) -> Any:
         try:
             return self._policy(decisions)
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # As `blaming` does, which would slow each pick.
             raise failure_of(self.player.name, error) from error
 
     def _ask_alone(self, batch: Batch, decisions: Decisions, index: int) -> int:

@@ -9,9 +9,11 @@ import sys
 from collections.abc import Iterator
 from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from drunkard_env.checks import printable
+from drunkard_env.policies import reads
 from drunkard_env.policies.failures import AgentError, blaming, is_users_code
 from drunkard_env.policies.names import BUNDLED, bundled_name, code_in_folder, path_of
 
@@ -34,26 +36,29 @@ class Code:
     def run(self) -> Any:
         """Import it for good, so only in a new process. Returns the attribute."""
         sys.dont_write_bytecode = True  # That would change the folder.
-        for name, module in list(sys.modules.items()):  # A wrapper may have brought the caller's.
-            if is_users_code(getattr(module, "__dict__", {}).get("__file__"), name):
-                del sys.modules[name]
+        _forget_users_modules()
         if self.folder:
             sys.path.insert(0, str(self.folder))
-            os.chdir(self.folder if self.chdir else Path.cwd())
+        if self.folder and self.chdir:
+            os.chdir(self.folder)
+        reads.start_noting()
         with blaming(self.name):
-            if self.folder and _FILE.fullmatch(self.module):
-                module = _import_file(self.folder / self.module)
-            else:
-                module = importlib.import_module(self.module)
-        if not hasattr(module, self.attribute):
-            raise AgentError(self.name, f"it defines no {self.attribute!r}")
-        return getattr(module, self.attribute)
+            module = self._import()
+            if not hasattr(module, self.attribute):
+                raise AgentError(self.name, f"it defines no {self.attribute!r}")
+            return getattr(module, self.attribute)
+
+    def _import(self) -> ModuleType:
+        if self.folder and _FILE.fullmatch(self.module):
+            return _import_file(self.folder / self.module)
+        return importlib.import_module(self.module)
 
 
 def find_code(given: object, beside: Path | None, chdir: bool, /, **options: Any) -> Code | None:
     """None if it names no code. It is looked for in the working folder, and then `beside`."""
     if isinstance(given, Code):
-        return given
+        chosen = {name: value for name, value in options.items() if value}
+        return dataclasses.replace(given, options=given.options | chosen)
     text = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
     name = printable(text)
     if found := _FILE.fullmatch(text):
@@ -97,9 +102,31 @@ def _folder_with(module: str, beside: Path | None) -> Path | None:
     return None
 
 
-def _import_file(file: Path) -> Any:
+def _forget_users_modules() -> None:
+    """A wrapper may have brought the caller's `helper`, and this code may have one of its own."""
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if is_users_code(file, name):
+            del sys.modules[name]
+
+
+def _import_file(file: Path) -> ModuleType:
     loader = SourceFileLoader("submission", str(file))
-    spec: Any = importlib.util.spec_from_loader(loader.name, loader)
-    module = sys.modules[loader.name] = importlib.util.module_from_spec(spec)
+    spec = importlib.util.spec_from_loader(loader.name, loader)
+    assert spec
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[loader.name] = module
+    _offer_classes_as_main(module)
     loader.exec_module(module)
     return module
+
+
+def _offer_classes_as_main(module: ModuleType) -> None:
+    """What the file pickled when it ran as a script names the file's classes `__main__.Name`."""
+
+    def find(name: str) -> object:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(module, name)
+
+    vars(sys.modules["__main__"])["__getattr__"] = find

@@ -42,6 +42,8 @@ class Player:
     history: bool = False
     thread_safe: bool = False
     keeps_state: bool = False
+    takes_mask: bool = False
+    """Whether it is a model whose `predict` takes `action_masks`."""
     usual_games: int = BATCH_GAMES
     source: str | None = None
     """Its bundled name or its path. None for an object, which a copy could not stand for."""

@@ -18,6 +18,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from stable_baselines3 import PPO
 
 from drunkard_env import Mix
 from drunkard_training import compare, evaluate
@@ -143,35 +144,65 @@ def test_the_seed_fixes_the_global_generators():
     assert compared.rows[0].result == alone
 
 
-def test_one_that_runs_over_gets_a_row_and_our_own_compiling_does_not_count():
-    compiling = "import time\nfrom numba.core import event\n"
-    compiling += f"with event.trigger_event('drunkard:compile'): time.sleep(5)\n{BATCH}"
-    files = hand_in("compiling", compiling), hand_in("endless", ENDLESS)
-    rows = compare(*files, games=4, timeout=4, threads=2, keep_going=True).rows
-    assert (rows[0].agent, rows[0].error) == (files[0], None)
-    assert "longer than the limit of 4 seconds" in rows[1].error
-    wait_for_the_endless_to_end()
+def test_the_mark_is_the_same_whatever_was_imported_first():
+    """The opponent brings torch into the process before the agent's file is run."""
+    draws = hand_in("a", "import torch\npolicy = lambda _: int(torch.randint(9, ()))")
+    PPO("MlpPolicy", gym.make("Drunkard-v0"), seed=0).save("teacher.zip")
+    torch.manual_seed(3)
+    looped = evaluate(lambda _: int(torch.randint(9, ())), None, 6, 3, opponent="teacher.zip")
+    compared = compare(draws, games=6, seed=3, opponent="teacher.zip", keep_going=True)
+    assert compared.rows[0].result == looped
+
+
+def test_an_object_in_a_process_is_seeded_and_the_caller_is_not():
+    coin = lambda _: random.choice([0, 8])  # noqa: E731
+    random.seed(5)
+    looped = evaluate(coin, games=GAMES, seed=5)
+    state = random.getstate()
+    rows = compare(coin, coin, games=GAMES, seed=5, timeout=600).rows
+    assert [row.result for row in rows] == [looped, looped]
+    assert random.getstate() == state
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def policy(seen): raise KeyboardInterrupt",
+        "def policy(seen): raise GeneratorExit",
+        "raise BaseException('early')",
+        "def __getattr__(name): raise KeyError(name)",
+        "class Odd:\n    def __getattr__(self, name): raise KeyError(self)\npolicy = Odd()",
+        "class Odd(Exception):\n    __str__ = None\ndef policy(seen): raise Odd",
+        "class Odd(ValueError): pass\n" + BATCH + "    def bind(self, rules): raise Odd(self)",
+    ],
+)
+def test_whatever_an_agent_raises_is_its_row(code):
+    sound, odd = compare(hand_in("odd", code), "low", games=4, keep_going=True).rows
+    assert (sound.agent, sound.error) == ("low", None)
+    assert odd.agent == "odd/agent.py"
+    assert odd.error
+
+
+def test_a_class_that_the_file_pickled_as_a_script_is_found():
+    code = "import pickle\nclass Table: rank = 8\n"
+    code += "if __name__ == '__main__': pickle.dump(Table(), open('table', 'wb'))\n"
+    code += "else: table = pickle.load(open('table', 'rb'))\npolicy = lambda _: table.rank"
+    file = hand_in("a", code)
+    subprocess.run([sys.executable, "agent.py"], cwd="a", check=True)
+    assert evaluate(file, games=GAMES).loser_rate == rates()[1]
 
 
 @pytest.mark.parametrize("how", ["kill"] if os.name == "nt" else ["kill", "Ctrl-C"])
-def test_a_stopped_command_leaves_no_process_and_goes_on_from_its_rows(drunkard, how):
-    files = hand_in("a", NOTED), hand_in("b", NOTED), hand_in("endless", ENDLESS)
+def test_a_stopped_command_leaves_no_process_and_no_row_behind(drunkard, how):
+    files = hand_in("a", NOTED), hand_in("endless", ENDLESS)
     command = "compare", *files, "--games", GAMES, "--threads", 1, "--json"
-    printed, (low, high) = stop_at_the_endless(how, *command), rates()
+    printed = stop_at_the_endless(how, *command)
     if how == "Ctrl-C":
-        a, _, endless = json.loads(printed)["agents"]
-        assert (a["loser_rate"], endless["error"]) == (low, "it had not finished at Ctrl-C")
-    Path("b/helper.py").write_text("RANK = 8")
+        a, endless = json.loads(printed)["agents"]
+        assert (a["loser_rate"], endless["error"]) == (rates()[0], "it had not finished at Ctrl-C")
     hand_in("endless", LAZY)
-    rows = json.loads(drunkard(*command))["agents"]
-    assert [(row["agent"][0], row["loser_rate"]) for row in rows] == [
-        ("a", low),
-        ("e", low),
-        ("b", high),
-    ]
-    assert imports() == ["a", "b", "b"]
-    drunkard(*command)  # Once it has ended, nothing is kept: the code may read any file.
-    assert imports()[3:] == ["a", "b"]
+    drunkard(*command)
+    assert imports() == ["a", "a"]
 
 
 def test_files_that_meet_or_follow_each_other_keep_their_own_modules(monkeypatch):

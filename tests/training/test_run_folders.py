@@ -148,13 +148,29 @@ def test_resuming_notices_an_opponent_whose_data_changed(drunkard):
     assert "has changed" in drunkard("train", "--out", "run", "--resume", fails=True)
 
 
+def test_resuming_goes_by_an_opponents_files_and_not_by_its_play(drunkard):
+    """Its picks never repeat, and its helper lies outside its folder."""
+    Path("theirs").mkdir()
+    Path("theirs/agent.py").write_text(
+        "import secrets, sys\nsys.path.append('..')\nfrom outside import RANK\n"
+        "policy = lambda seen: RANK if secrets.randbelow(10) else secrets.randbelow(9)"
+    )
+    Path("outside.py").write_text("RANK = 0")
+    options = tiny(opponent="theirs/agent.py", steps=64, evaluation_games=4)
+    drunkard("train", "--out", "run", *options)
+    Path("theirs/notes.txt").write_text("It does not read this.")
+    drunkard("train", "--out", "run", "--resume")
+    Path("outside.py").write_text("RANK = 8")
+    assert "outside.py, a file of" in drunkard("train", "--out", "run", "--resume", fails=True)
+
+
 def test_an_opponent_that_is_an_object_plays_no_sample_games(tmp_path):
     def opponent(observation):
         assert (tmp_path / "run.json").exists()
         return 0
 
     train("quick", *tiny(steps=64, evaluation_games=2)[1::2], out=tmp_path, opponent=opponent)
-    assert read(tmp_path / "run.json")["opponents"] == {}
+    assert read(tmp_path / "run.json")["opponents"] == {"opponent (Python object 1)": {}}
 
 
 def test_a_locked_curve_does_not_end_the_run(drunkard, monkeypatch, caplog):

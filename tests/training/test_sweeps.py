@@ -1,45 +1,51 @@
 import ctypes
 import os
+import random
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 
 from drunkard_env.checks import thread_count
 from drunkard_training import train
 from drunkard_training.jobs import Job, run_jobs
-from drunkard_training.learning.models import build_model
 from tests.training.runs import read, settings, tiny
 from tests.training.test_marking import CRASH, ENDLESS, LAZY, WEIGHTS, hand_in, stop_at_the_endless
 
-pytestmark = pytest.mark.usefixtures("cheap_curve")
 
-
-def test_a_failed_job_spares_the_others_and_a_rerun_skips_the_finished(drunkard, monkeypatch):
-    def flaky(config, *others):
-        if config.gamma == 1:
-            raise RuntimeError("not today")
-        return build_model(config, *others)
-
-    flags = ("train", "--workers", 1, *tiny(steps=512, seeds="[0, 1]", grid="{gamma: [0.9, 1]}"))
-    with monkeypatch.context() as broken:
-        broken.setattr("drunkard_training.learning.models.build_model", flaky)
-        assert "not today" in drunkard(*flags, fails=True)
-    assert [row["seeds"] for row in read("runs/ppo/result.json")["settings"]] == [[0, 1], []]
+def test_a_failed_job_spares_the_others_and_a_rerun_skips_the_finished(drunkard):
+    Path("in_the_way").touch()
+    picky = "import os, random\nfirst = random.random()\n"  # It is over 0.5 in the run of seed 1.
+    picky += "assert first < 0.5 or not os.path.exists('../in_the_way'), 'not today'\n"
+    picky += "policy = lambda seen: random.choice([0, 8])"
+    options = {"steps": 256, "evaluation_games": 20, "opponent": hand_in("picky", picky)}
+    flags = ("train", "--workers", 1, *tiny(seeds="[0, 1]", **options))
+    assert "not today" in drunkard(*flags, fails=True)
+    assert read("runs/ppo/result.json")["settings"][0]["seeds"] == [0]
     finished = Path("runs/ppo/jobs/setting-1-seed-0/policy.npz").stat().st_mtime_ns
 
-    assert drunkard(*flags).count("95% interval across 2 seeds") == 2
+    Path("in_the_way").unlink()
+    assert "95% interval across 2 seeds" in drunkard(*flags)
     assert Path("runs/ppo/jobs/setting-1-seed-0/policy.npz").stat().st_mtime_ns == finished
     row = read("runs/ppo/result.json")["settings"][0]
     assert row["loser_rate"] == pytest.approx(sum(row["loser_rates"]) / 2)
 
 
-def test_worker_processes_give_the_same_runs(drunkard):
-    for workers in (1, 2):
-        drunkard("train", "--out", f"by-{workers}", "--workers", workers, *tiny(seeds="[0, 1]"))
-    assert read("by-1/result.json") == read("by-2/result.json")
+def test_a_run_of_a_sweep_is_the_single_run_of_its_seed(drunkard):
+    coin = hand_in("coin", "import random\npolicy = lambda seen: random.choice([0, 8])")
+    options = {"steps": 256, "evaluation_games": 20, "opponent": coin}
+    drunkard("train", "--out", "sweep", "--workers", 2, *tiny(seeds="[0, 1]", **options))
+    before = random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+    drunkard("train", "--out", "alone", *tiny(seed=1, **options))
+    after = random.getstate(), np.random.get_state()[1].tolist(), torch.get_rng_state().tolist()
+    for name in ("policy.npz", "result.json"):
+        in_sweep = Path("sweep/jobs/setting-1-seed-1", name)
+        assert in_sweep.read_bytes() == Path("alone", name).read_bytes()
+    assert before == after
 
 
 def test_a_bad_grid_is_refused_before_anything_runs(drunkard):
@@ -66,7 +72,8 @@ def scheduler(tmp_path_factory):
             "--no-dashboard",
         ]
         command += ["--scheduler-file", address, "--dashboard-address", "127.0.0.1:0"]
-        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(folder)}
+        # Dask's own nanny sets such a hash seed.
+        environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(folder), "PYTHONHASHSEED": "7"}
         processes.append(
             subprocess.Popen(
                 command,
@@ -97,7 +104,7 @@ def test_a_cluster_gives_the_same_runs_and_the_same_benchmark(drunkard, schedule
         assert Path("there", name).read_bytes() == Path("here", name).read_bytes()
 
     hand_in("a", LAZY, 0), hand_in("b", f"{WEIGHTS}\n{LAZY}", 8), hand_in("c", CRASH)
-    hand_in("configs", LAZY, 4)
+    hand_in("configs", "policy = lambda seen: hash('any text') % 9")
     Path("configs/mine.yaml").write_text(
         "agents: [rival, a/agent.py, b/agent.py, c/agent.py, 'agent:policy']"
     )
@@ -134,7 +141,7 @@ def test_a_killed_worker_fails_only_its_own_job():
     assert ended == {
         "a": "its process ended with exit code 9",
         "b": 2,
-        "c": "division by zero",
+        "c": "ZeroDivisionError: division by zero",
         "d": 4,
     }
 

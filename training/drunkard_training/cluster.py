@@ -1,4 +1,4 @@
-"""Calls on a Dask cluster. It shares no disk with us, so the folders of agents' code go along."""
+"""Jobs on a Dask cluster. It shares no disk with us, so the folders of agents' code go along."""
 
 import contextlib
 import functools
@@ -9,21 +9,42 @@ import pickle
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import cloudpickle
 
 from drunkard_env.policies.code import Code, files_in
-from drunkard_training.limits import Ended, Limits, run_in_process
+from drunkard_training.job_process import Conditions, Ended, Monitor, run_in_process
 
-_CONNECT_SECONDS, _WORKER_SECONDS = 10, 60
+_SECONDS_TO_CONNECT = 10
+_SECONDS_FOR_A_WORKER = 60
 _MOST_MEGABYTES = 256
 
 
+class Cluster:
+    """A connection to a scheduler."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._upload_once = functools.cache(self._upload)
+
+    def run(self, function: Callable[[Monitor], Any], conditions: Conditions) -> Ended:
+        """Run a job's function in a process of its own there, and wait for its end."""
+        # Dask would look inside a job, and expect workers to have users' modules, so it gets bytes.
+        pickled, folders = pickled_for_any_machine(function)
+        uploads = [self._upload_once(folder) for folder in folders]
+        task = self._client.submit(_run, pickled, pickle.dumps(conditions), uploads, pure=False)
+        ended: Ended = task.result()
+        return ended
+
+    def _upload(self, folder: Path) -> Any:
+        return self._client.submit(bytes, _packed(folder))
+
+
 @contextlib.contextmanager
-def on_cluster(address: str) -> Iterator[Callable[[Any, Limits | None], Ended]]:
-    """Yields what runs one function there, in a process of its own, and waits for its end."""
+def on_cluster(address: str) -> Iterator[Cluster]:
+    """Connect to the scheduler at this address, and wait until it has a worker."""
     try:
         import distributed
     except ImportError:
@@ -32,79 +53,83 @@ def on_cluster(address: str) -> Iterator[Callable[[Any, Limits | None], Ended]]:
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"no Dask scheduler answers at {address}: {error}") from None
-
-    @functools.cache
-    def upload(folder: Path) -> Any:
-        return client.submit(bytes, _packed(folder))
-
-    def send(function: Any, limits: Limits | None) -> Any:
-        # Dask would look inside a job, and expect workers to have users' modules, so it gets bytes.
-        pickler = _Pickler(call := io.BytesIO())
-        pickler.dump(function)
-        folders = list(map(upload, pickler.folders))
-        return client.submit(_run, call.getvalue(), limits, folders, pure=False).result()
-
     with client:
         try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
         except TimeoutError:
             raise ValueError(f"the scheduler at {address} has no workers") from None
-        yield send
+        yield Cluster(client)
+
+
+def pickled_for_any_machine(value: object) -> tuple[bytes, set[Path]]:
+    """Returns the pickle, and the folders of all code in it, which must be sent along."""
+    pickled = io.BytesIO()
+    pickler = _Pickler(pickled)
+    pickler.dump(value)
+    return pickled.getvalue(), pickler.folders
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Notes the folder of all code. Unpickled, the code points to that folder's copy."""
 
-    folders: frozenset[Path] = frozenset()
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.folders: set[Path] = set()
 
-    def reducer_override(self, value: Any) -> Any:
+    def reducer_override(self, value: object) -> Any:
+        if isinstance(value, PurePath):  # Linux cannot make a `WindowsPath`, nor the other way.
+            return Path, (value.as_posix(),)
         if not (isinstance(value, Code) and value.folder):
             return super().reducer_override(value)
         if not value.chdir and value.folder != Path.cwd():
             raise ValueError("on a cluster, code runs in its own folder: turn chdir on")
-        self.folders |= {value.folder}
-        return _moved, (dict(vars(value)), _copy_of(value.folder))
+        self.folders.add(value.folder)
+        return _moved, (dict(vars(value)), _name_of_copy(value.folder))
 
 
-def _copy_of(folder: Path) -> str:
+def _name_of_copy(folder: Path) -> str:
     return f"{zlib.crc32(os.fsencode(folder)):x}/{folder.name}"
 
 
 def _packed(folder: Path) -> bytes:
-    files, size = {}, 0
+    files = {}
+    size = 0
     for path in files_in(folder):
-        if (size := size + path.stat().st_size) > _MOST_MEGABYTES * 1e6:
+        size += path.stat().st_size
+        if size > _MOST_MEGABYTES * 1e6:
             raise ValueError(
                 f"{folder} holds over {_MOST_MEGABYTES} MB, which is too much to send to a "
                 "cluster: give the agent a folder of its own"
             )
-        files[Path(_copy_of(folder), path.relative_to(folder)).as_posix()] = path.read_bytes()
+        copy = Path(_name_of_copy(folder), path.relative_to(folder))
+        files[copy.as_posix()] = path.read_bytes()
     return pickle.dumps(files)
 
 
 # All below runs on the cluster.
 
 
-def _run(call: bytes, limits: Limits | None, folders: list[bytes]) -> Ended:
+def _run(function: bytes, conditions: bytes, folders: list[bytes]) -> Ended:
     from distributed import get_worker
 
-    task = get_worker().state.tasks[get_worker().get_current_task()]
-    unpacking = pickle.dumps(functools.partial(_unpack_and_run, call, folders))
-    return run_in_process(unpacking, limits, lambda: task.state == "cancelled")
+    dask_worker = get_worker()
+    task = dask_worker.state.tasks[dask_worker.get_current_task()]
+    unpacking = pickle.dumps(functools.partial(_unpack_and_run, function, folders))
+    return run_in_process(unpacking, pickle.loads(conditions), lambda: task.state == "cancelled")
 
 
-def _unpack_and_run(call: bytes, folders: list[bytes]) -> Any:
+def _unpack_and_run(function: bytes, folders: list[bytes], monitor: Monitor) -> Any:
     for files in map(pickle.loads, folders):
         for name, content in files.items():
             path = Path(tempfile.gettempdir(), name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-    return pickle.loads(call)()
+    return pickle.loads(function)(monitor)
 
 
-def _moved(fields: dict[str, Any], copy: str) -> Code:
-    fields.update(folder=Path(tempfile.gettempdir(), copy), chdir=True)
+def _moved(fields: dict[str, Any], name_of_copy: str) -> Code:
+    fields.update(folder=Path(tempfile.gettempdir(), name_of_copy), chdir=True)
     return Code(**fields)

@@ -1,112 +1,108 @@
-"""One call in a new process, within limits on its time, its memory and what it prints."""
+"""Watching an agent from outside its process: its time and its memory."""
 
 import contextlib
-import functools
-import importlib
+import ctypes
 import math
-import os
-import pickle
-import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numba
 import psutil
-from numba.core import event
 
-from drunkard_env.checks import printable
-from drunkard_env.policies.processes import Worker, tell
+from drunkard_env.policies import AgentError
+from drunkard_training.stopwatches import Reading
 
-_LINES_SHOWN, _LINE_LENGTH, _BYTES_KEPT = 5, 200, 2**16
+CLOCK_FACTOR = 5
+"""An agent that sleeps uses no processor time. By the clock it gets so many times its limit."""
 
 
 class Limits(NamedTuple):
+    """What one agent may use for its import and its games."""
+
     seconds: float | None
-    """The time that our own code takes to start and to compile does not count."""
+    """Its own processor time. The engine, its rivals and our compiling do not count."""
     megabytes: int
-    """For the process and all that it has started."""
+    """For its process and all that this has started."""
 
 
-class OutOfTimeError(ChildProcessError):
-    pass
+class OutOfTimeError(AgentError):
+    """An agent has passed its limit on time."""
 
 
-class Ended(NamedTuple):
-    value: Any
-    error: Exception | None
-    """A ChildProcessError if the process died or was stopped."""
-    printed: str
+class Watch:
+    """The watcher's side of one agent's `Stopwatch`. It makes the file that the two share."""
 
+    def __init__(self, name: str, limits: Limits, file: Path) -> None:
+        self.name = name
+        self._limits = limits
+        self._file = file.open("w+b", buffering=0)  # Kept open, to be read after a crash too.
+        self._file.write(Reading(deadline=math.inf))
+        self._clock_seconds = 0.0
+        self._checked_at = time.monotonic()
 
-def run_in_process(call: bytes, limits: Limits | None, is_stopped: Callable[[], bool]) -> Ended:
-    """Run a pickled function. Without limits, what it prints goes straight to stderr."""
-    worker = Worker(ChildProcessError, _warm_up)
-    path, process = worker.scratch / "printed", psutil.Process(worker.pid)
-    spent, last, is_paused = 0.0, time.monotonic(), True
+    def close(self) -> None:
+        """Let go of the file."""
+        self._file.close()
 
-    def hear(pauses: bool) -> None:
-        nonlocal is_paused
-        check()
-        is_paused = pauses
+    def read(self) -> Reading:
+        """What the stopwatch shows now."""
+        self._file.seek(0)
+        return Reading.from_buffer_copy(self._file.read(ctypes.sizeof(Reading)))
 
-    def check() -> None:
-        nonlocal spent, last
+    def check(self) -> None:
+        """Raise an `AgentError` if the agent has passed a limit. Call it often."""
+        pid = self.read().pid
+        if not pid:
+            self._checked_at = time.monotonic()
+            return
+        with contextlib.suppress(psutil.Error):  # It has just ended, which its caller will notice.
+            process = psutil.Process(pid)
+            children = process.children(recursive=True)
+            if self._limits.seconds:
+                self._check_time(_processor_seconds(process, children), self._limits.seconds)
+            self._check_memory(_megabytes(process, children))
+
+    def _check_time(self, processor_seconds: float, limit: float) -> None:
+        deadline = self.read().deadline
+        if processor_seconds > deadline:
+            cause = f"it took longer than the limit of {limit:g} seconds of processor time"
+            raise OutOfTimeError(self.name, f"{cause}. Make it faster, or raise --timeout")
         now = time.monotonic()
-        spent, last = spent + (0 if is_paused else now - last), now
-        if is_stopped():
-            raise ChildProcessError("the work was stopped")
-        if limits and spent > (limits.seconds or math.inf):
-            raise OutOfTimeError(f"it took longer than the limit of {limits.seconds:g} seconds")
-        if limits and _megabytes(process) > limits.megabytes:
-            raise ChildProcessError(f"it took more than the limit of {limits.megabytes:,} MB")
-        if printed.seek(0, os.SEEK_END) > _BYTES_KEPT:  # Or an endless loop could fill the disk.
-            printed.truncate(_BYTES_KEPT)
+        if deadline != math.inf:
+            self._clock_seconds += now - self._checked_at
+        self._checked_at = now
+        if self._clock_seconds > CLOCK_FACTOR * limit:
+            cause = (
+                f"it took longer than the limit of {CLOCK_FACTOR * limit:g} seconds by the clock"
+            )
+            raise OutOfTimeError(self.name, f"{cause}. Take out what makes it sleep or wait")
 
-    with contextlib.closing(worker), path.open("w+b", buffering=0) as printed:
-        value, error = None, None
-        try:
-            value = worker.call(_run, call, path if limits else None, hear=hear, check=check)
-        except Exception as raised:
-            error = raised
-        printed.seek(0)
-        return Ended(value, error, printed.read(_BYTES_KEPT).decode(errors="replace"))
+    def _check_memory(self, megabytes: float) -> None:
+        if megabytes > self._limits.megabytes:
+            cause = f"it took more than the limit of {self._limits.megabytes:,} MB"
+            raise AgentError(self.name, f"{cause}. Make it keep less, or raise --memory")
 
 
-def show_printed(name: str, printed: str) -> None:
-    if lines := [printable(line[:_LINE_LENGTH]) for line in printed.splitlines()]:
-        shown = [*lines[:_LINES_SHOWN], "…"] if len(lines) > _LINES_SHOWN else lines
-        sys.stderr.write("\n    ".join([f"\n{name} printed:", *shown]) + "\n")  # Below the bar.
+def _processor_seconds(process: psutil.Process, children: list[psutil.Process]) -> float:
+    seconds = 0.0
+    for each in (process, *children):
+        with contextlib.suppress(psutil.Error):  # A child has just ended.
+            times = each.cpu_times()
+            seconds += times.user + times.system + times.children_user + times.children_system
+    return seconds
 
 
-def _megabytes(process: psutil.Process) -> float:
-    with contextlib.suppress(psutil.Error):  # One has just ended.
-        return sum(each.memory_info().rss for each in (process, *process.children(True))) / 1e6
-    return 0
+def _megabytes(process: psutil.Process, children: list[psutil.Process]) -> float:
+    size: int = process.memory_info().rss
+    for child in children:
+        with contextlib.suppress(psutil.Error):  # It has just ended.
+            size += _bytes_of_its_own(child)
+    return size / 1e6
 
 
-@functools.cache
-def _warm_up() -> None:
-    """What every job would spend its first second on."""
-    importlib.import_module("drunkard_training.evaluation.comparison")
-    numba.njit(lambda: 0)()
-
-
-class _PausesTheClock(event.Listener):  # type: ignore[misc]
-    def on_start(self, _event: Any) -> None:
-        tell(True)
-
-    def on_end(self, _event: Any) -> None:
-        tell(False)
-
-
-def _run(call: bytes, printed: Path | None) -> Any:
-    if printed:
-        file = printed.open("a", buffering=1, encoding="utf-8", errors="backslashreplace")
-        sys.stdout = sys.stderr = file
-        os.dup2(file.fileno(), 1), os.dup2(file.fileno(), 2)
-        event.register("drunkard:compile", _PausesTheClock())
-    function = pickle.loads(call)
-    tell(False)
-    return function()
+def _bytes_of_its_own(child: psutil.Process) -> int:
+    """A child shares most of its pages with its parent, where they have been counted."""
+    try:
+        return int(child.memory_full_info().uss)
+    except psutil.AccessDenied:  # macOS tells that only to root.
+        return int(child.memory_info().rss)

@@ -2,40 +2,28 @@
 
 import contextlib
 import itertools
-import os
-import pickle
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from drunkard_env import AgentLike, Opponents, Rules
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import one_of, printable, seconds, thread_count, whole_number
-from drunkard_env.files import write_atomically
-from drunkard_env.players import resolve_opponents
+from drunkard_env.players import resolve_opponents, with_files_found
 from drunkard_env.policies import AgentView, Player, explain, resolve
 from drunkard_env.policies.code import Code, find_code
 from drunkard_env.policies.player import AGENT_VIEWS
 from drunkard_env.policies.resolving import name_of
 from drunkard_training.config.benchmark import USUAL_MEGABYTES
-from drunkard_training.evaluation.measuring import (
-    RulesLike,
-    copies_of,
-    measure,
-    opponents_name,
-    rules_for,
-    usual_games,
-)
+from drunkard_training.evaluation.measuring import RulesLike, copies_of, opponents_name, rules_for
 from drunkard_training.evaluation.ranking import Comparison, rank
 from drunkard_training.evaluation.result import MAX_OUTCOMES, Result
-from drunkard_training.jobs import Job
+from drunkard_training.evaluation.rows import play_row, warm_up
+from drunkard_training.jobs import Job, run_jobs
 from drunkard_training.limits import Limits
 from drunkard_training.progress import Progress, progress_bar
-from drunkard_training.store import Store
 
 MAX_AGENTS = 200
 MAX_GAMES_IN_ALL = 100_000_000
-GAMES_KEPT = 1000
 
 
 class Interrupted(KeyboardInterrupt):
@@ -62,46 +50,64 @@ def compare(
 ) -> Comparison:
     """Evaluate each agent on the same deals, and compare them game by game.
 
-    A dict names its agents. The other arguments are `evaluate`'s, and `view` is for those that
-    name none. With `keep_going`, an agent that fails gets a row with its error. Code plays in a
-    process of its own, and may take `memory` MB, by default 2,000. With `timeout` every agent
-    does, and may take so many seconds. After a stop, the same call goes on from the finished rows.
+    Args:
+        *agents: Agents of any form. A dict gives its agents their names.
+        rules: A `Rules` value, or a dict of the options to change. By default those that all
+            agents were trained under, or else those of `Drunkard-v0`.
+        games: How many each agent plays. By default as many as `evaluate` would give it.
+        seed: Fixes the deals, and the global generators in the processes of agents' code.
+        opponent: As for `evaluate`. Each agent meets its own copy.
+        threads: How many cores to use. By default all. The result is the same.
+        progress: Takes the place of the bar. It gets what is being done, how much is done, and
+            the total.
+        view: What an agent sees if it names no view itself.
+        keep_going: Give an agent that fails a row with its error, and let the others finish.
+        timeout: The seconds of processor time that each agent's own code may take. With it, every
+            agent plays in a process of its own. Without it, only code that is named by a path does.
+        memory: The MB that such a process may take, by default 2,000.
+        chdir: Whether a file of code runs in its own folder.
+
+    Returns:
+        The ranking, with a verdict for every two agents.
     """
-    given = _by_name(agents)
-    # What is wrong for all must not look like each agent's fault.
-    whole_number("the number of agents", len(given), 1 if keep_going else 2, MAX_AGENTS)
-    most = min(MAX_OUTCOMES, MAX_GAMES_IN_ALL // len(given))
-    whole_number("games", 1 if games is None else games, 1, most)
-    whole_number("seed", seed, 0), one_of("view", view or "memory", AGENT_VIEWS)
-    memory = USUAL_MEGABYTES if memory is None else whole_number("memory", memory, 1)
-    limits, threads = Limits(seconds("timeout", timeout), memory), thread_count(threads)
-    rows: dict[str, Result | str] = dict.fromkeys(given, "it had not finished at Ctrl-C")
+    named = _by_name(agents)
+    _check_what_all_share(len(named), games, seed, view, keep_going)
+    limits = _limits(timeout, memory)
+    threads = thread_count(threads)
+    rows: dict[str, Result | str] = dict.fromkeys(named, "it had not finished at Ctrl-C")
 
     def fail(name: str, error: Exception) -> None:
-        if not (keep_going and isinstance(error, ValueError | OSError | TypeError)):
+        if not keep_going:
             raise error
         rows[name] = explain(error)
 
     found: dict[str, Player | Code] = {}
-    for name, agent in given.items():
+    for name, agent in named.items():
         try:
             code = find_code(agent, None, chdir, usual_view=view)
-            found[name] = code or resolve(agent, usual_view=view)
+            found[name] = code or resolve(agent, usual_view=view, chdir=chdir, seed=seed)
         except Exception as error:
             fail(name, error)
-    common = _common_rules(list(found.values()), rules)
-    opponents = resolve_opponents(opponent, common, view, chdir=chdir, seed=seed + 1)
-    jobs, settings = [], {"rules": common, "given": rules, "games": games, "seed": seed}
-    for name, agent in found.items():
-        players = agent, *opponents
-        if timeout or isinstance(agent, Code):
-            jobs.append(Job(name, _play, players, settings | {"threads": 1}, "process", limits))
-        else:
-            jobs.append(Job(name, _play_copies, players, settings | {"threads": threads}, "caller"))
+    common_rules = _common_rules(list(found.values()), rules)
+
+    # A fault of the opponent shows here, once, so that it does not look like each agent's.
+    opponent = with_files_found(opponent, chdir=chdir)
+    against = opponents_name(resolve_opponents(copies_of(opponent), common_rules, view, seed=seed))
+
+    arguments = {
+        "rules": common_rules,
+        "given_rules": rules,
+        "view": view,
+        "games": games,
+        "seed": seed,
+    }
+    jobs = [
+        _job(name, agent, opponent, arguments, limits, threads) for name, agent in found.items()
+    ]
     try:
         with (
             progress_bar(progress) as report,
-            contextlib.closing(_finished_rows().run(jobs, threads, None, report)) as finishing,
+            contextlib.closing(run_jobs(jobs, threads, None, report)) as finishing,
         ):
             for job, result, failure in finishing:
                 if failure:
@@ -109,61 +115,76 @@ def compare(
                 else:
                     rows[job.name] = result
     except KeyboardInterrupt:
-        raise Interrupted(rank(rows, common, opponents_name(opponents), seed)) from None
-    return rank(rows, common, opponents_name(opponents), seed)
+        raise Interrupted(rank(rows, common_rules, against, seed)) from None
+    return rank(rows, common_rules, against, seed)
 
 
-def _by_name(agents: Sequence[Any]) -> dict[str, AgentLike]:
-    """A table of actions can be a dict too, but its keys are numbers."""
+def _by_name(agents: Sequence[AgentLike]) -> dict[str, AgentLike]:
+    """A name that is taken gets a number."""
     named: dict[str, AgentLike] = {}
     for each in agents:
-        has_names = isinstance(each, Mapping) and isinstance(next(iter(each), None), str)
-        for name, agent in each.items() if has_names else [(name_of(each), each)]:
-            free, numbers = printable(name), itertools.count(2)
-            while free in named:
-                free = f"{printable(name)} #{next(numbers)}"
-            named[free] = agent
+        entries: Any = (
+            each
+            if isinstance(each, Mapping) and isinstance(next(iter(each), None), str)
+            else {name_of(each): each}
+        )
+        for name, agent in entries.items():
+            wanted = printable(name)
+            numbered = (f"{wanted} #{number}" for number in itertools.count(2))
+            candidates = itertools.chain([wanted], numbered)
+            named[next(free for free in candidates if free not in named)] = agent
     return named
+
+
+def _check_what_all_share(
+    agents: int, games: int | None, seed: int, view: AgentView | None, keep_going: bool
+) -> None:
+    """What is wrong for all must not look like each agent's fault."""
+    fewest_agents = 1 if keep_going else 2
+    whole_number("the number of agents", agents, fewest_agents, MAX_AGENTS)
+    if games is not None:
+        whole_number("games", games, 1, min(MAX_OUTCOMES, MAX_GAMES_IN_ALL // agents))
+    whole_number("seed", seed, 0)
+    if view is not None:
+        one_of("view", view, AGENT_VIEWS)
+
+
+def _limits(timeout: float | None, memory: int | None) -> Limits:
+    if memory is None:
+        memory = USUAL_MEGABYTES
+    return Limits(seconds("timeout", timeout), whole_number("memory", memory, 1))
 
 
 def _common_rules(agents: list[Player | Code], given: RulesLike) -> Rules:
     """Those that the agents agree on. In a class, one student's must not become everyone's."""
-    theirs = {each.rules: each for each in agents if isinstance(each, Player) and each.rules}
-    agree = len(theirs) == 1 and not any(isinstance(each, Code) for each in agents)
-    rules = rules_for(theirs.popitem()[1] if agree else None, given)
+    has_code = any(isinstance(agent, Code) for agent in agents)
+    trained = [agent for agent in agents if isinstance(agent, Player) and agent.rules]
+    all_agree = len({player.rules for player in trained}) == 1 and not has_code
+    rules = rules_for(trained[0] if all_agree else None, given)
     check_hands(None, rules)
     return rules
 
 
-def _play(
-    player: Player,
-    *opponents: Player | None,
-    rules: Rules,
-    given: RulesLike,
-    games: int | None,
-    seed: int,
+def _job(
+    name: str,
+    agent: Player | Code,
+    opponent: Opponents,
+    arguments: dict[str, Any],
+    limits: Limits,
     threads: int,
-) -> Result:
-    """One row. It is what `evaluate` gives for this agent alone, or else an error."""
-    if not (own := rules_for(player, given)).plays_like(rules) and player.rules:
-        raise ValueError(
-            f"{player.name} was made for other rules than the rest: {own}. To have it play all "
-            "the same, give the rules in which they differ, as rules={...} or --rule"
-        )
-    games = games or usual_games([player, *opponents])
-    return measure(player, list(opponents), rules, games, seed, threads, kept=GAMES_KEPT)
-
-
-def _play_copies(player: Player, *opponents: Player | None, **settings: Any) -> Result:
-    return _play(player, *copies_of(opponents), **settings)
-
-
-def _finished_rows() -> Store:
-    """They are pickles, so they lie in the user's own cache, never in a shared folder."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
-    return Store(
-        cache / "drunkard-env" / "rows",
-        lambda path: pickle.loads(path.read_bytes()),
-        lambda path, result: write_atomically(path, pickle.dumps(result)),
-        lasts=False,
+) -> Job:
+    """Jobs in processes run side by side, with a thread each. The others run one after another."""
+    if isinstance(agent, Player) and not limits.seconds:
+        arguments = arguments | {"threads": threads}
+        return Job(name, play_row, (agent,), arguments, "caller", opponent=opponent)
+    return Job(
+        name,
+        play_row,
+        (agent,),
+        arguments | {"threads": 1},
+        "process",
+        limits,
+        seed=arguments["seed"],
+        opponent=opponent,
+        prepare=warm_up,
     )

@@ -2,7 +2,7 @@
 
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import cloudpickle
 import numpy as np
@@ -10,11 +10,11 @@ import numpy as np
 from drunkard_env import AgentLike, Opponents, Rules
 from drunkard_env._engine.batch import Outcomes
 from drunkard_env.checks import whole_number
-from drunkard_env.players import resolve_opponents
+from drunkard_env.players import resolve_opponents, view_of_env
 from drunkard_env.policies import AgentView, Player, resolve
 from drunkard_env.policies.models import Wrappers
 from drunkard_env.policies.player import BATCH_GAMES, PYTHON_GAMES
-from drunkard_env.policies.processes import tell
+from drunkard_env.policies.processes.serving import tell_owner
 from drunkard_env.policies.stand_in import StandIn
 from drunkard_env.rules import check_rules
 from drunkard_training.evaluation.matches import Match, Replays, play_match
@@ -25,6 +25,7 @@ from drunkard_training.progress import Progress, progress_bar, unheard
 
 GAMES_KEPT = 100_000
 
+Copied = TypeVar("Copied")
 RulesLike = Rules | Mapping[str, Any] | None
 
 
@@ -52,7 +53,8 @@ def evaluate(
     seed = whole_number("seed", seed, 0)
     player = resolve(agent, view, wrappers=wrappers, chdir=chdir, seed=seed)
     rules = rules_for(player, rules)
-    opponents = resolve_opponents(opponent, rules, view, chdir=chdir, seed=seed + 1)
+    env_view = view_of_env(player, view)
+    opponents = resolve_opponents(opponent, rules, env_view, chdir=chdir, seed=seed)
     if games is None:
         games = min(usual_games([player, *opponents]), PYTHON_GAMES if wrappers else BATCH_GAMES)
     with progress_bar(progress) as report:
@@ -72,11 +74,11 @@ def measure(
 ) -> Result:
     """`evaluate`, once all is settled. The first `kept` games can be had again."""
     agents = [each for each in (player, *opponents) if each]
-    host = next((each.worker for each in agents if isinstance(each, StandIn)), None)
+    host = next((each for each in agents if isinstance(each, StandIn)), None)
     if host and not wrappers and all(each.source for each in agents):
         # The games go to the code's process, which is far faster than asking it for each pick.
-        arguments = player, opponents, rules, games, seed, threads, tell, (), kept
-        result: Result = host.call(measure, *arguments, hear=progress)
+        arguments = player, opponents, rules, games, seed, threads, tell_owner, (), kept
+        result: Result = host.call(measure, *arguments, on_news=progress)
         return result
     match = Match(player, opponents, rules, games, stream(seed, "evaluation"), wrappers, kept=kept)
     names = [each.bundled if each else "random" for each in opponents]
@@ -107,13 +109,13 @@ def measure(
     )
 
 
-def copies_of(opponents: Iterable[Player | None]) -> list[Player | None]:
+def copies_of(opponents: Copied) -> Copied:
     """An opponent may learn as it plays, and no agent may meet what another has taught it."""
     try:
-        copies = cloudpickle.dumps(list(opponents))
+        copies = cloudpickle.dumps(opponents)
     except (TypeError, RuntimeError, pickle.PicklingError) as error:
         raise ValueError(f"the opponent cannot be copied ({error}): name its file") from None
-    return list(pickle.loads(copies))
+    return cast(Copied, pickle.loads(copies))
 
 
 def rules_for(player: Player | None, given: RulesLike) -> Rules:

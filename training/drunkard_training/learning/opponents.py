@@ -10,16 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.trained.network import Network
-from drunkard_env import Agent, Decisions, Rules
+from drunkard_env import Agent, AgentLike, Decisions, Rules
 from drunkard_env.agent import Mix, Policy
 from drunkard_env.layout import VIEWS, View
-from drunkard_env.players import bind_all
+from drunkard_env.players import bind_all, with_files_found
 from drunkard_env.policies import Player, resolve
-from drunkard_env.policies.names import bundled_name
 from drunkard_training.config.training import MAX_SNAPSHOTS, SELF, TrainingConfig
-from drunkard_training.evaluation.measuring import evaluate
 
-_SAMPLE_GAMES = 24
 _COLUMNS = ("observations", "offers", "seeds", "game_seeds", "games", "starts")
 
 
@@ -45,18 +42,29 @@ class Snapshots(Agent):
         return policy
 
 
-def load_opponents(
-    config: TrainingConfig, beside: Path | None = None, given: Mapping[str, Any] | None = None
-) -> dict[str, Player]:
-    """The config's opponents by name, checked against its rules. They travel with a job.
+def find_opponents(
+    config: TrainingConfig, beside: Path, objects: Mapping[str, AgentLike]
+) -> dict[str, AgentLike]:
+    """The config's opponents by name, in a form that can travel to another process or machine.
 
-    `given` has those that came as Python objects. One that names no view gets the learner's.
+    Args:
+        config: It names them. `self` is left out.
+        beside: The folder of the config's file.
+        objects: Those that were given as Python objects, by the names that the config has for them.
     """
-    view, seed = None if VIEWS[config.view].cheats else config.view, config.seed
+    names = [name for name in config.opponent if name != SELF]
+    return {name: with_files_found(objects.get(name, name), beside) for name in names}
+
+
+def load_opponents(config: TrainingConfig, found: Mapping[str, AgentLike]) -> dict[str, Player]:
+    """Load what `find_opponents` gave, and check it against the config's rules.
+
+    Code gets a new process with the run's seed. One that names no view gets the learner's.
+    """
+    view = None if VIEWS[config.view].cheats else config.view
     players = {
-        name: resolve((given or {}).get(name, name), usual_view=view, beside=beside, seed=seed)
-        for name in config.opponent
-        if name != SELF
+        name: resolve(opponent, usual_view=view, seed=config.seed + role)
+        for role, (name, opponent) in enumerate(found.items(), start=1)
     }
     bind_all(list(players.values()), config.rules)
     return players
@@ -70,24 +78,3 @@ def opponent_for(config: TrainingConfig, agents: Mapping[str, Any]) -> Any:
     weights = collections.Counter(names)
     chosen = [agents[name] for name in weights]
     return chosen[0] if len(chosen) == 1 else Mix(chosen, list(weights.values()))
-
-
-def sample_play(
-    config: TrainingConfig, beside: Path, given: Mapping[str, Any]
-) -> dict[str, list[float] | None]:
-    """How each opponent from a file fares on a few fixed deals, if that repeats.
-
-    Its source would not tell what files it reads. One other pick changes a game's length.
-    """
-    files = [name for name in config.opponent if not (name in (SELF, *given) or bundled_name(name))]
-    # Loaded anew, since playing may change them.
-    opponents = load_opponents(config.model_copy(update={"opponent": files}), beside)
-
-    def sample(opponent: Player) -> list[float]:
-        result = evaluate(opponent, config.rules, _SAMPLE_GAMES, threads=1)
-        return [result.loser_rate, result.mean_tricks]
-
-    return {
-        name: first if (first := sample(opponent)) == sample(opponent) else None
-        for name, opponent in opponents.items()
-    }

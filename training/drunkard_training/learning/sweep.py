@@ -15,7 +15,8 @@ from drunkard_training.evaluation.statistics import across_seeds
 from drunkard_training.jobs import Job, run_jobs
 from drunkard_training.learning.checkpoints import checkpoint_files
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.learning.opponents import load_opponents, sample_play
+from drunkard_training.learning.opponent_files import digests_of, first_changed
+from drunkard_training.learning.opponents import find_opponents, load_opponents
 from drunkard_training.learning.run import Run, RunPlan, read_run, train_and_evaluate
 from drunkard_training.progress import Progress
 
@@ -46,11 +47,13 @@ def plan_runs(
     """For each setting, a plan for each seed. All are checked before any starts."""
     settings = []
     for number, (setting, configs) in enumerate(sweep_runs(config, source), start=1):
-        opponents = load_opponents(configs[0], source.parent, given)
-        samples, plans = sample_play(configs[0], source.parent, given), []
+        found = find_opponents(configs[0], source.parent, given)
+        loaded = load_opponents(configs[0], found)
+        digests = {name: digests_of(each, configs[0].rules) for name, each in loaded.items()}
+        plans = []
         for each in configs:
             place = folder.job(number, each.seed) if config.is_sweep else folder
-            plans.append(RunPlan(each, opponents, samples, place, setting))
+            plans.append(RunPlan(each, found, digests, place, setting))
         settings.append(plans)
     return settings
 
@@ -59,13 +62,21 @@ def check_begun(plan: RunPlan) -> None:
     """Refuse to go on with a run that was trained on something else."""
     folder = plan.folder
     folder.check(plan.config)
-    if folder.steps_trained or checkpoint_files(folder.checkpoints):
-        for name, sample in folder.read_about().get("opponents", {}).items():
-            if sample and sample != plan.samples.get(name, sample):
-                raise ValueError(
-                    f"the opponent {name} has changed since the run in {folder.path} trained "
-                    "against it. Restore it, or overwrite the run"
-                )
+    if not (folder.steps_trained or checkpoint_files(folder.checkpoints)):
+        return
+    for name, digests in folder.read_about().get("opponents", {}).items():
+        if not isinstance(digests, dict):  # A stored run may not have noted its opponents' files.
+            continue
+        if changed := first_changed(plan.opponents.get(name), digests):
+            raise ValueError(
+                f"{changed}, a file of the opponent, has changed since the run in {folder.path} "
+                "trained against it. Restore it, or overwrite the run"
+            )
+
+
+def with_opponents_loaded(plan: RunPlan) -> RunPlan:
+    """Each run loads its own, so that no run meets what another has left behind."""
+    return plan._replace(opponents=load_opponents(plan.config, plan.opponents))
 
 
 def finish_runs(
@@ -76,7 +87,7 @@ def finish_runs(
     # Measuring a trained policy again is not worth sending to a cluster.
     for is_trained, cluster in ((True, None), (False, scheduler)):
         some = [plan for plan in plans if plan.is_trained == is_trained]
-        jobs = [_job(plan, bool(cluster), min(workers, len(some)) > 1) for plan in some]
+        jobs = [_job(plan, on_cluster=bool(cluster)) for plan in some]
         ending = run_jobs(jobs, workers, cluster, lambda _, *done: report("Runs", *done))
         with contextlib.closing(ending):
             for job, files, error in ending:
@@ -87,15 +98,17 @@ def finish_runs(
     return failed
 
 
-def _job(plan: RunPlan, on_cluster: bool, spawns: bool) -> Job:
+def _job(plan: RunPlan, on_cluster: bool) -> Job:
+    """Even a lone run gets a new process, so that its figure does not depend on `workers`."""
     checkpoints = checkpoint_files(plan.folder.checkpoints)
     to_resume = [plan.folder.about, *checkpoints] if checkpoints else []
     arguments = {"plan": plan, "files": _pack(plan.folder, to_resume) if on_cluster else None}
-    return Job(str(plan.folder.path), _in_worker, (), arguments, "process" if spawns else "caller")
+    return Job(str(plan.folder.path), _in_worker, (), arguments, "process", seed=plan.config.seed)
 
 
 def _in_worker(plan: RunPlan, files: Files | None) -> Files | None:
     """A cluster's worker shares no disk with us, so there a run's files travel both ways."""
+    plan = with_opponents_loaded(plan)
     if files is None:
         train_and_evaluate(plan)
         return None
@@ -159,7 +172,10 @@ def summarise(settings: list[list[RunPlan]], failed: dict[str, str], folder: Run
 
 
 def _describe_setting(row: dict[str, Any]) -> str:
-    name = ", ".join(f"{option}={value}" for option, value in row["setting"].items()) or "All runs"
+    name = (
+        ", ".join(f"{option}={_as_typed(value)}" for option, value in row["setting"].items())
+        or "All runs"
+    )
     name += " (cheats)" if VIEWS[row["view"]].cheats else ""
     if not row["seeds"]:
         return f"{name}: no run finished."
@@ -171,3 +187,10 @@ def _describe_setting(row: dict[str, Any]) -> str:
         f"{name}: mean loser rate {row['loser_rate']:.2%} against {row['against']} "
         f"({spread}; fair rate {row['fair_rate']:.2%})."
     )
+
+
+def _as_typed(value: object) -> str:
+    """A grid's values stay text until their option reads them, and a list would show its quotes."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_typed, value))}]"
+    return str(value)

@@ -1,13 +1,16 @@
 """`train`: from a config and its options to a finished run or sweep."""
 
+import contextlib
 import itertools
 import logging
 import os
+import random
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import oslex
 
 from drunkard_env.checks import thread_count
@@ -16,7 +19,14 @@ from drunkard_training.config.reading import find_config, option_name
 from drunkard_training.config.training import TrainingConfig, load_training_config
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.run import Run, RunPlan, read_run, train_and_evaluate
-from drunkard_training.learning.sweep import Sweep, check_begun, finish_runs, plan_runs, summarise
+from drunkard_training.learning.sweep import (
+    Sweep,
+    check_begun,
+    finish_runs,
+    plan_runs,
+    summarise,
+    with_opponents_loaded,
+)
 from drunkard_training.progress import Progress, progress_bar
 
 
@@ -79,9 +89,11 @@ def train(
             if wanted.is_sweep:
                 return summarise(settings, finish_runs(plans, workers, scheduler, report), folder)
             if not scheduler:
-                return read_run(plans[0], train_and_evaluate(plans[0], report, workers, callback))
-            for error in finish_runs(plans, workers, scheduler, report).values():
-                raise ValueError(error)
+                plan = with_opponents_loaded(plans[0])
+                with _global_generators_restored():
+                    return read_run(plan, train_and_evaluate(plan, report, workers, callback))
+            if errors := finish_runs(plans, workers, scheduler, report):
+                raise ValueError(errors[str(folder.path)])
             return read_run(plans[0])
         except (KeyboardInterrupt, OSError):
             logging.getLogger(__name__).warning(
@@ -89,6 +101,21 @@ def train(
                 f"(in Python, resume=True and out={str(folder.path)!r})"
             )
             raise
+
+
+@contextlib.contextmanager
+def _global_generators_restored() -> Iterator[None]:
+    """SB3 seeds them for a run. The user's program then goes on with the numbers that it had."""
+    import torch  # It takes seconds, so a config that is refused never waits for it.
+
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
 
 
 def _refuse_ignored_options(plans: list[RunPlan], changed: set[str], is_stored: bool) -> None:
@@ -101,7 +128,7 @@ def _refuse_ignored_options(plans: list[RunPlan], changed: set[str], is_stored: 
     for name, plan in itertools.product(sorted(ignored), plans):
         if getattr(plan.config, name) != TrainingConfig.model_fields[name].default:
             cause = "without self-play" if "snapshot" in name else f"on {plan.config.algorithm}"
-            cause = "without shaping" if name == "caution" else cause
+            cause = "without shaping" if name in ("caution", "look_ahead") else cause
             raise ValueError(f"{name} has no effect {cause}: leave it out")
 
 
