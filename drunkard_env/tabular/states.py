@@ -1,7 +1,7 @@
 """The graph as a Markov decision process: numbered states, at each of which the learner picks."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from drunkard_env._engine.batch import Batch, Rows
-from drunkard_env.rules import Rules
+from drunkard_env.rules import RANGES, Rules
 from drunkard_env.tabular.graph import build_graph, check_solvable, chooses, positions_of
 from drunkard_env.tabular.positions import ENDING_SHARES, ENDINGS, Graph
 
@@ -87,24 +87,57 @@ class States:
         return array.astype(np.int64)
 
     def _listed(self, table: Mapping[Any, Any]) -> list[Any]:
-        """A missing state gets the default, or else action 0."""
-        for state in table:
-            if not isinstance(state, Integral) or not 0 <= int(state) < self.count:
+        """A row for each state. An action becomes the row that gives it for sure."""
+        self._check_keys(table)
+        actions = np.arange(self.rules.ranks)
+        rows = [actions == 0] * FIRST_PICK  # No action matters there, so a dict may lack them.
+        for state in range(FIRST_PICK, self.count):
+            entry = self._entry(table, state)
+            if np.shape(entry) == actions.shape:
+                rows.append(entry)
+            elif np.shape(entry) == () and entry in range(self.rules.ranks):
+                rows.append(actions == entry)
+            else:
                 raise ValueError(
-                    f"a table's keys must be the states of {self.rules}, which are whole numbers "
-                    f"from 0 to {self.count - 1:,}, not {state!r:.80}"
-                )
-        default, row = getattr(table, "default_factory", None) or int, (self.rules.ranks,)
-        entries = [table[state] if state in table else default() for state in range(self.count)]
-        for state, entry in enumerate(entries):
-            is_action = np.shape(entry) == () and entry in range(self.rules.ranks)
-            if not is_action and np.shape(entry) != row:
-                raise ValueError(
-                    f"a table needs an action or a list of {row[0]} values for each state, "
+                    f"a table needs an action or a list of {len(actions)} values for each state, "
                     f"but state {state} has {entry!r:.80}"
                 )
-        # An action is the row that gives it for sure.
-        return [each if np.ndim(each) else np.arange(*row) == each for each in entries]
+        return rows
+
+    def _check_keys(self, table: Mapping[Any, Any]) -> None:
+        for key in table:
+            if _is_number_as_text(key):
+                raise ValueError(
+                    f"a table's keys must be numbers, but this has the text {key!r:.80}, as JSON "
+                    "gives. Write {int(state): entry for state, entry in table.items()}"
+                )
+            if not isinstance(key, Integral) or not 0 <= int(key) < self.count:
+                raise ValueError(
+                    f"a table's keys must be the states of {self.rules}, which are whole numbers "
+                    f"from 0 to {self.count - 1:,}, not {key!r:.80}"
+                )
+
+    def _entry(self, table: Mapping[Any, Any], state: int) -> Any:
+        """`table[state]`, as in a user's loop. A `defaultdict` is left as it was."""
+        if state in table:
+            return table[state]
+        try:
+            entry = table[state]
+        except KeyError:
+            raise ValueError(
+                f"a table needs all {self.count:,} states of {self.rules}, but this has "
+                f"{len(table):,} and lacks state {state}. If it is for another deck, give its "
+                "rules. To pick 0 in the states that it lacks, give "
+                "collections.defaultdict(int, table)"
+            ) from None
+        if state in table and isinstance(table, MutableMapping):
+            del table[state]
+        elif not np.array_equal(entry, table[state]):
+            raise ValueError(
+                f"a table must not pick at random, as this does in state {state}: "
+                "have it give its probabilities"
+            )
+        return entry
 
 
 def is_table(given: Any) -> bool:
@@ -114,6 +147,23 @@ def is_table(given: Any) -> bool:
         first = first[0]
     is_listed = first is not given and isinstance(first, Real)
     return is_listed or isinstance(given, np.ndarray | Mapping)
+
+
+def is_named_agents(given: object) -> bool:
+    """Whether it is a dict of agents by name. A table that came from JSON has text keys too."""
+    if not isinstance(given, Mapping) or not given:
+        return False
+    key, value = next(iter(given.items()))
+    return isinstance(key, str) and not (_is_number_as_text(key) and _is_entry(value))
+
+
+def _is_number_as_text(key: object) -> bool:
+    return isinstance(key, str) and key.isdecimal()
+
+
+def _is_entry(value: Any) -> bool:
+    """An action, or a row with a value for each action."""
+    return isinstance(value, Real) or (is_table(value) and len(value) <= RANGES["ranks"][1])
 
 
 def _read_rows(rows: NDArray[np.float64]) -> NDArray[Any]:

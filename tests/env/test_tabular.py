@@ -1,5 +1,6 @@
 import collections
 import functools
+import itertools
 import pickle
 
 import gymnasium as gym
@@ -244,6 +245,9 @@ def test_evaluate_takes_a_table_and_says_that_it_cheats():
     assert "the action table (cheats)" in repr(result)
 
 
+BY_TURNS = itertools.cycle([0, 1])
+
+
 @pytest.mark.parametrize(
     ("table", "message"),
     [
@@ -251,7 +255,13 @@ def test_evaluate_takes_a_table_and_says_that_it_cheats():
         (np.zeros((9374, 3)), "a row of 4"),
         (np.full((9374, 4), np.nan), "state 6 has the row"),
         (np.full((9374, 4), 0.25) * (np.arange(9374) != 9)[:, None], "state 9 has the row"),
-        ({7: 4}, "state 7 has 4"),
+        (collections.defaultdict(int, {7: 4}), "state 7 has 4"),
+        (dict.fromkeys(range(40), 0), r"lacks state 40.*give its rules.*defaultdict\(int, table"),
+        ({"6": [0.0] * 4}, r"as JSON gives. Write \{int\(state\)"),
+        (
+            type("Draws", (dict,), {"__missing__": lambda *_: next(BY_TURNS)})(),
+            "not pick at random",
+        ),
         (np.full(9374, 0.5), "whole numbers"),
         (np.full(9374, np.nan), "whole numbers"),
         (np.arange(9374), "state 4 has 4"),

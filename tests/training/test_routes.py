@@ -210,12 +210,14 @@ def test_tables_as_dicts_and_functions_of_the_state():
     tables = (
         dict(enumerate(best)),
         dict(enumerate(solution.Q)),
-        {state: rank for state, rank in enumerate(best) if rank},
+        {state: rank for state, rank in enumerate(best) if state >= 6},
+        type("WorksItOut", (dict,), {"__missing__": lambda _, state: best[state]})(),
         collections.defaultdict(lambda: 2, {s: rank for s, rank in enumerate(best) if rank != 2}),
     )
     for table in tables:
         assert evaluate(table, rules, 500) == expected
         assert solution.loser_rate(table) == solution.loser_rate(best)
+    assert len(tables[-1]) == (best != 2).sum()
     counted = collections.Counter()
     for function in (tables[0].get, lambda state: counted.update([type(state)]) or best[state]):
         assert evaluate(function, rules, 500, view="tabular") == expected
