@@ -29,6 +29,7 @@ from drunkard_env.checks import printable
 from drunkard_env.files import read_bytes
 from drunkard_env.policies.evidence import ATTRIBUTE, stamped
 from drunkard_env.policies.names import MODEL_FILE, POLICY_FILE
+from drunkard_training.evaluation.zip_policy import ZipPolicy, zip_policy
 
 MAX_BYTES = 256 * 2**20
 _POLICIES = (ActorCriticPolicy, MaskableActorCriticPolicy, DQNPolicy)
@@ -52,18 +53,20 @@ class _NotPlainError(Exception):
     """Its text says what the file does not hold in plain form."""
 
 
-def open_model(name: str | os.PathLike[str], **options: Any) -> Any:
+def open_model(name: str | os.PathLike[str], **options: Any) -> ZipPolicy:
     """A plain MlpPolicy model of PPO, A2C, DQN or MaskablePPO, as much of it as playing takes."""
     if options:
         raise ValueError(f"{name} has no option {next(iter(options))!r}")
     path = Path(name).expanduser()
-    content, data = read_bytes(path, MAX_BYTES), {}
+    content = read_bytes(path, MAX_BYTES)
+    data: dict[str, Any] = {}
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_BYTES // 2**20} MB")
             data = json.loads(archive.read("data"))
-            policy = _policy_from(data, archive.read("policy.pth"))
+            kind = _kind_of_policy(data)
+            policy = zip_policy(_policy_from(kind, data, archive.read("policy.pth")))
             _stamp_spaces(policy, data, path)
             for last in ("_last_obs", "_last_original_obs"):  # They may show a missing wrapper.
                 setattr(policy, last, _array_in(data.get(last), policy.observation_space.shape))
@@ -90,14 +93,27 @@ def _stamp_spaces(policy: Any, data: dict[str, Any], path: Path) -> None:
         stamped(policy.action_space, network.rules, network.view)
 
 
-def _policy_from(data: dict[str, Any], tensors: bytes) -> Any:
-    described, options = data["policy_class"], data["policy_kwargs"]
+def _kind_of_policy(data: dict[str, Any]) -> Any:
+    """The class of its policy, if that is one that can be built from plain data."""
     if not data["action_space"][":type:"].endswith(".Discrete'>"):
         raise ValueError("it has other spaces than this game, whose actions are Discrete")
+    if _is_from_sbx(data):
+        raise _NotPlainError("a policy of SBX, whose weights are pickled")
+    described = data["policy_class"]
     made_by = described["__module__"], described.get("__init__", "").split(" at ")[0]
     known = {(kind.__module__, f"<function {kind.__name__}.__init__"): kind for kind in _POLICIES}
-    if made_by not in known or set(options) - _PLAIN_OPTIONS:
+    if made_by not in known or set(data["policy_kwargs"]) - _PLAIN_OPTIONS:
         raise _NotPlainError("a policy other than a plain MlpPolicy")
+    return known[made_by]
+
+
+def _is_from_sbx(data: dict[str, Any]) -> bool:
+    """SBX is Stable-Baselines3 in JAX."""
+    return bool(data["policy_class"]["__module__"].startswith("sbx."))
+
+
+def _policy_from(kind: Any, data: dict[str, Any], tensors: bytes) -> Any:
+    options = data["policy_kwargs"]
     arguments: dict[str, Any] = {}
     if "activation_fn" in options:
         if not (own := _ACTIVATION.fullmatch(options["activation_fn"])):
@@ -109,11 +125,13 @@ def _policy_from(data: dict[str, Any], tensors: bytes) -> Any:
         layers = [layer for key, layer in weights.items() if key.startswith(network)]
         return [len(layer) for layer in layers if layer.ndim == 2]
 
-    if (kind := known[made_by]) is DQNPolicy:
+    if kind is DQNPolicy:
         *arguments["net_arch"], ranks = widths("q_net.")
     else:
-        actor, critic = widths("mlp_extractor.policy"), widths("mlp_extractor.value")
-        arguments["net_arch"], ranks = {"pi": actor, "vf": critic}, len(weights["action_net.bias"])
+        actor = widths("mlp_extractor.policy")
+        critic = widths("mlp_extractor.value")
+        arguments["net_arch"] = {"pi": actor, "vf": critic}
+        ranks = len(weights["action_net.bias"])
     inputs = next(layer for layer in weights.values() if layer.ndim == 2).shape[1]
     space = _space_of(data["observation_space"], inputs)
     with torch.random.fork_rng(devices=[]):  # Opening a file leaves the caller's numbers alone.
@@ -145,4 +163,5 @@ def _algorithm(data: dict[str, Any]) -> str:
         name for part, name in _ALGORITHMS.items() if part in data["policy_class"]["__module__"]
     ]
     names += [name for option, name in by_options.items() if option in data]
-    return names[0] if names else "ALGORITHM"
+    name = names[0] if names else "ALGORITHM"
+    return f"sbx.{name}" if _is_from_sbx(data) else name
