@@ -28,65 +28,74 @@ def stamp_on(space: Any) -> Any:
     return getattr(space, ATTRIBUTE, None)
 
 
-def missing_wrapper(model: Any, layers: list[Any], env: Any, rules: Rules, here: Any) -> str | None:
-    """What is missing and how to mend it, as the end of a sentence about the agent.
+def missing_wrapper(model: Any, vec_wrappers: list[Any], here: Any) -> str | None:
+    """What the model's traces show to be missing, and how to mend it.
 
-    `layers` are the `VecEnv` wrappers that will be applied, and `env` lies under them. `here` is
-    an env inside the Gymnasium wrappers that were given.
+    Args:
+        model: An SB3 model or policy.
+        vec_wrappers: The `VecEnv` wrappers that will be applied.
+        here: An env inside the Gymnasium wrappers that were given.
+
+    Returns:
+        The end of a sentence about the agent, or None if there is no such trace.
     """
-    view, wrapped = here.unwrapped.view, here if here is not here.unwrapped else None
     had_own_actions = stamp_on(model.observation_space) and not stamp_on(model.action_space)
     if had_own_actions and stamp_on(here.action_space):
         return f"was trained with wrappers, one of which changed its actions: {_WITH_WRAPPERS}"
-    for kind in (gymnasium.ObservationWrapper, gymnasium.ActionWrapper) if env else ():
-        if env.env_is_wrapped(kind, [0])[0] and not _has_wrapper(wrapped, kind):
-            return f"was trained with wrappers, one an {kind.__name__}: {_WITH_WRAPPERS}"
     if model.action_space != here.action_space:
         return None  # It may be for another game, where anything might be seen.
-    normalisers = [layer for layer in layers if getattr(layer, "norm_obs", False)]
-    for layer in normalisers:
-        counted = getattr(layer.obs_rms, "count", np.inf)
-        if counted < layer.num_envs + 1 < model.num_timesteps:
+    normalisers = [each for each in vec_wrappers if getattr(each, "norm_obs", False)]
+    for normaliser in normalisers:
+        counted = getattr(normaliser.obs_rms, "count", np.inf)
+        if counted < normaliser.num_envs + 1 < model.num_timesteps:
             return f"has a VecNormalize with no statistics in it: {_WITH_STATISTICS}"
-    # SB3 keeps the last observations of training, from before and from after any VecNormalize.
-    before, after = (getattr(model, each, None) for each in ("_last_original_obs", "_last_obs"))
-    real_before, real_after = (_could_be_seen(each, rules, view) for each in (before, after))
-    if not wrapped and (real_after if before is None else real_before) is False:
+    return _changed_observations(model, here, is_normalised=bool(normalisers))
+
+
+def _changed_observations(model: Any, here: Any, is_normalised: bool) -> str | None:
+    """SB3 keeps the last observations of training, from before and from after any VecNormalize."""
+    env = here.unwrapped
+    is_wrapped = here is not env
+    before = getattr(model, "_last_original_obs", None)
+    after = getattr(model, "_last_obs", None)
+    real_before = _could_be_seen(before, env.rules, env.view)
+    real_after = _could_be_seen(after, env.rules, env.view)
+    earliest_is_real = real_after if before is None else real_before
+    if not is_wrapped and earliest_is_real is False:
         return (
             "was trained with wrappers, for it holds an observation that this env never gives: "
             + _WITH_WRAPPERS
         )
-    if wrapped and not real_before:  # Only the wrappers' own bounds can tell.
-        real_before, real_after = (
-            _is_within(wrapped.observation_space, x) for x in (before, after)
-        )
+    if is_wrapped and not real_before:  # Only the wrappers' own bounds can tell.
+        real_before = _is_within(here.observation_space, before)
+        real_after = _is_within(here.observation_space, after)
         if not real_before or real_after is None:
             return None
-    if normalisers or real_after:
+    if is_normalised or real_after:
         return None
     if real_before and real_after is False:
         return f"was trained with VecNormalize: {_WITH_STATISTICS}"
-    # Loading with an env clears `after`. An off-policy model has `before` with no VecNormalize too.
-    had_normaliser = before is not None and hasattr(model, "rollout_buffer")
-    policy = getattr(model, "policy", model)
-    unchanged = None if wrapped else _inputs_were_unchanged(policy, rules, view)
+    return _changed_inputs(model, here, before, after)
+
+
+def _changed_inputs(model: Any, here: Any, before: Any, after: Any) -> str | None:
+    """For a model whose last observations do not settle it. Loading with an env clears `after`."""
+    unchanged = None
+    if here is here.unwrapped:
+        unchanged = _inputs_were_unchanged(getattr(model, "policy", model), here.rules, here.view)
     if unchanged is False:
         return (
             "was trained on changed observations, as its optimiser shows. If VecNormalize changed "
             f"them: {_WITH_STATISTICS}. If other wrappers did: {_WITH_WRAPPERS}"
         )
+    # An off-policy model has `before` with no VecNormalize too.
+    had_normaliser = before is not None and hasattr(model, "rollout_buffer")
     if had_normaliser and after is None and not unchanged:
         return (
             f"was trained with VecNormalize: {_WITH_STATISTICS}. If that changed only rewards, "
             "load it with no env"
         )
     return None
-
-
-def _has_wrapper(env: Any, kind: type) -> bool:
-    return isinstance(env, gymnasium.Wrapper) and (
-        isinstance(env, kind) or _has_wrapper(env.env, kind)
-    )
 
 
 def _is_within(space: Any, observations: Any) -> bool | None:

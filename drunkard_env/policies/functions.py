@@ -1,16 +1,25 @@
 """Policies that play one game at a time: a function, or an object or a class with `act`."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from drunkard_env.policies.failures import AgentError, failure_of, place_of
-from drunkard_env.policies.player import PYTHON_GAMES, Act, AgentView, Player
+from drunkard_env.policies.failures import AgentError, blaming, failure_of, place_of
+from drunkard_env.policies.player import AGENT_VIEWS, PYTHON_GAMES, Act, AgentView, Player
 from drunkard_env.policies.reseeding import NewObjects
 from drunkard_env.rules import Rules
 from drunkard_env.tabular.graph import is_solvable
+
+if sys.version_info >= (3, 14):
+    from annotationlib import Format
+
+    # `inspect.signature` would evaluate annotations, whose names may be only for type checkers.
+    _ANNOTATIONS_AS_TEXT = {"annotation_format": Format.STRING}
+else:
+    _ANNOTATIONS_AS_TEXT: dict[str, Any] = {}
 
 _FOR_MODULES = "lambda observation: int(network(torch.as_tensor(observation)).argmax())"
 _latest_game: dict[int, object] = {}
@@ -18,21 +27,21 @@ _latest_game: dict[int, object] = {}
 
 
 def function_player(given: Any, name: str, view: AgentView | None) -> Player:
-    is_class, has_act = inspect.isclass(given), hasattr(given, "act")
+    """A player for a function, or for an object or a class with `act`.
+
+    Args:
+        given: The agent. A class gets a new object for each game and seat.
+        name: Its name in results and errors.
+        view: What it observes. None means `memory`, except on a deck that is small enough for
+            tables, where it is refused.
+    """
+    is_class = inspect.isclass(given)
+    has_act = hasattr(given, "act")
     has_new_game = callable(getattr(given, "new_game", None))
-    function = given.act if has_act else given
-    parameters = _parameters(function)
-    if is_class and inspect.isfunction(inspect.getattr_static(given, "act", None)):
-        parameters = parameters[1:]
-    call = "agent.act" if has_act else "agent"
-    info = _parameter_for_info(parameters, name, call)
-    if callable(getattr(given, "reset", None)) and not (has_new_game or is_class):
-        raise AgentError(
-            name,
-            "it has reset() and no new_game(). To have reset called before each game, write "
-            f"agent.new_game = agent.reset. To leave it uncalled, give {call}"
-            + ("" if has_act else ".__call__"),
-        )
+    _refuse_if_act_is_a_layer(given, name)
+    info = _parameter_for_info(_parameters_of_pick(given), name, _call_of(given))
+    if not (has_new_game or is_class):
+        _refuse_if_it_has_reset(given, name)
 
     def bind(rules: Rules) -> Callable[[], Act]:
         if view is None and is_solvable(rules):
@@ -43,11 +52,16 @@ def function_player(given: Any, name: str, view: AgentView | None) -> Player:
         new_object = NewObjects(given, name)
 
         def new_game() -> Act:
-            agent = new_object() if is_class else given
+            agent = given
+            if is_class:
+                agent = new_object()
+                _refuse_another_view(agent, name, view or "memory")
             act = _checked(agent.act if has_act else agent, info, name, rules.ranks)
             if has_new_game:
                 agent.new_game()
-            return _until_next_game(act, agent, name) if has_new_game and not is_class else act
+            if has_new_game and not is_class:
+                return _until_next_game(act, agent, name)
+            return act
 
         return new_game
 
@@ -65,7 +79,7 @@ def function_player(given: Any, name: str, view: AgentView | None) -> Player:
 
 def takes_arguments(function: Callable[..., Any]) -> bool:
     """Whether a call needs any. `*args` counts, as in a torch module."""
-    parameters = _parameters(function)
+    parameters = parameters_of(function)
     return any(each.default is each.empty and each.kind < each.KEYWORD_ONLY for each in parameters)
 
 
@@ -77,11 +91,55 @@ def in_several_games(name: str) -> AgentError:
     )
 
 
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
-        return list(inspect.signature(function).parameters.values())
+        return list(inspect.signature(function, **_ANNOTATIONS_AS_TEXT).parameters.values())
     except ValueError:  # Some built-in functions do not say.
         return [inspect.Parameter("observation", inspect.Parameter.POSITIONAL_ONLY)]
+
+
+def _parameters_of_pick(given: Any) -> list[inspect.Parameter]:
+    """Those of the function that picks, without any `self`."""
+    parameters = parameters_of(getattr(given, "act", given))
+    if inspect.isclass(given) and inspect.isfunction(inspect.getattr_static(given, "act", None)):
+        return parameters[1:]
+    return parameters
+
+
+def _call_of(given: Any) -> str:
+    """How the function that picks is written in advice."""
+    return "agent.act" if hasattr(given, "act") else "agent"
+
+
+def _refuse_if_act_is_a_layer(given: Any, name: str) -> None:
+    """Torch modules often call their activation `act`."""
+    if hasattr(given, "forward") and hasattr(getattr(given, "act", None), "forward"):
+        raise AgentError(
+            name,
+            f"its act is a layer, {type(given.act).__name__}, and no method that picks. Give a "
+            f"function that calls the network, such as {_FOR_MODULES}",
+        )
+
+
+def _refuse_if_it_has_reset(given: Any, name: str) -> None:
+    if callable(getattr(given, "reset", None)):
+        method = "act" if hasattr(given, "act") else "__call__"
+        raise AgentError(
+            name,
+            "it has reset() and no new_game(). To have reset called before each game, write "
+            f"agent.new_game = agent.reset. To leave it uncalled, give agent.{method}",
+        )
+
+
+def _refuse_another_view(new_object: Any, name: str, view: AgentView) -> None:
+    """The view is settled from the class, before any object is made."""
+    own_view = getattr(new_object, "view", view)
+    if isinstance(own_view, str) and own_view != view and own_view in AGENT_VIEWS:
+        raise AgentError(
+            name,
+            f"its objects name the {own_view} view, but the class gets the {view} view. "
+            f"Write view = {own_view!r} in the class, outside its methods",
+        )
 
 
 def _parameter_for_info(parameters: list[inspect.Parameter], name: str, call: str) -> Any:
@@ -112,8 +170,10 @@ def _checked(function: Any, parameter: Any, name: str, ranks: int) -> Act:
                 pick = function(observation, info)
             else:
                 pick = function(observation, **{parameter.name: info})
-        except (Exception, SystemExit) as error:
-            if hasattr(function, "forward") and isinstance(error, TypeError | AttributeError):
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            if hasattr(type(function), "forward") and isinstance(error, TypeError | AttributeError):
                 error.add_note(f"(A torch module takes no array, so give {_FOR_MODULES})")
             raise failure_of(name, error) from error
         if isinstance(pick, int | np.integer) and 0 <= pick < ranks:
@@ -125,16 +185,21 @@ def _checked(function: Any, parameter: Any, name: str, ranks: int) -> Act:
 
 def _rank_in(pick: Any, ranks: int, name: str, function: Any) -> int:
     """A pick may come as an array or a tensor of one number."""
-    if isinstance(pick, tuple) and len(pick) == 2 and pick[1] is None:
-        pick = pick[0]  # SB3's predict also gives the state that a recurrent model has.
-    listed = pick.tolist() if hasattr(pick, "tolist") else pick
-    alone = listed[0] if isinstance(listed, list) and len(listed) == 1 else listed
-    if isinstance(alone, int | np.integer) and 0 <= alone < ranks:
-        return int(alone)
-    cause = f"its pick must be a whole number from 0 to {ranks - 1}, not {pick!r:.80}"
-    if isinstance(alone, list) and len(alone) == ranks:
-        cause += ". For scores, return int(scores.argmax()), or np.argmax(scores) for a list"
-    raise AgentError(name, cause, place_of(function))
+    with blaming(name):  # It may be an object of the agent's own, with methods that fail.
+        if isinstance(pick, tuple) and len(pick) == 2 and pick[1] is None:
+            pick = pick[0]  # SB3's predict also gives the state that a recurrent model has.
+        plain = pick.tolist() if hasattr(pick, "tolist") else pick
+        if isinstance(plain, list) and len(plain) == 1:
+            plain = plain[0]
+        if isinstance(plain, int | np.integer) and 0 <= plain < ranks:
+            return int(plain)
+        cause = f"its pick must be a whole number from 0 to {ranks - 1}, not {pick!r:.80}"
+        if isinstance(plain, list | tuple) and len(plain) == ranks:
+            cause += ". For scores, return int(scores.argmax()), or np.argmax(scores) for a list"
+        if isinstance(plain, tuple):
+            call = "agent.act" if inspect.ismethod(function) else "policy"
+            cause += f". Return the action alone, or give lambda seen: {call}(seen)[0]"
+        raise AgentError(name, cause, place_of(function))
 
 
 def _until_next_game(act: Act, agent: object, name: str) -> Act:

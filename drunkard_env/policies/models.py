@@ -2,8 +2,8 @@
 
 import inspect
 import itertools
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -14,15 +14,12 @@ from drunkard_env.checks import one_of
 from drunkard_env.layout import VIEWS, observation_size
 from drunkard_env.policies.evidence import missing_wrapper, stamp_on
 from drunkard_env.policies.failures import blaming
+from drunkard_env.policies.functions import parameters_of
 from drunkard_env.policies.player import AGENT_VIEWS, PYTHON_GAMES, Act, AgentView, Player
+from drunkard_env.policies.wrappers import Env, vec_wrappers_of, wrappers_left_out
+from drunkard_env.policies.wrappers import Wrappers as Wrappers
 from drunkard_env.rules import RANGES, Rules
 from drunkard_env.tabular.states import states_of
-
-Env: TypeAlias = gymnasium.Env[Any, Any]
-Wrappers: TypeAlias = Sequence[Callable[[Env], Env]]
-
-_WATCHERS = ("VecMonitor", "VecCheckNan", "VecVideoRecorder")
-"""They change neither observations nor actions."""
 
 
 def is_model(given: Any) -> bool:
@@ -31,48 +28,49 @@ def is_model(given: Any) -> bool:
     return hasattr(model, "predict") and hasattr(model, "observation_space")
 
 
-def model_player(given: Any, name: str, view: AgentView | None, wrappers: Wrappers) -> Player:
-    """It picks by `predict`, after the `VecEnv` wrappers that the model has."""
-    model, layers = _owner(given), list[Any]()
-    env = getattr(model, "env", None)
-    while env is not None and "venv" in vars(env):
-        if (kind := type(env).__name__) in ("VecNormalize", "VecFrameStack"):
-            layers.insert(0, env)
-        elif kind not in _WATCHERS:
-            raise ValueError(
-                f"the agent {name} was trained with {kind}, which cannot be applied here: "
-                "give it as a function"
-            )
-        env = env.venv
-    seen, actions = (env or model).observation_space, (env or model).action_space
-    env = None if getattr(env, "closed", False) else env  # Its workers cannot be asked.
-    stamp = stamp_on(actions) or stamp_on(seen)
-    if not stamp and env is not None and env.has_attr("rules"):  # Wrappers made both spaces anew.
-        stamp = stamp_on(env.get_attr("unwrapped", [0])[0].action_space)
-    fitting = _views_that_fit(seen, getattr(actions, "n", 0))
-    if stamp:
-        view = one_of(f"the view of {name}", stamp["view"], AGENT_VIEWS)
-    elif view is None or (fitting and not wrappers and view not in fitting):
-        view = fitting[0] if fitting else "memory"
-    chosen: AgentView = view
+def model_player(
+    given: Any, name: str, view: AgentView | None, usual_view: AgentView | None, wrappers: Wrappers
+) -> Player:
+    """A player that picks by `predict`, after the `VecEnv` wrappers that the model has.
 
-    def bind(rules: Rules) -> Any:
-        wrapped = _in_wrappers(wrappers, rules, chosen)
-        if missing := missing_wrapper(model, layers, env, rules, wrapped):
-            raise ValueError(f"the agent {name} {missing}")
-        _check_spaces(name, seen, actions, wrapped, chosen)
-        if model is given:
-            return _policy(model, layers, deterministic=True)
-        return lambda: _in_one_game(_policy(model, layers, deterministic=False), name)
+    Args:
+        given: A model, its `policy`, or its method `predict`, which draws its picks.
+        name: Its name in results and errors.
+        view: The view that it must get. This wins over the one that it was made with.
+        usual_view: The view that it gets if it does not say which it was made with.
+        wrappers: Those that will lie between it and the env.
+    """
+    model = _owner(given)
+    draws = model is not given
+    vec_wrappers, vec_env = vec_wrappers_of(model, name)
+    seen = (vec_env or model).observation_space
+    actions = (vec_env or model).action_space
+    if getattr(vec_env, "closed", False):
+        vec_env = None  # Its workers cannot be asked.
+    stamp = stamp_on(actions) or stamp_on(seen) or _stamp_under_wrappers(vec_env)
+    if view is None and stamp:
+        view = one_of(f"the view of {name}", stamp["view"], AGENT_VIEWS)
+    chosen_view = view or _view_by_shape(seen, actions, usual_view, wrappers)
+
+    def bind(rules: Rules) -> Policy | Callable[[], Act]:
+        here = _in_wrappers(wrappers, rules, chosen_view)
+        fault = wrappers_left_out(vec_env, here) or missing_wrapper(model, vec_wrappers, here)
+        if fault:
+            raise ValueError(f"the agent {name} {fault}")
+        _check_spaces(name, seen, actions, here, chosen_view)
+        if draws:
+            return lambda: _in_one_game(_policy(model, vec_wrappers, deterministic=False), name)
+        return _policy(model, vec_wrappers, deterministic=True)
 
     return Player(
         name=name,
-        view=chosen,
+        view=chosen_view,
         bind=bind,
-        one_at_a_time=model is not given,  # DQN draws once for a whole batch whether to explore.
-        history=model is not given,
+        one_at_a_time=draws,  # DQN draws once for a whole batch whether to explore.
+        history=draws,
         rules=Rules.from_options(stamp["rules"]) if stamp else None,
         needs_rules=not stamp,
+        takes_mask=_takes_mask(model),
         keeps_state=True,
         usual_games=PYTHON_GAMES,
     )
@@ -80,6 +78,27 @@ def model_player(given: Any, name: str, view: AgentView | None, wrappers: Wrappe
 
 def _owner(given: Any) -> Any:
     return given.__self__ if inspect.ismethod(given) and given.__name__ == "predict" else given
+
+
+def _takes_mask(model: Any) -> bool:
+    return any(parameter.name == "action_masks" for parameter in parameters_of(model.predict))
+
+
+def _stamp_under_wrappers(vec_env: Any) -> Any:
+    """Wrappers that make both spaces anew hide the stamp, but the env itself still has it."""
+    if vec_env is None or not vec_env.has_attr("rules"):
+        return None
+    return stamp_on(vec_env.get_attr("unwrapped", [0])[0].action_space)
+
+
+def _view_by_shape(
+    seen: Any, actions: Any, usual_view: AgentView | None, wrappers: Wrappers
+) -> AgentView:
+    """For a model with no stamp: the usual view, unless only others have its observations."""
+    fitting = _views_that_fit(seen, getattr(actions, "n", 0))
+    if usual_view and (wrappers or not fitting or usual_view in fitting):
+        return usual_view
+    return fitting[0] if fitting else "memory"
 
 
 def _in_wrappers(wrappers: Wrappers, rules: Rules, view: AgentView) -> Any:
@@ -136,7 +155,7 @@ def _in_one_game(policy: Policy, name: str) -> Act:
 
 def _policy(model: Any, wrappers: list[Any], deterministic: bool) -> Policy:
     layers = [_layer_for(wrapper) for wrapper in wrappers]
-    masked = "action_masks" in inspect.signature(model.predict).parameters
+    masked = _takes_mask(model)
     hidden: list[ByGame] = []
 
     def policy(decisions: Decisions) -> Any:

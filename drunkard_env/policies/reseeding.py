@@ -1,4 +1,7 @@
-"""Refusing a class that seeds a generator in `__init__`: all its games would draw alike."""
+"""Refusing a class whose games would all draw the same numbers, since `__init__` seeds them.
+
+A seed alone does no harm: SB3's `load` sets one, and a model that never draws is not affected.
+"""
 
 import gc
 import pickle
@@ -11,33 +14,41 @@ import numpy as np
 
 from drunkard_env.policies.failures import AgentError, place_of
 
-_OBJECTS_CHECKED, _DEPTH = 20, 6
+_OBJECTS_CHECKED = 20
+_DEPTH = 6
 
 
 class NewObjects:
     """Each call gives a new object of the class."""
 
     def __init__(self, kind: Any, name: str) -> None:
-        self._kind, self._name = kind, name
+        self._kind = kind
+        self._name = name
         self._made = 0
         self._latest: object = None
-        self._first_states: set[bytes] = set()
-        """Those that `__init__` has put a generator in. Only a seed leads to one of them twice."""
+        self._latest_start: set[tuple[int, bytes]] = set()
+        """The generators' ids and states, right after the latest object was made."""
+        self._drawn_from: set[bytes] = set()
+        """States that a game began in, and drew from. Only a seed leads back to one of them."""
 
     def __call__(self) -> Any:
         self._made += 1
         if self._made > _OBJECTS_CHECKED:
             return self._kind()
-        before, new = self._states(self._latest), self._kind()
-        changed = {state for _, state in self._states(new) - before}
-        if changed & self._first_states:
+        after_game = self._states(self._latest)
+        self._drawn_from |= {state for _, state in self._latest_start - after_game}
+        new = self._kind()
+        start = self._states(new)
+        if any(state in self._drawn_from for _, state in start - after_game):
             raise AgentError(
                 self._name,
-                "its __init__ seeds a generator, so every game would draw the same numbers. "
-                f"Seed it outside the class, or give the object {self._kind.__name__}()",
+                "its __init__ seeds a generator, so every game would draw the same numbers. Seed "
+                "it, or load the model, outside the class. Or give the object "
+                f"{self._kind.__name__}()",
                 place_of(self._kind.__init__),
             )
-        self._latest, self._first_states = new, self._first_states | changed
+        self._latest = new
+        self._latest_start = start
         return new
 
     def _states(self, agent: object) -> set[tuple[int, bytes]]:

@@ -1,13 +1,18 @@
-"""A model's lost wrapper is found by the traces that it left."""
+"""A model's wrapper that was not given is found in its env, or by the traces that it left."""
+
+import sys
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.wrappers import RescaleObservation, TransformAction, TransformObservation
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.wrappers import ActionMasker
 from stable_baselines3 import A2C, DQN, PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
 from drunkard_training import DrunkardVecEnv, evaluate
+from tests.training.combinations import LowestIfNotOnOffer
 from tests.training.models import RULES, make, outcomes, trained
 
 pytestmark = [
@@ -73,7 +78,7 @@ def test_given_wrappers_must_be_all_of_them():
         return RescaleObservation(env, np.float32(-1), np.float32(1))
 
     flipping = trained(A2C, TransformAction(rescaled(make()), lambda rank: 4 - rank, None))
-    with pytest.raises(ValueError, match="one an ActionWrapper"):
+    with pytest.raises(ValueError, match="RescaleObservation, TransformAction"):
         evaluate(flipping, games=4, wrappers=[rescaled])
 
     for norm_obs in (True, False):
@@ -86,8 +91,56 @@ def test_given_wrappers_must_be_all_of_them():
             evaluate(lost, RULES, 4, wrappers=[rescaled])
 
 
-def test_a_wrapper_of_rewards_is_not_missed():
-    assert evaluate(trained(A2C, Rewards(make())), games=4).rules == RULES
+class Doubles(gym.RewardWrapper):
+    def reward(self, reward):
+        return 2 * reward
+
+
+def test_a_live_models_wrapper_is_known_to_change_nothing_or_must_be_given():
+    harmless = gym.wrappers.RecordEpisodeStatistics(Doubles(gym.wrappers.TimeLimit(make(), 999)))
+    assert evaluate(A2C("MlpPolicy", harmless), games=4).rules == RULES
+
+    model = A2C("MlpPolicy", Rewards(Doubles(LowestIfNotOnOffer(make()))), seed=0)
+    line = r"wrappers=\[lambda env: LowestIfNotOnOffer\(env, ...\), lambda env: Rewards\("
+    for given in ([], [Rewards], [Rewards, LowestIfNotOnOffer]):
+        with pytest.raises(ValueError, match=line):
+            evaluate(model, games=4, wrappers=given)
+    with pytest.raises(ValueError, match=line):
+        make(opponent=model)
+    assert outcomes(model, 9, wrappers=[LowestIfNotOnOffer, Rewards]) != outcomes(model.policy, 9)
+
+
+def test_a_wrapper_that_only_has_the_name_of_a_harmless_one():
+    class Monitor(LowestIfNotOnOffer):
+        pass
+
+    with pytest.raises(ValueError, match="may change its play: Monitor"):
+        evaluate(A2C("MlpPolicy", Monitor(make())))
+
+
+def test_wrappers_in_other_processes_are_found():
+    def wrapped():
+        return Rewards(LowestIfNotOnOffer(gym.make("drunkard_env:Drunkard-v0", ranks=5)))
+
+    env = SubprocVecEnv([wrapped], "fork" if sys.platform == "linux" else "spawn")
+    model = A2C("MlpPolicy", env)
+    with pytest.raises(ValueError, match=r"its play: LowestIfNotOnOffer, Rewards\."):
+        evaluate(model)
+    assert evaluate(model, games=4, wrappers=[LowestIfNotOnOffer, Rewards]).games == 4
+    env.close()
+
+
+def test_the_mask_comes_from_the_outermost_wrapper():
+    def only(rank):
+        return lambda env: ActionMasker(env, lambda _: np.arange(5) == rank)
+
+    model = MaskablePPO("MlpPolicy", only(0)(make()), seed=0)
+    model.save("model")
+    with pytest.raises(ValueError, match="lambda env: ActionMasker"):
+        evaluate(model)
+    for same in (model, model.predict, "model.zip"):
+        assert outcomes(same, 20, wrappers=[only(0)]) == outcomes("low", 20)
+        assert outcomes(same, 20, wrappers=[only(0), only(4)]) == outcomes("high", 20)
 
 
 @pytest.mark.parametrize("actions", [2, 5])
@@ -98,7 +151,7 @@ def test_a_lost_wrapper_of_actions_is_found_by_its_space(actions):
     (model := trained(A2C, wrap(make()))).save("model")
     for lost in (model, "model.zip", A2C.load("model")):
         for others in ([], [Rewards]):
-            with pytest.raises(ValueError, match="changed its actions"):
+            with pytest.raises(ValueError, match=r"changed its actions|its play: TransformAction"):
                 evaluate(lost, games=4, wrappers=others)
     by_hand = outcomes(lambda seen: 4 - model.predict(seen, deterministic=True)[0], 9)
     assert outcomes("model.zip", 9, wrappers=[wrap]) == by_hand

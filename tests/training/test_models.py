@@ -1,6 +1,7 @@
 """SB3 models, live, loaded and as zips: each plays as its own loop would, or is refused."""
 
 import io
+import json
 import sys
 import zipfile
 from pathlib import Path
@@ -103,7 +104,7 @@ def test_models_that_do_not_fit(drunkard):
         return TransformObservation(env, lambda seen: {"seen": seen}, space)
 
     model = trained(A2C, in_dict(gym.make("Drunkard-v0", rules=RULES)), "MultiInputPolicy")
-    with pytest.raises(ValueError, match=r"wrappers=\[...\]"):
+    with pytest.raises(ValueError, match=r"wrappers=\[lambda env: TransformObservation"):
         evaluate(model)
     assert outcomes(model, 9, wrappers=[in_dict]) == outcomes(
         lambda seen: model.predict({"seen": seen}, deterministic=True)[0], 9
@@ -152,6 +153,53 @@ def test_a_zip_knows_its_game_or_asks_its_run_or_must_be_told(drunkard):
     assert repr(evaluate("run/model.zip", games=20)).startswith("Rules: mode=first_out, ranks=5")
     without_stamp(PPO.load("run/model.zip"), "run/model.zip")
     assert evaluate("run/model.zip", games=20) == evaluate(run.agent, games=20)
+
+
+def test_a_view_that_is_given_wins_over_the_first_one_that_it_was_trained_on():
+    model = A2C("MlpPolicy", make(view="open"), seed=0)
+    model.set_env(make(view="memory"))
+    model.save("model")
+    assert evaluate("model", games=4).view == "open"
+    assert evaluate("model", games=4, view="memory").agent == "model"
+    assert outcomes("model", 20, view="memory") == outcomes(model, 20) != outcomes("model", 20)
+    with pytest.raises(ValueError, match="has other spaces"):
+        evaluate("model", view="table")
+
+
+def test_a_zip_says_the_rules_that_it_played_even_if_they_are_the_default():
+    model = A2C("MlpPolicy", gym.make("Drunkard-v0"))
+    model.set_env(gym.make("Drunkard-v0", mode="first_out"))
+    model.save("model")
+    assert str(evaluate(model, games=4)).startswith("Rules: mode=first_out.")
+    assert str(evaluate("model", games=4)).startswith("Rules: the defaults of Drunkard-v0.")
+
+
+def test_a_class_may_load_a_seeded_model_unless_it_draws():
+    (model := A2C("MlpPolicy", make(), seed=0)).save("model")
+
+    class Loads:
+        deterministic = True
+
+        def __init__(self):
+            self.model = A2C.load("model")
+
+        def act(self, observation):
+            return self.model.predict(observation, deterministic=self.deterministic)
+
+    assert outcomes(Loads, 4) == outcomes(model, 4)
+    Loads.deterministic = False
+    with pytest.raises(ValueError, match=r"seeds a generator.*load the model, outside the class"):
+        outcomes(Loads, 4)
+
+
+def test_a_zip_of_sbx_gets_the_line_to_write():
+    PPO("MlpPolicy", make()).save("model")
+    with zipfile.ZipFile("model.zip") as model, zipfile.ZipFile("jax.zip", "w") as from_sbx:
+        data = json.loads(model.read("data"))
+        data["policy_class"]["__module__"] = "sbx.ppo.policies"
+        from_sbx.writestr("data", json.dumps(data))
+    with pytest.raises(ValueError, match=r"a policy of SBX.*evaluate\(sbx.PPO.load"):
+        evaluate("jax.zip")
 
 
 def test_the_stamp_survives_wrappers_and_other_processes():
@@ -231,4 +279,7 @@ def test_a_torch_module_and_its_scores_get_the_line_to_write():
     for agent in (network, lambda seen: network(torch.as_tensor(seen))):
         with pytest.raises(ValueError, match="argmax"):
             evaluate(agent)
+    network.act = torch.nn.ReLU()
+    with pytest.raises(ValueError, match=r"its act is a layer, ReLU.*lambda observation"):
+        evaluate(network)
     assert evaluate(lambda seen: torch.tensor([0]), games=9) == evaluate("low", games=9)

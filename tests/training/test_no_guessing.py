@@ -1,6 +1,7 @@
 """Where a call could mean two things, or would not be the user's own loop, it is refused."""
 
 import random
+import sys
 import threading
 import weakref
 from pathlib import Path
@@ -11,8 +12,9 @@ import pytest
 import torch
 
 from drunkard_agents import make_agent
-from drunkard_env import Game, Rules
+from drunkard_env import Game, Mix, Rules
 from drunkard_env.policies import AgentError
+from drunkard_env.tabular.states import is_named_agents
 from drunkard_training import compare, evaluate, progress
 
 RULES = Rules(ranks=5)
@@ -36,9 +38,16 @@ def test_an_object_with_reset_gets_both_fixes_and_each_works():
     assert evaluate(agent, RULES, 7).games == agent.resets
 
 
+def draw_from(generator):
+    if isinstance(generator, torch.Generator):
+        return torch.rand((), generator=generator)
+    return generator.sample() if isinstance(generator, gym.Space) else generator.random()
+
+
 def kept(make):
     def start(self, seed):
         self.explorer = {"rng": make(seed)}
+        self.draw = lambda: draw_from(self.explorer["rng"])
 
     return start
 
@@ -56,16 +65,26 @@ def kept(make):
         lambda self, seed: torch.manual_seed(seed or random.getrandbits(60)),
     ],
 )
-def test_a_class_that_seeds_a_generator_for_each_game_is_refused(start):
+def test_a_class_that_seeds_a_generator_for_each_game_is_refused_if_it_draws(start):
     class Draws:
         seed = None
 
         def __init__(self):
             start(self, self.seed)
 
-        def act(self, seen):
-            return int(random.random() + np.random.random() + torch.rand(()))
+        def draw(self):
+            return random.random() + np.random.random() + torch.rand(())
 
+        def act(self, seen):
+            return int(self.draw())
+
+    class NeverDraws(Draws):
+        seed = 7
+
+        def act(self, seen):
+            return 0
+
+    assert evaluate(NeverDraws, RULES, 3) == evaluate("low", RULES, 3)
     assert evaluate(Draws, RULES, 3).games == 3
     Draws.seed = 7
     with pytest.raises(AgentError, match=r"seeds a generator.*give the object Draws\(\)"):
@@ -196,3 +215,73 @@ def test_code_that_gives_only_a_name_is_told_what_to_write(tmp_path):
     (tmp_path / "named.py").write_text("policy = 'counter'")
     with pytest.raises((TypeError, AgentError), match="make_agent"):
         evaluate(tmp_path / "named.py")
+
+
+class Stop(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("error", [KeyError, ValueError, TypeError, Stop])
+@pytest.mark.parametrize(
+    "place", ["__getattr__", "__getattribute__", "name", "view", "act", "bind"]
+)
+def test_any_error_while_an_agent_is_looked_at_is_that_agents(place, error):
+    def fail(*_):
+        raise error("broken")
+
+    members = {"view": "table", place: fail if place.startswith("__") else property(fail)}
+    with pytest.raises(AgentError, match=f"Broken failed in .*line.*{error.__name__}"):
+        evaluate(type("Broken", (), members)())
+
+
+def test_a_view_that_cannot_be_read_is_not_taken_for_none():
+    class Mistyped:
+        view = property(lambda self: self.veiw)
+
+        def act(self, seen):
+            return 0
+
+    class SaysItLate:
+        def __init__(self):
+            self.view = "events"
+
+        act = Mistyped.act
+
+    with pytest.raises(AgentError, match="veiw"):
+        evaluate(Mistyped())
+    with pytest.raises(AgentError, match="Write view = 'events' in the class"):
+        evaluate(SaysItLate)
+    assert evaluate(SaysItLate, games=4, view="events").games == 4
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at once")
+def test_annotations_are_never_evaluated():
+    def policy(observation: only_for_type_checkers.ndarray) -> int:  # noqa: F821
+        return 0
+
+    assert evaluate(policy, RULES, 9) == evaluate("low", RULES, 9)
+
+
+def test_an_action_that_comes_with_more_gets_the_line_to_write():
+    class ActorCritic:
+        def act(self, seen):
+            return 0, -0.7
+
+    with pytest.raises(AgentError, match=r"give lambda seen: agent.act\(seen\)\[0\]"):
+        evaluate(ActorCritic())
+
+
+def test_a_table_from_json_is_no_dict_of_agents():
+    for table in ({}, {6: 0}, {"6": 0}, {"6": [0.5] * 4}):
+        assert not is_named_agents(table)
+    for agents in ({"ann": "low"}, {"80417": "low"}, {"1": [0] * 9374}):
+        assert is_named_agents(agents)
+
+
+def test_code_in_a_mix_follows_the_seed_and_the_folder(in_a_new_folder):
+    Path("ann").mkdir()
+    Path("ann/agent.py").write_text(
+        "import random\nopen('ann/agent.py').close()\npolicy = lambda seen: random.randrange(5)"
+    )
+    options = {"opponent": Mix(["ann/agent.py", "low"]), "seed": 3, "chdir": False}
+    assert evaluate("low", RULES, 20, **options) == evaluate("low", RULES, 20, **options)

@@ -1,12 +1,12 @@
 """An evaluation's games one after another, as in a user's own loop."""
 
 import contextlib
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import NDArray
 
 from drunkard_env import Rules
 from drunkard_env._engine.batch import NOBODY, Batch, Outcomes
@@ -15,7 +15,8 @@ from drunkard_env.envs.single import SubEnv
 from drunkard_env.players import Watcher, play, seat
 from drunkard_env.policies import AgentError, BoundPolicy
 from drunkard_env.policies.failures import blaming
-from drunkard_env.policies.models import Wrappers
+from drunkard_env.policies.player import Act
+from drunkard_env.policies.wrappers import Wrappers
 from drunkard_env.tabular.positions import ENDINGS
 from drunkard_env.tabular.states import states_of
 from drunkard_env.turns import Turns
@@ -118,11 +119,12 @@ class OneByOne(SubEnv):
 
     def _play_wrapped(self) -> None:
         self.follow(stream(self._seed, "evaluation", self._number))  # For wrappers that draw.
-        act = self._learner.new_game() if self._learner.player.one_at_a_time else self._ask_batch
+        one_at_a_time = self._learner.player.one_at_a_time
+        act = self._new_wrapped_game() if one_at_a_time else self._ask_batch
         observation, info = self._wrapped.reset()
         if not self._has_pick():
             action = 0
-            if self._learner.player.one_at_a_time:
+            if one_at_a_time:
                 with contextlib.suppress(AgentError):
                     action = act(observation, info)
             self._wrapped.step(action)
@@ -131,12 +133,24 @@ class OneByOne(SubEnv):
             if (terminated or truncated) and not self.batch.has_ended(0):
                 raise ValueError("a wrapper must not end an episode early")
 
+    def _new_wrapped_game(self) -> Act:
+        act = self._learner.new_game()
+        if self._learner.player.takes_mask:
+            return lambda observation, _info: act(observation, {"action_mask": self._outer_mask()})
+        return act
+
     def _ask_batch(self, observation: Any, info: Any) -> Any:
         decisions = self._learner.decisions(self.batch, self._rows)
-        seen = np.array([observation])
-        return self._learner.answer(
-            dataclasses.replace(decisions, observations=seen, infos=[info])
-        )[0]
+        decisions.observations = np.array([observation])
+        decisions.infos = [info]
+        if self._learner.player.takes_mask:
+            decisions.offers = self._outer_mask()[None]
+        return self._learner.answer(decisions)[0]
+
+    def _outer_mask(self) -> NDArray[np.int8]:
+        """The mask of the outermost wrapper that has one, which is what sb3-contrib asks for."""
+        mask = self._wrapped.get_wrapper_attr("action_masks")()
+        return np.asarray(mask, np.bool_).astype(np.int8)
 
     def _has_pick(self) -> bool:
         return bool(self.batch.run_on(self._rows, for_learner=True)[0] == 0)
