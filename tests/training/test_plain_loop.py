@@ -1,131 +1,215 @@
-"""Every form of agent, by every route, gets the figure that its own plain loop gives."""
+"""Any combination, by any route, gets the games of its own plain loop, or is rightly refused."""
 
-import functools
+import contextlib
 import json
-import sys
+import tempfile
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from drunkard_env import Mix, Rules
+from drunkard_env.layout import VIEWS
 from drunkard_env.policies import AgentError
-from drunkard_training import DrunkardVecEnv, compare, evaluate, train
-from drunkard_training.benchmark.run import Benchmark
-from drunkard_training.config.benchmark import BenchmarkConfig
+from drunkard_training import DrunkardVecEnv, compare, evaluate, review, train
 from drunkard_training.evaluation.seeds import stream
-from tests.training.forms import FORMS, RULES, fresh, outcomes_of, plain_loop
+from tests.training.combinations import (
+    BUNDLED,
+    RULE_SETS,
+    TABULAR_DECK,
+    Combination,
+    Entrant,
+    combinations,
+    entrants,
+    views,
+)
+from tests.training.forms import CODE_FORMS, MEMORIES, RULES, fresh, outcomes_of, source
 
-GAMES, SEED = 40, stream(0, "evaluation")
-FLAGS = ["--games", GAMES, "--view", "events", "--json"]
-FLAGS += [word for rule in RULES.changes().items() for word in ("--rule", "{}={}".format(*rule))]
+GAMES = 6
+DEALS = stream(0, "evaluation")
+NEVER = st.just(False)
+ALWAYS = st.just(True)
+AT_TIMES = st.sampled_from([False, False, False, True])
+"""A file of code needs a process, which takes longer than its games."""
 
 
-@functools.cache
-def expected(form, seed=SEED, **options):
-    return plain_loop(fresh(form)["per_game"], GAMES, seed, **options)
+@contextlib.contextmanager
+def new_folder():
+    """A fixture would serve all the examples of a test."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as path, contextlib.chdir(path):
+        yield
+
+
+def arguments_of(case):
+    return {"rules": case.rules, "view": case.view, "opponent": case.given_opponent()}
+
+
+def by_evaluate(case):
+    wrappers = case.given_wrappers()
+    return evaluate(case.given_agent(), games=GAMES, wrappers=wrappers, **arguments_of(case))
+
+
+def by_compare(case):
+    """The other row has another view, and plays first."""
+    agents = {"other": "counter", "mine": case.given_agent()}
+    rows = compare(agents, games=GAMES, **arguments_of(case)).rows
+    return next(row.result for row in rows if row.agent.startswith("mine"))
+
+
+def by_review(case):
+    wrappers = case.given_wrappers()
+    return review(case.given_agent(), games=20, wrappers=wrappers, **arguments_of(case)).result
+
+
+def causes_to_refuse(case, copies_opponent=False):
+    """A part of each message that the manual gives this combination. With none, it must play."""
+    causes = []
+    if case.forgets_wrappers and set(case.wrappers) - {"rewards"}:
+        causes.append("trained with wrappers")
+    has_view = case.agent.own_view or case.view or case.agent.form == BUNDLED
+    if case.rules == TABULAR_DECK and not has_view:
+        causes.append("could want an observation or a state's number")
+    if isinstance(opponent := case.opponent, Entrant):
+        if case.rules == TABULAR_DECK and VIEWS[case.agents_view].cheats and not opponent.own_view:
+            causes.append("could want an observation or a state's number")
+        if opponent.form == "new_game" and case.rules.players > 2:
+            causes.append("cannot fill several seats")
+        if opponent.form == "holds_a_lock" and copies_opponent and not opponent.in_file:
+            causes.append("cannot be copied")
+    return causes
+
+
+def check(route, case):
+    causes = causes_to_refuse(case, copies_opponent=route is not by_evaluate)
+    with new_folder():
+        if causes:
+            with pytest.raises(ValueError, match="|".join(causes)):
+                route(case)
+        else:
+            assert outcomes_of(route(case))[:GAMES] == case.plain_loop(GAMES, DEALS)
+
+
+@settings(max_examples=150)
+@given(combinations(NEVER, NEVER, takes_wrappers=True))
+def test_evaluate(case):
+    check(by_evaluate, case)
+
+
+@settings(max_examples=30)
+@given(combinations(ALWAYS, AT_TIMES, takes_wrappers=True))
+def test_a_file(case):
+    check(by_evaluate, case)
+
+
+@settings(max_examples=40)
+@given(combinations(AT_TIMES, AT_TIMES, takes_wrappers=False))
+def test_compare(case):
+    check(by_compare, case)
+
+
+@settings(max_examples=12)
+@given(combinations(NEVER, NEVER, takes_wrappers=True))
+def test_review(case):
+    check(by_review, case)
 
 
 def means(outcomes):
+    """A command gives no single games. Their mean length changes with almost any pick."""
     return pytest.approx(np.mean(outcomes, axis=0).tolist())
 
 
-def evaluated(agent, **options):
-    return outcomes_of(evaluate(agent, RULES, GAMES, view="events", **options))
+@settings(max_examples=12)
+@given(case=combinations(ALWAYS, ALWAYS, takes_wrappers=False))
+def test_the_command(case, drunkard):
+    causes = causes_to_refuse(case)
+    with new_folder():
+        words = ["evaluate", case.given_agent(), "--games", GAMES, "--json"]
+        words += ["--opponent", case.given_opponent() or "random"]
+        words += ["--view", case.view] if case.view else []
+        words += [f"--rule={name}={value}" for name, value in case.rules.changes().items()]
+        printed = drunkard(*words, fails=bool(causes))
+    if causes:
+        assert any(cause in printed for cause in causes)
+    else:
+        result = json.loads(printed)
+        assert [result["loser_rate"], result["mean_tricks"]] == means(case.plain_loop(GAMES, DEALS))
 
 
-def by_object(form, drunkard):
-    return evaluated(fresh(form)["policy"]), expected(form)
-
-
-def against_an_agent(form, drunkard):
-    return evaluated(fresh(form)["policy"], opponent="counter"), expected(form, opponent="counter")
-
-
-def behind_a_wrapper(form, drunkard):
-    return evaluated(fresh(form)["policy"], wrappers=[gym.Wrapper]), expected(form)
-
-
-def in_a_comparison(form, drunkard):
-    rows = compare(fresh(form)["policy"], "low", rules=RULES, games=GAMES, view="events").rows
-    return next(outcomes_of(row.result) for row in rows if row.agent != "low"), expected(form)
-
-
-def by_the_command(form, drunkard):
-    printed = json.loads(drunkard("evaluate", f"{form}.py", *FLAGS))
-    return [printed["loser_rate"], printed["mean_tricks"]], means(expected(form))
-
-
-def in_the_benchmark(form, drunkard):
-    view = "events" if form == "batch_agent" else "memory"
-    rules = Rules(ranks=5, mode="first_out")
-    options = {"rules": [rules], "games": GAMES, "exact": None, "round_robin": None}
-    config = BenchmarkConfig.checked(options | {"agents": [f"{form}:policy"]}, "test")
-    cell = Benchmark(config, Path()).run(Path(), None, None, lambda *_: None)[0]["cells"][1]
-    loop = expected(form, cell["seed"], view=view, rules=rules)
-    return [cell["loser_rate"], cell["mean_tricks"]], means(loop)
-
-
-def as_the_opponent(form, drunkard):
-    loop = plain_loop(lambda: lambda seen, info: 0, GAMES, SEED, per_rival=fresh(form)["per_game"])
-    by_function = evaluated(lambda seen: 0, opponent=fresh(form)["policy"])
-    by_batch_agent = evaluate("low", RULES, GAMES, opponent=with_view(fresh(form)["policy"]))
-    return [by_function, outcomes_of(by_batch_agent)], [loop, loop]
-
-
-def with_view(agent):
-    """A method takes no attributes, so it goes into a function."""
-    named = (lambda seen: agent(seen)) if hasattr(agent, "__self__") else agent
-    named = (
-        named() if getattr(named, "__code__", None) and not named.__code__.co_argcount else named
-    )
-    named.view = "events"
-    return named
-
-
-def when_asked(form, drunkard):
-    agent, per_game = fresh(form)["policy"], fresh(form)["per_game"]
-    env, asked, own = gym.make("Drunkard-v0", ranks=5, view="events", history=True), [], []
-    for seed in range(3):
-        (seen, info), act, done = env.reset(seed=seed), per_game(), False
-        while not done:
-            wish, offer = act(seen, info), info["action_mask"].nonzero()[0]
-            own.append(min(offer, key=lambda rank: abs(rank - wish)))
-            asked.append(env.unwrapped.ask(agent))
-            seen, _, done, _, info = env.step(wish)
-    return asked, own
-
-
-ROUTES = (
-    *(by_object, against_an_agent, behind_a_wrapper, in_a_comparison),
-    *(by_the_command, in_the_benchmark, as_the_opponent, when_asked),
+@settings(max_examples=3)
+@given(
+    rules=st.sampled_from([rules for rules in RULE_SETS if rules != TABULAR_DECK]),
+    agents=st.lists(entrants(ALWAYS), min_size=4, max_size=4, unique=True),
 )
+def test_a_benchmark(rules, agents, drunkard):
+    """It plays against random play only. One report takes seconds, so it gets several agents."""
+    cases = {f"agent{number}": Combination(rules, agent) for number, agent in enumerate(agents)}
+    with new_folder():
+        config = {
+            "agents": [
+                {"agent": case.given_agent(name), "name": name} for name, case in cases.items()
+            ],
+            "rules": vars(rules),
+            "games": GAMES,
+            "exact": None,
+            "round_robin": None,
+        }
+        Path("config.yaml").write_text(json.dumps(config))
+        drunkard("benchmark", "--config", "config.yaml", "--out", "report")
+        cells = json.loads(Path("report/results.json").read_text(encoding="utf-8"))["cells"]
+    for name, case in cases.items():
+        cell = next(cell for cell in cells if cell["agent"] == name)
+        loop = case.plain_loop(GAMES, cell["seed"])
+        assert [cell["loser_rate"], cell["mean_tricks"]] == means(loop)
 
 
-@pytest.mark.parametrize("route", ROUTES)
-@pytest.mark.parametrize("form", FORMS)
-def test_every_form_by_every_route(form, route, drunkard):
-    Path(f"{form}.py").write_text(FORMS[form])
-    try:
-        got, by_loop = route(form, drunkard)
-    finally:
-        sys.modules.pop(form, None)
-    assert got == by_loop
+def test_the_loop_tells_each_part_of_a_combination_from_another():
+    function = Entrant("function", None, "none", False)
+    usual = {"rules": RULE_SETS[0], "agent": function}
+    changes = [
+        {},
+        *({"rules": rules} for rules in RULE_SETS[1:]),
+        *({"view": view} for view in VIEWS if view != "memory"),
+        *({"wrappers": (name,)} for name in ("frames", "mirror", "repair")),
+        *(
+            {"agent": Entrant(form, None, "none", False)}
+            for form in ("info", "a_class", "new_game")
+        ),
+        *({"agent": Entrant("function", None, memory, False)} for memory in list(MEMORIES)[1:]),
+        *({"opponent": Entrant("function", view, "none", False)} for view in VIEWS),
+        {"agent": Entrant("maskable", "memory", "none", False)},
+        {"agent": Entrant("maskable", "memory", "none", False), "wrappers": ("mask",)},
+    ]
+    games = {tuple(Combination(**usual | change).plain_loop(GAMES, DEALS)) for change in changes}
+    assert len(games) == len(changes)
 
 
-@pytest.mark.parametrize("form", ["a_global", "batch_agent"])
-def test_code_that_is_named_as_a_module(form, in_a_new_folder):
-    Path(f"{form}.py").write_text(FORMS[form])
-    assert evaluated(f"{form}:policy") == expected(form)
+def test_code_that_is_named_as_a_module(in_a_new_folder):
+    case = Combination(RULE_SETS[0], Entrant("function", "events", "a_global", True))
+    assert case.given_agent() == "mine.py"
+    assert outcomes_of(evaluate("mine:policy", case.rules, GAMES)) == case.plain_loop(GAMES, DEALS)
 
 
-def test_the_loop_tells_the_difference_between_forms_views_and_rules():
-    kinds = ("function", "info", "a_class", "an_object", "new_game", "closure", "generator", "coin")
-    others = expected("function", view="memory"), expected("function", rules=Rules(ranks=5))
-    assert len({tuple(each) for each in [*map(expected, kinds), *others]}) == len(kinds) + 2
+@settings(max_examples=30)
+@given(entrants(NEVER), views)
+def test_ask(agent, view):
+    rules = RULE_SETS[0]
+    env = gym.make("Drunkard-v0", rules=rules, view=agent.own_view or view, history=True)
+    asked = agent.given("mine", rules)
+    per_game = agent.by_hand(rules)
+    for seed in range(2):
+        seen, info = env.reset(seed=seed)
+        act = per_game(env)
+        done = False
+        while not done:
+            wish = int(act(seen, info))
+            offer = info["action_mask"].nonzero()[0]
+            assert env.unwrapped.ask(asked) == min(offer, key=lambda rank: abs(rank - wish))
+            seen, _, done, _, info = env.step(wish)
 
 
 def steps_of(envs):
@@ -134,11 +218,16 @@ def steps_of(envs):
     return [first, *(envs.step(np.arange(3))[:3] for _ in range(30))]
 
 
-@pytest.mark.parametrize("form", [form for form in FORMS if form != "new_game"])
-@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "SB3"])
-def test_a_vector_env_asks_its_opponent_as_a_loop_over_envs_does(form, mode):
+@settings(max_examples=40)
+@given(
+    st.sampled_from([form for form in CODE_FORMS if form != "new_game"]),
+    st.sampled_from(list(MEMORIES)),
+    st.sampled_from(["NextStep", "SameStep", "SB3"]),
+)
+def test_a_vector_env_asks_its_opponent_as_a_loop_over_envs_does(form, memory, mode):
     ours, theirs = (
-        {"rules": RULES, "view": "events", "opponent": fresh(form)["policy"]} for _ in range(2)
+        {"rules": RULES, "view": "events", "opponent": fresh(form, memory)["policy"]}
+        for _ in range(2)
     )
     makers = [lambda: gym.make("Drunkard-v0", **theirs)] * 3
     if mode == "SB3":
@@ -167,7 +256,7 @@ def test_an_object_with_new_game_fills_one_seat_of_one_env():
 
 
 def test_a_config(in_a_new_folder):
-    Path("a_class.py").write_text(FORMS["a_class"])
+    Path("a_class.py").write_text(source("a_class"))
     options = {"rules": RULES, "view": "events", "steps": 512, "envs": 16, "n_steps": 16}
     run = train("quick", out="run", opponent="a_class.py", evaluation_games=GAMES, **options)
     (met,) = json.loads(Path("run/result.json").read_text(encoding="utf-8"))["opponents"].values()
