@@ -11,7 +11,8 @@ RuleFlags = Annotated[
     ),
 ]
 TimeoutFlag = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Stop an agent that takes longer in all.")
+    float | None,
+    typer.Option(metavar="SECONDS", help="Stop an agent that takes more processor time in all."),
 ]
 MemoryFlag = Annotated[
     int | None, typer.Option(metavar="MB", help="Stop code that takes more. [default: 2000]")
@@ -21,5 +22,8 @@ ChdirFlag = Annotated[
 ]
 ViewFlag = Annotated[
     str | None,
-    typer.Option(help="What your code or model sees: memory, table, events, open or tabular."),
+    typer.Option(
+        help="What your code or model sees: memory, full_memory, forecast, table, events, open "
+        "or tabular."
+    ),
 ]

@@ -13,6 +13,7 @@ from drunkard_env.policies import AgentView, Player, explain, resolve
 from drunkard_env.policies.code import Code, find_code
 from drunkard_env.policies.player import AGENT_VIEWS
 from drunkard_env.policies.resolving import name_of
+from drunkard_env.tabular.states import is_named_agents
 from drunkard_training.config.benchmark import USUAL_MEGABYTES
 from drunkard_training.evaluation.measuring import RulesLike, copies_of, opponents_name, rules_for
 from drunkard_training.evaluation.ranking import Comparison, rank
@@ -123,11 +124,7 @@ def _by_name(agents: Sequence[AgentLike]) -> dict[str, AgentLike]:
     """A name that is taken gets a number."""
     named: dict[str, AgentLike] = {}
     for each in agents:
-        entries: Any = (
-            each
-            if isinstance(each, Mapping) and isinstance(next(iter(each), None), str)
-            else {name_of(each): each}
-        )
+        entries: Any = each if is_named_agents(each) else {name_of(each): each}
         for name, agent in entries.items():
             wanted = printable(name)
             numbered = (f"{wanted} #{number}" for number in itertools.count(2))
