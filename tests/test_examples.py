@@ -66,6 +66,11 @@ def test_ppo_learns_to_beat_random_play(run):
     assert result.loser_rate < 0.35  # Untrained play already gets to about 45%.
 
 
+def test_reinforce_gets_past_low_on_the_easy_env(run):
+    learned = run("reinforce.py", 30_000)["comparison"]
+    assert learned.verdict == "better"  # Than heuristic, which is well ahead of low.
+
+
 @pytest.mark.filterwarnings("ignore:.*is set to None")
 def test_recorded_games_open_in_minari_and_play_the_same_again(run, monkeypatch, tmp_path):
     monkeypatch.setenv("MINARI_DATASETS_PATH", "")  # So that the example's is undone.

@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 
@@ -26,3 +27,14 @@ def test_shaping_adds_up_to_the_value_gained(mode, caution):
     gain = 0.5 - steps[-1][3][0]["loser_share"]
     felt = -np.expm1(-caution * gain) / caution if caution else gain
     assert sum(step[1][0] for step in steps) == pytest.approx(10 * felt, abs=1.5)
+
+
+@pytest.mark.parametrize(("reward", "look_ahead"), [("share", False), ("look_ahead", True)])
+def test_a_run_gets_the_rewards_that_gym_make_gives(reward, look_ahead):
+    ours = training_env(TrainingConfig(envs=1, look_ahead=look_ahead))
+    single = gym.make("Drunkard-v0", reward=reward)
+    ours.seed(0)
+    ours.reset()
+    single.reset(seed=0)
+    for _ in range(20):
+        assert ours.step(np.zeros(1, int))[1][0] == np.float32(single.step(0)[1])

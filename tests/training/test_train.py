@@ -12,11 +12,12 @@ from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
 
 from drunkard_agents import make_agent
+from drunkard_agents.trained.inputs import RankInputs
 from drunkard_env import Mix, Rules
 from drunkard_training import RankPolicy, compare, evaluate, train
 from drunkard_training.config.training import TrainingConfig
 from drunkard_training.evaluation.seeds import stream
-from drunkard_training.learning import checkpoints
+from drunkard_training.learning import checkpoints, final_games
 from drunkard_training.learning.models import (
     build_model,
     layers_of,
@@ -106,6 +107,44 @@ def test_a_head_start_plays_as_the_counter_or_by_the_gain_which_is_better(mode):
     alike = untrained("memory", [100, 0]).outcomes.tricks == counter.outcomes.tricks
     assert alike.mean() > 0.8
     assert untrained("full_memory", [0, 100]).loser_rate < counter.loser_rate - 0.02
+
+
+def test_a_run_works_out_each_input_once_and_learns_the_same_from_it(monkeypatch):
+    config = TrainingConfig(view="full_memory", network="forecast", envs=16, n_epochs=3)
+    counts = []
+    work_out = RankInputs.__call__
+    monkeypatch.setattr(
+        RankInputs, "__call__", lambda self, seen: counts.append(len(seen)) or work_out(self, seen)
+    )
+
+    def trained(keeps):
+        counts.clear()
+        model = build_model(config, training_env(config))
+        if not keeps:
+            model.policy.mlp_extractor.kept = None
+        model.learn(1024, log_interval=None)
+        return network_of(model, config).layers[0].weights.tobytes(), sum(counts)
+
+    kept_weights, kept_count = trained(keeps=True)
+    weights, count = trained(keeps=False)
+    assert kept_weights == weights
+    last_values = 2 * 16  # Each rollout ends by asking for the value of where it got to.
+    assert (kept_count, count) == (1024 + last_values, 4 * 1024 + last_values)
+
+
+def test_a_run_plays_its_final_games_once(tmp_path, monkeypatch):
+    played = []
+
+    def noted(agent, rules, games, *others):
+        played.append((agent if isinstance(agent, str) else "policy", games))
+        return evaluate(agent, rules, games, *others)
+
+    monkeypatch.setattr(final_games, "evaluate", noted)
+    monkeypatch.setattr(final_games, "_MOST_BASELINE_GAMES", 50)
+    train(out=tmp_path, steps=64, envs=4, evaluation_games=80)
+    assert [games for _, games in played] == [80, 50, 50, 50]
+    stored = read(tmp_path / "result.json")["baselines"]["heuristic"]
+    assert stored["difference"] == compare(tmp_path, "heuristic", games=50).difference
 
 
 def test_a_learner_sees_its_own_view_and_gets_the_same_shaping_in_any():

@@ -98,6 +98,13 @@ def test_a_folder_named_tensorboard_is_not_taken_for_the_package(monkeypatch):
     assert not Path("run/tensorboard").exists()
 
 
+def test_the_points_of_the_curve_lie_where_the_learning_happens(monkeypatch):
+    monkeypatch.setattr("drunkard_training.learning.callback.CURVE_POINTS", 4)
+    tiny_run(steps=64 * 4, envs=2, n_steps=2, evaluation_games=4)
+    updates = [point.steps // 4 for point in read_curve(Path("run/curve.csv"))]
+    assert updates == [0, 1, 8, 27, 64]
+
+
 def test_the_curve_leaves_training_as_it_is(monkeypatch, every_point):
     Path("counts.py").write_text(
         "import itertools\nranks = itertools.cycle(range(9))\npolicy = lambda _: next(ranks)"

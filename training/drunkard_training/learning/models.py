@@ -20,6 +20,7 @@ from drunkard_env._engine.counting.forecast import TERM_SCALE, TERMS
 from drunkard_env._engine.counting.projection import VALUE_GAINED
 from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
 from drunkard_training.evaluation.seeds import stream
+from drunkard_training.learning.kept_inputs import KeptInputs
 from drunkard_training.learning.rank_policy import (
     MaskableRankPolicy,
     RankPolicy,
@@ -96,6 +97,9 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
     env.seed(stream(config.seed, "training", steps_done))
     if any(config.head_start):
         _give_head_start(model.policy.mlp_extractor, config)
+    scores = getattr(model.policy, "mlp_extractor", None)
+    if isinstance(scores, RankScores) and scores.inputs.projects:  # Other inputs cost little.
+        scores.kept = KeptInputs(scores.inputs)
     model.set_logger(Logger(None, []))
     model.num_timesteps = steps_done
     if config.algorithm == "dqn":

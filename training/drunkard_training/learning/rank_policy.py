@@ -10,8 +10,10 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
 from drunkard_agents.trained.inputs import RankInputs
+from drunkard_agents.trained.layers import Floats
 from drunkard_env import Rules
 from drunkard_env.layout import View
+from drunkard_training.learning.kept_inputs import Inputs, KeptInputs
 
 NOT_OFFERED = -1e4
 
@@ -31,15 +33,24 @@ class RankScores(nn.Module):
         self.policy_net = nn.Sequential(*create_mlp(inputs.width, 1, actor, activation))
         self.value_net = nn.Sequential(*create_mlp(size, -1, critic, activation))
         self.latent_dim_pi, self.latent_dim_vf = 1, [size, *critic][-1]
+        self.kept: KeptInputs | None = None
+        """A training run sets it, if each update learns only from the rollout before it."""
 
     def forward(self, observations: Tensor) -> Any:
-        arrays = self.inputs(observations.cpu().numpy())
+        arrays = self._inputs_of(observations.cpu().numpy())
         offered, rows, gains = (torch.as_tensor(a, device=observations.device) for a in arrays)
         scores = rows.new_full(offered.shape, NOT_OFFERED)
         seen = observations[:, : self.inputs.read_size]
         if self.inputs.projects:
             seen = torch.column_stack([seen, gains])
         return scores.masked_scatter(offered, self.policy_net(rows)), self.value_net(seen)
+
+    def _inputs_of(self, observations: Floats) -> Inputs:
+        if not self.kept:
+            return self.inputs(observations)
+        if self.training:  # SB3 sets this for an update, and clears it for a rollout.
+            return self.kept.for_learning(observations)
+        return self.kept.for_playing(observations)
 
     def forward_actor(self, observations: Tensor) -> Any:
         return self(observations)[0]

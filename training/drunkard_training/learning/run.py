@@ -2,40 +2,33 @@
 
 import base64
 import contextlib
-import copy
 import dataclasses
 import html
-import io
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from drunkard_agents.registry import AGENTS
-from drunkard_agents.trained.files import load_policy, policy_bytes
-from drunkard_env import Agent
+from drunkard_agents.trained.files import load_policy
+from drunkard_env import Agent, AgentLike
 from drunkard_env.layout import VIEWS
-from drunkard_env.policies import Player, resolve
-from drunkard_env.policies.names import BUNDLED
-from drunkard_training.config.training import SELF, TrainingConfig
-from drunkard_training.evaluation.comparison import compare
-from drunkard_training.evaluation.measuring import evaluate
+from drunkard_env.policies import Player
+from drunkard_training.config.training import TrainingConfig
 from drunkard_training.evaluation.ranking import points
 from drunkard_training.evaluation.result import Result
 from drunkard_training.learning.checkpoints import last_checkpoint
+from drunkard_training.learning.final_games import FinalGames
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.learning.opponents import Snapshots, opponent_for
+from drunkard_training.learning.opponent_files import Digests
 from drunkard_training.progress import Progress, unheard
 from drunkard_training.versions import versions
-
-_BASELINES = [BUNDLED + name for name, bundled in AGENTS.items() if bundled.baseline]
-_BASELINE_GAMES = 20_000
 
 
 class RunPlan(NamedTuple):
     config: TrainingConfig
-    opponents: dict[str, Player]
-    samples: dict[str, list[float] | None]
-    """How the opponents play now, so that a resume notices a change."""
+    opponents: dict[str, AgentLike]
+    """Not loaded yet: each run loads its own, so that none meets what another left behind."""
+    opponent_digests: dict[str, Digests]
+    """Of the opponents' files, so that a resume notices a change."""
     folder: RunFolder
     setting: dict[str, Any]
     """Its values from a sweep's grid."""
@@ -77,100 +70,77 @@ def train_and_evaluate(
     threads: int | None = 1,
     callback: Callable[[int, float], object] | None = None,
 ) -> Result:
-    """Train from the last checkpoint, if there is one, and measure the last policy."""
-    config, opponents, samples, folder, _ = plan
-    # A policy's result against itself is always the fair rate, so `self` is no measure.
-    # Code from a file is loaded anew, so that measuring cannot change what the learner meets.
-    rivals = {name: copy.deepcopy(one) if one.source else one for name, one in opponents.items()}
-    rival = resolve(mix) if (mix := opponent_for(config, rivals)) else None
+    """Train from the last checkpoint, if there is one, and measure the last policy.
+
+    Args:
+        plan: The config, its opponents and its folder.
+        report: Is told what is being done, how much is done, and the total.
+        threads: At most so many play the final games. None is one a core.
+        callback: Gets the steps and the loser rate of each point of the learning curve.
+
+    Returns:
+        The policy's result against the opponents that it trained against.
+    """
+    folder = plan.folder
+    final_games = FinalGames(plan.config, plan.opponents, report, threads)
     with folder.claim():
-        folder.prepare(config)
+        folder.prepare(plan.config)
         if plan.is_trained:
             steps = folder.steps_trained
-            with contextlib.suppress(ValueError):  # A spreadsheet may have had the curve open.
-                if curve := last_checkpoint(folder.checkpoints).curve:
-                    folder.write_curve(curve)
+            _write_curve_again(folder)
         else:
-            # These take seconds to import, so a config that is refused never waits for them.
-            from drunkard_training import plotting
-            from drunkard_training.learning import models
-            from drunkard_training.learning.callback import RunCallback
-            from drunkard_training.learning.training_env import training_env
-
-            folder.move_aside([folder.result])  # A run that gets more steps is unfinished again.
-            about = {"config": config.resolved(), "seed": config.seed, "versions": versions()}
-            about["opponents"] = samples
-            folder.write_json(folder.about, about)
-
-            with models.torch_on_one_thread():
-                # Set up the games and the model.
-                state, pool = last_checkpoint(folder.checkpoints), Snapshots(config.view)
-                env = training_env(config, opponent_for(config, {**opponents, SELF: pool}))
-                model = models.build_model(config, env, state.steps)
-                if state.steps:
-                    models.restore_model(model, state.model)
-                elif SELF in config.opponent:
-                    state.snapshots = [models.network_of(model, config)] * config.snapshots
-                pool.networks = state.snapshots
-
-                # Learn. SB3 adds the steps that it is given to those already done.
-                left = max(config.steps - state.steps, 0)
-                notes = RunCallback(config, folder, rival, state, report, callback)
-                with contextlib.closing(notes):
-                    model.learn(left, callback=notes, reset_num_timesteps=False, log_interval=None)
-
-                # Save what was learned.
-                steps, archive = state.steps, io.BytesIO()
-                model.save(archive)
-                folder.write(folder.model, archive.getvalue())
-                folder.write(folder.policy, policy_bytes(models.network_of(model, config)))
-                label = f"against {rival.label if rival else 'random play'}"
-                plot = plotting.curve_figure({label: state.curve}, 1 / config.rules.players)
-                folder.write(folder.plot, plotting.picture_bytes(plot))
-                folder.write_json(
-                    folder.about, about | {"training_seconds": round(state.seconds, 1)}
-                )
-
-        # Evaluate the last policy, never a picked one. That is always done anew, so no result is
-        # ever out of date.
-        network, games = load_policy(folder.policy), config.evaluation_games
-        others = {name: each for name, each in rivals.items() if name != "random"}
-        met = {
-            each: evaluate(network, config.rules, games, config.seed, each, threads, report)
-            for each in dict.fromkeys([rival, *others.values(), None])
-        }
-        stored = _as_stored(met[rival]) | {"against_random": _as_stored(met[None])}
-        stored |= {"rules": vars(config.rules), "view": config.view, "seed": config.seed}
-        stored["opponents"] = {name: _as_stored(met[each]) for name, each in others.items()}
-        stored["baselines"] = _baselines(network, config, report, threads)
-        folder.write_json(folder.result, stored | {"steps": steps})
-    return met[rival]
+            steps = _train(plan, final_games.opponent, report, callback)
+        # It is the last policy, never a picked one, and even a finished run is measured anew.
+        result, figures = final_games.play(load_policy(folder.policy))
+        folder.write_json(folder.result, figures | {"steps": steps})
+    return result
 
 
-def _as_stored(result: Result) -> dict[str, Any]:
-    """A better response may exist, so the end of the interval is a lower bound."""
-    exploited = max(result.fair_rate - result.interval[1], 0.0)
-    return result.figures() | {"opponent": result.opponent, "exploited_by_at_least": exploited}
+def _train(
+    plan: RunPlan,
+    curve_opponent: Player | None,
+    report: Progress,
+    callback: Callable[[int, float], object] | None,
+) -> int:
+    """Learn, and save what was learned. Returns the steps that the run has now done."""
+    # These take seconds to import, so a config that is refused never waits for them.
+    from drunkard_training.learning import learner, models
+    from drunkard_training.learning.callback import RunCallback
+
+    config = plan.config
+    folder = plan.folder
+    folder.move_aside([folder.result])  # A run that gets more steps is unfinished again.
+    about = _about(plan)
+    folder.write_json(folder.about, about)
+
+    with models.torch_on_one_thread():
+        checkpoint = last_checkpoint(folder.checkpoints)
+        model = learner.model_at(checkpoint, config, plan.opponents)
+        notes = RunCallback(config, folder, curve_opponent, checkpoint, report, callback)
+        learner.learn(model, config, notes)
+        learner.save_model(model, config, folder)
+        learner.draw_curve(checkpoint, config, curve_opponent, folder)
+
+    folder.write_json(folder.about, about | {"training_seconds": round(checkpoint.seconds, 1)})
+    return checkpoint.steps
 
 
-def _baselines(
-    network: Agent, config: TrainingConfig, report: Progress, threads: int | None
-) -> dict[str, Any]:
-    """The policy against each, game by game, on the first of its evaluation deals."""
-    compared = compare(
-        network,
-        *_BASELINES,
-        games=min(config.evaluation_games, _BASELINE_GAMES),
-        seed=config.seed,
-        threads=threads,
-        progress=lambda _what, done, total: report("Comparing", done, total),
-    )
-    rates = {row.agent: row.result.loser_rate for row in compared.rows if row.result}
+def _about(plan: RunPlan) -> dict[str, Any]:
+    """What `run.json` holds."""
     return {
-        pair.second: {"loser_rate": rates[pair.second], "games": compared.games}
-        | {"difference": pair.difference, "interval": pair.interval, "verdict": pair.verdict}
-        for pair in compared.pairs[: len(_BASELINES)]
+        "config": plan.config.resolved(),
+        "seed": plan.config.seed,
+        "versions": versions(),
+        "opponents": plan.opponent_digests,
     }
+
+
+def _write_curve_again(folder: RunFolder) -> None:
+    """A spreadsheet may have had the file open while the run wrote it."""
+    with contextlib.suppress(ValueError):  # A finished run needs no checkpoint.
+        curve = last_checkpoint(folder.checkpoints).curve
+        if curve:
+            folder.write_curve(curve)
 
 
 def read_run(plan: RunPlan, measured: Result | None = None) -> Run:

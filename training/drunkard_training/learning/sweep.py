@@ -74,11 +74,6 @@ def check_begun(plan: RunPlan) -> None:
             )
 
 
-def with_opponents_loaded(plan: RunPlan) -> RunPlan:
-    """Each run loads its own, so that no run meets what another has left behind."""
-    return plan._replace(opponents=load_opponents(plan.config, plan.opponents))
-
-
 def finish_runs(
     plans: list[RunPlan], workers: int, scheduler: str | None, report: Progress
 ) -> dict[str, str]:
@@ -108,7 +103,6 @@ def _job(plan: RunPlan, on_cluster: bool) -> Job:
 
 def _in_worker(plan: RunPlan, files: Files | None) -> Files | None:
     """A cluster's worker shares no disk with us, so there a run's files travel both ways."""
-    plan = with_opponents_loaded(plan)
     if files is None:
         train_and_evaluate(plan)
         return None

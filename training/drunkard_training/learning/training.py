@@ -25,7 +25,6 @@ from drunkard_training.learning.sweep import (
     finish_runs,
     plan_runs,
     summarise,
-    with_opponents_loaded,
 )
 from drunkard_training.progress import Progress, progress_bar
 
@@ -89,7 +88,7 @@ def train(
             if wanted.is_sweep:
                 return summarise(settings, finish_runs(plans, workers, scheduler, report), folder)
             if not scheduler:
-                plan = with_opponents_loaded(plans[0])
+                plan = plans[0]
                 with _global_generators_restored():
                     return read_run(plan, train_and_evaluate(plan, report, workers, callback))
             if errors := finish_runs(plans, workers, scheduler, report):
