@@ -18,6 +18,10 @@ Hands: TypeAlias = Sequence[Sequence[int | str]]
 
 SUITS = "♠♥♦♣"
 _RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
+_RANK_WORDS = (
+    *("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("jack", "queen", "king", "ace"),
+)
 # Other ways to write each rank, in English and in Russian. The Latin t is ten; the Cyrillic, ace.
 _RANK_SPELLINGS = (
     *("two двойка", "three тройка", "four четверка", "five пятерка", "six шестерка"),
@@ -36,6 +40,22 @@ _FILLERS = re.compile(r"(?<![a-z])of(?![a-z])|[\s_\-.:\ufe0e\ufe0f]")
 def rank_name(rank: int, rules: Rules) -> str:
     """Every deck ends at the ace, so nine ranks start at the six and thirteen at the two."""
     return _RANK_NAMES[rank - rules.ranks]
+
+
+def rank_word(rank: int, rules: Rules) -> str:
+    """`six` or `jack`, for a sentence."""
+    return _RANK_WORDS[rank - rules.ranks]
+
+
+def winning_rank(turned: Sequence[int], rules: Rules) -> int:
+    """Which of these ranks is highest when they are turned up together.
+
+    It serves to explain a trick. The engine has the same rule in a faster form, in `play.py`.
+    """
+    ace = rules.ranks - 1
+    if rules.six_beats_ace and ace in turned and 0 in turned:
+        return 0
+    return max(turned)
 
 
 def rank_and_suit(card: int) -> tuple[int, int]:

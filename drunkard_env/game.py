@@ -32,16 +32,11 @@ class Game:
         self, rules: Rules | None = None, seed: int | None = None, hands: Hands | None = None
     ) -> None:
         rules = Rules() if rules is None else check_rules(rules)
-        bits = seed_bits(seed)
-        batch = Batch(rules, 1)
-        batch.seat([list(VIEWS)] * rules.players)
-        batch.keep_history()
-        batch.seed(batch.rows, bits, seats=0)
-        batch.deal(batch.rows, hands)
-        if hands is not None:
-            hands = batch.dealt_hands()  # By name, so that the saved game keeps the suits.
         nobody: list[str | None] = [None] * rules.players
-        saved = SavedGame(rules, bits, hands, picks=[], agents=list(nobody), names=list(nobody))
+        saved = SavedGame(rules, seed_bits(seed), hands, [], list(nobody), list(nobody))
+        batch = saved.deal()
+        if hands is not None:
+            saved.hands = batch.dealt_hands()  # By name, so that the saved game keeps the suits.
         self._start(batch, saved)
 
     def _start(self, batch: Batch, saved: SavedGame | None) -> None:
@@ -191,12 +186,27 @@ class Game:
         state = f"losers {self.losers}" if self.over else f"seat {self.to_move} to pick"
         return f"<Game after {self.tricks} tricks, decks {self.deck_sizes}, {state}>"
 
+    def to_html(self) -> str:
+        """A self-contained page that steps through the game, up to its first 2,000 tricks."""
+        from drunkard_env.drawing.page import whole_page  # Only those who draw wait for Jinja.
+
+        return whole_page(saved_form(self), self.seat)
+
+    def _repr_html_(self) -> str | None:
+        """For a notebook: the same page. A resampled game has no past, so it gets the picture."""
+        from drunkard_env.drawing.page import game_element, page_script
+
+        if self._saved is None:
+            return None
+        return page_script() + game_element(self._saved, self.seat)
+
     def _repr_png_(self) -> bytes:
-        """For a notebook: the table as the seat to move sees it."""
+        """For a notebook that shows no pages: the table as it lies now."""
         from PIL import Image  # Only those who draw pictures wait for it.
 
-        frame, png = render("rgb_array", self.rules, self._state, self.to_move), io.BytesIO()
-        Image.fromarray(frame).save(png, "PNG")
+        viewer = self._saved.seat if self._saved else self.to_move
+        png = io.BytesIO()
+        Image.fromarray(render("rgb_array", self.rules, self._state, viewer)).save(png, "PNG")
         return png.getvalue()
 
     def _run_on(self) -> None:

@@ -5,9 +5,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from drunkard_env._engine.batch import Batch
 from drunkard_env.cards import Hands
 from drunkard_env.checks import whole_number
 from drunkard_env.files import read_json, write_atomically
+from drunkard_env.layout import VIEWS
 from drunkard_env.rules import Rules
 
 FORMAT_VERSION = 1
@@ -30,6 +32,15 @@ class SavedGame:
     """For each seat, the name to show, if it has one. A name is only text: it is never loaded."""
     seat: int = 0
     """The seat of the learner, the evaluated agent or the person whose game this is."""
+
+    def deal(self) -> Batch:
+        """The game before its first trick. Every seat is asked for its picks, and remembers."""
+        batch = Batch(self.rules, 1)
+        batch.seat([list(VIEWS)] * self.rules.players)
+        batch.keep_history()
+        batch.seed(batch.rows, self.seed, seats=0)
+        batch.deal(batch.rows, self.hands)
+        return batch
 
 
 def game_text(game: SavedGame) -> str:

@@ -12,14 +12,17 @@ from PIL import Image, ImageDraw
 from drunkard_env.cards import card_name
 from drunkard_env.drawing import faces
 from drunkard_env.drawing.faces import card_back, card_face, font
-from drunkard_env.drawing.scene import Scene, counted
+from drunkard_env.drawing.scene import Scene
+from drunkard_env.drawing.words import status
 from drunkard_env.rules import Rules
 
+LONGEST_NAME_IN_PICTURE = 11
 _WIDTH, _MARGIN = 576, 16
 _HEADER, _ROW, _FOOTER = 40, 104, 136
 _OPEN_SIZE, _OPEN_ROW = (592, 512), 120
 _DECK_AT, _POT_AT = 116, 216
 _FELT, _SHADE, _CHALK, _PALE = "#1d6b47", "#154f35", "white", "#bfe3d0"
+_NAME_WIDTH = 96
 _CAPTION_LETTERS = 66
 _GIF_COLOURS = 64
 
@@ -32,20 +35,33 @@ def draw_picture(scene: Scene) -> Image.Image:
     pen.rectangle((0, footer_at, _WIDTH, table.height), _SHADE)
     pen.text((_MARGIN, 20), f"Trick {scene.tricks}", _CHALK, font(16, bold=True), anchor="lm")
     pen.text((_POT_AT, 20), f"Pot: {sum(map(len, scene.laid))}", _PALE, font(14), anchor="lm")
-    for seat, name in enumerate(scene.names):
-        top, size = _HEADER + _ROW * seat, scene.deck_sizes[seat]
-        status = counted(size, "card") if scene.playing[seat] else "out"
-        pen.text((_MARGIN, top + 34), name, _CHALK, font(16, bold=True), anchor="lm")
-        pen.text((_MARGIN, top + 56), status, _PALE, font(14), anchor="lm")
-        place = (_DECK_AT, top, _DECK_AT + faces.WIDTH - 1, top + faces.HEIGHT - 1)
-        pen.rounded_rectangle(place, 6, outline=_SHADE, width=2)
-        for layer in range((size + 5) // 6):
-            table.paste(card_back(), (_DECK_AT + 2 * layer, top), card_back())
-        _fan(table, scene.laid[seat], _POT_AT, top, scene.rules)
-    caption = textwrap.shorten(scene.caption, _CAPTION_LETTERS, placeholder=" …")
-    pen.text((_MARGIN, footer_at + 18), caption, _CHALK, font(15), anchor="lm")
+    for seat in range(len(scene.names)):
+        _draw_seat(table, scene, seat)
+    # Cards on offer leave room for one line of the caption.
+    lines = textwrap.wrap(
+        scene.caption, _CAPTION_LETTERS, max_lines=1 if scene.offer else 4, placeholder=" …"
+    )
+    for number, line in enumerate(lines):
+        pen.text((_MARGIN, footer_at + 18 + 22 * number), line, _CHALK, font(15), anchor="lm")
     _fan(table, scene.offer, _MARGIN, footer_at + 36, scene.rules)
     return table
+
+
+def _draw_seat(table: Image.Image, scene: Scene, seat: int) -> None:
+    pen = ImageDraw.Draw(table)
+    top = _HEADER + _ROW * seat
+    name = scene.names[seat]
+    deck_size = scene.deck_sizes[seat]
+    letter_size = 16
+    while letter_size > 8 and font(letter_size, bold=True).getlength(name) > _NAME_WIDTH:
+        letter_size -= 1
+    pen.text((_MARGIN, top + 34), name, _CHALK, font(letter_size, bold=True), anchor="lm")
+    pen.text((_MARGIN, top + 56), status(deck_size, scene.playing[seat]), _PALE, font(14), "lm")
+    place = (_DECK_AT, top, _DECK_AT + faces.WIDTH - 1, top + faces.HEIGHT - 1)
+    pen.rounded_rectangle(place, 6, outline=_SHADE, width=2)
+    for layer in range((deck_size + 5) // 6):
+        table.paste(card_back(), (_DECK_AT + 2 * layer, top), card_back())
+    _fan(table, scene.laid[seat], _POT_AT, top, scene.rules)
 
 
 def draw_open_cards(rows: Mapping[str, Sequence[int] | None], rules: Rules) -> NDArray[np.uint8]:

@@ -4,13 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 
 from drunkard_env._engine.batch import State
-from drunkard_env.rules import Decision, Rules
-
-PROMPTS: dict[Decision, str] = {
-    "tie": "Tie: pick the card to play face up",
-    "trick": "Pick the next card to go under the deck",
-    "deck": "Arrange the deck: pick the next card from the top",
-}
+from drunkard_env.drawing.words import PROMPTS, ending, seat_names
+from drunkard_env.rules import Rules
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,37 +21,19 @@ class Scene:
     offer: Sequence[int] = ()
 
 
-def seat_names(rules: Rules, viewer: int | None = None) -> list[str]:
-    return ["You" if seat == viewer else f"Seat {seat}" for seat in range(rules.players)]
-
-
-def says(name: str, verb: str) -> str:
-    """`You take`, but `Seat 1 takes`."""
-    return f"{name} {verb}" if name == "You" else f"{name} {verb}{'es' if verb == 'go' else 's'}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
-
-
-def ending(names: Sequence[str], losers: Sequence[int], tricks: int) -> str:
-    after = f"after {counted(tricks, 'trick')}"
-    if not losers:
-        return f"Unfinished {after}"
-    if len(losers) == 1:
-        return f"{says(names[losers[0]], 'lose')} {after}"
-    return f"{' and '.join(names[seat] for seat in losers)} share the loss {after}"
-
-
 def scene_of(rules: Rules, state: State, viewer: int | None) -> Scene:
-    seats, names = range(rules.players), seat_names(rules, viewer)
+    """The table as the viewer sees it. With no viewer, as everyone sees it."""
+    seats = range(rules.players)
+    names = seat_names(rules, viewer)
     laid = [[card for by, card in state.pot if by == seat] for seat in seats]
-    caption, offer = "", []
+    playing = [seat in state.playing for seat in seats]
+    caption = ""
+    offer = []
     if state.over:
-        caption = ending(names, state.losers, state.tricks)
+        caption = ending(names, state)
     elif viewer is not None and viewer not in state.playing:
         caption = "You are out of cards, and safe"
     elif state.decision and viewer == state.to_move:
-        caption, offer = PROMPTS[state.decision], state.offer
-    playing = [seat in state.playing for seat in seats]
+        caption = PROMPTS[state.decision]
+        offer = state.offer
     return Scene(rules, names, state.tricks, state.deck_sizes, playing, laid, caption, offer)

@@ -23,6 +23,11 @@ def draw_text(scene: Scene) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
+def draw_cards(cards: Sequence[int], rules: Rules) -> str:
+    """Some cards side by side."""
+    return "\n".join(_beside("", cards, rules))
+
+
 def _beside(label: str, cards: Sequence[int | None], rules: Rules) -> list[str]:
     if not cards:
         return [label]

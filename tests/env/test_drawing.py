@@ -9,8 +9,6 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from PIL import Image
 
-from drunkard_env import Game
-
 
 def aec_env(**arguments):
     pytest.importorskip("pettingzoo")
@@ -117,7 +115,9 @@ def test_record_video(tmp_path):
     assert video.stat().st_size > 5000
 
 
-def test_a_notebook_shows_a_game_as_the_seat_to_move_sees_it():
-    game, env = Game(seed=3), aec_env(render_mode="rgb_array")
+def test_a_notebooks_picture_is_from_the_games_own_seat():
+    env = gym.make("Drunkard-v0", render_mode="rgb_array", seat=1)
     env.reset(seed=3)
+    game = env.unwrapped.game()
     np.testing.assert_array_equal(Image.open(io.BytesIO(game._repr_png_())), env.render())
+    assert game.resample(1)._repr_html_() is None

@@ -11,9 +11,11 @@ import pytest
 from drunkard_agents import solve
 from drunkard_env import Game, Mix, Rules
 from drunkard_env.game import saved_form
+from drunkard_env.players import resolve_opponents
 from drunkard_env.policies import resolve
 from drunkard_training import evaluate, review
-from drunkard_training.reviewing import picks, reviews
+from drunkard_training.reviewing import picks
+from drunkard_training.reviewing.prices import Pricer
 from tests.games import rules_of
 
 SEVEN, NINE, KING, ACE = 0, 2, 6, 7
@@ -94,16 +96,23 @@ def test_an_order_is_one_pick_beside_the_whole_order_of_the_reference(variant):
         ("low", {"variant": "deck"}, None, 80),
         ("high", {"players": 3, "ranks": 6}, None, 60),
         ("high", {"ranks": 6}, "heuristic", 40),
-        (np.full(9374, 3), None, None, 100),
     ],
 )
-def test_the_summed_prices_agree_with_the_measured_gap(agent, rules, opponent, games, monkeypatch):
-    for effort in ("_EFFORT", "_EFFORT_AGAINST_AGENTS"):  # Finding the costliest takes time.
-        monkeypatch.setattr(reviews, effort, (8, 0))
-    monkeypatch.setattr(reviews, "_PLAYED_PER_PRICED", 8)
-    found = review(agent, rules, games, seed=1, opponent=opponent)
+def test_the_summed_prices_agree_with_the_measured_gap(agent, rules, opponent, games):
+    """A whole review would spend most of its time on finding the costliest picks."""
+    result = evaluate(agent, rules, 8 * games, seed=1, opponent=opponent)
+    rules = result.rules
+    pricer = Pricer(rules, resolve_opponents(opponent, rules), result.view)
+    reference = evaluate(pricer.reference, rules, 8 * games, seed=1, opponent=opponent)
+    prices = 0
+    finished = (~result.outcomes.unfinished[:games]).nonzero()[0].tolist()
+    for game in map(result.game, finished):
+        compared = pricer.compared(picks.picks_made(game, game.seat))
+        differing = [pick for pick in compared if pick.differs]
+        prices += sum(pick.cost for pick in pricer.priced(differing, game.seat, worlds=8))
     # So few games leave much noise. A deck that is priced card by card comes out too low.
-    assert 2 / 3 < sum(found.summed_prices.values()) / found.cost < 5 / 3
+    gap = result.loser_rate - reference.loser_rate
+    assert 2 / 3 < prices / len(finished) / gap < 5 / 3
 
 
 def test_the_tabular_game_has_exact_prices():
@@ -112,8 +121,9 @@ def test_the_tabular_game_has_exact_prices():
     found = review(table, games=20)
     gap = solution.loser_rate(table) - solution.optimal_loser_rate
     assert found.interval[0] < gap < found.interval[1] < found.interval[0] + 0.03
+    assert 1 / 2 < sum(found.summed_prices.values()) / found.cost < 2
     number, worst = found.costliest[0]
-    game = review(found.result.game(number), seat=number % 2, view="tabular")
+    game = review(found.result.game(number), view="tabular")
     assert game.mistakes[0] == worst
 
     def highest(state):
@@ -145,6 +155,7 @@ def test_a_policys_cost_is_the_measured_gap(high_in_ties):
     assert found.interval[0] < found.cost == pytest.approx(own - reference)
     assert found.cost < found.interval[1] < found.interval[0] + 0.1
     assert found.by_decision == {"tie": pytest.approx(found.cost)}
+    assert 2 / 3 < found.summed_prices["tie"] / found.cost < 5 / 3
     number, worst = found.costliest[0]
     assert worst == review(found.result.game(number), seat=number % 2).mistakes[0]
     best = review("tracker", TIES, games=20)
@@ -258,18 +269,31 @@ def test_bad_input(call, message):
         call()
 
 
-def test_a_game_that_is_too_long_is_refused(monkeypatch):
-    monkeypatch.setattr(picks, "MAX_PICKS", 3)
+def test_a_game_that_is_too_long_is_refused():
     with pytest.raises(ValueError, match="up to 3 picks"):
-        review(evaluate("low", games=1).game(0))
+        picks.picks_made(evaluate("low", games=1).game(0), seat=0, most=3)
 
 
-def test_a_page_is_self_contained_and_keeps_text_as_text(high_in_ties):
-    found = high_in_ties
-    page = found._repr_html_()
-    assert "a&lt;script&gt;" in page
-    assert "<script" not in page
-    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * len(found.costliest) != []
+def test_each_costly_pick_opens_its_game_where_it_was_made(high_in_ties, tab):
+    """Two reviews stand in one page, as in a notebook."""
+    game = review(evaluate("high", {"ranks": 6}, 2).game(1))
+    tab.set_content(high_in_ties._repr_html_() + game._repr_html_())
+    assert tab.locator("h1").first.inner_text() == "Review of a<script>alert(1)</script>b"
+    assert tab.locator("drunkard-game:visible").count() == 0
+    policys_picks = [pick for _, pick in high_in_ties.costliest]
+    for page, shown in zip(
+        tab.locator(".drunkard").all(), (policys_picks, game.shown), strict=True
+    ):
+        buttons = page.get_by_text("Open the game here").all()
+        assert len(buttons) == len(shown) > 1
+        for button, pick in zip(buttons[:5], shown, strict=False):
+            button.click()
+            opened = page.locator("drunkard-game:visible")
+            seat = pick.game().to_move
+            assert opened.locator("#place").inner_text().startswith(f"Trick {pick.trick} of")
+            assert opened.locator("#viewer").input_value() == str(seat)
+            told = "|".join(opened.locator(f".pick.seat-{seat}").all_inner_texts())
+            assert picks.named(pick.ranks, pick.rules) in re.sub("[♠♥♦♣]", "", told)
     assert "No clear mistake" in review(Game(seed=0), opponent="random").to_html()
 
 

@@ -3,18 +3,19 @@
 import contextlib
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import oslex
 import typer
 
 from drunkard_training.cli.flags import ChdirFlag, RuleFlags, ViewFlag
 
+if TYPE_CHECKING:  # The commands import what they need themselves, so that --help is quick.
+    from drunkard_env.game import Game
+    from drunkard_training.play.by_hand import GameByHand
+
 OverwriteFlag = Annotated[
     bool, typer.Option("--overwrite", help="If the file exists, move it to replaced/.")
-]
-SeatFlag = Annotated[
-    int | None, typer.Option(help="Which seat of a saved game to show. [default: as saved]")
 ]
 
 
@@ -31,9 +32,13 @@ def play(
     ] = None,
     seed: Annotated[int | None, typer.Option(help="Fixes the deal. By default it is new.")] = None,
     orders_by: Annotated[
-        str | None,
-        typer.Option(metavar="AGENT", help="Let this agent order your cards. The ties stay yours."),
-    ] = None,
+        str,
+        typer.Option(
+            metavar="WHO",
+            help="Who orders your cards: me, an agent, or some, which asks you only for the "
+            "orders that matter most. The ties stay yours.",
+        ),
+    ] = "some",
     resume: Annotated[
         Path | None, typer.Option(help="Go on with this saved game, and save it again.")
     ] = None,
@@ -47,22 +52,17 @@ def play(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Play a game against agents."""
-    from drunkard_env.game import Game
-    from drunkard_training.config.types import rules_from_flags
     from drunkard_training.play.by_hand import GameByHand
     from drunkard_training.play.saving import Autosave
+    from drunkard_training.play.seating import Seating
 
-    if resume and (rule or seed is not None):
-        raise ValueError("a saved game has its rules and its deal: leave out --rule and --seed")
-    game = Game.load(resume) if resume else Game(rules_from_flags(rule), seed)
-    if resume and game.over:
-        raise ValueError(f"the game in {resume} is over: drunkard replay tells it again")
+    game = _game_to_play(resume, rule, seed)
     if save and not (resume and save.resolve() == resume.resolve()):
         _check_new_file(save, overwrite)
     autosave = Autosave(save or resume, resume)
     if seat is None:
-        seat = (game.to_move or 0) if resume else 0
-    by_hand = GameByHand(game, seat, opponent or [], orders_by, autosave)
+        seat = game.to_move if resume else 0
+    by_hand = GameByHand(game, Seating(game, seat or 0, opponent or []), orders_by, autosave)
     try:
         by_hand.play()
     except (EOFError, KeyboardInterrupt):
@@ -71,32 +71,69 @@ def play(
         by_hand.save()
         if autosave.path:
             print(f"The game is saved in {autosave.path}")
-        if autosave.path and not by_hand.game.over:
-            flags = ["--resume", str(autosave.path), *by_hand.flags()]
-            print(f"To go on: drunkard play {oslex.join(flags)}")
+            print(_next_command(by_hand, autosave.path))
     if by_hand.game.over:
-        print(f"\n{by_hand.costliest_picks()}")
+        print(f"\n{by_hand.costliest_picks()}".rstrip())
+
+
+def _game_to_play(resume: Path | None, rule: list[str] | None, seed: int | None) -> "Game":
+    from drunkard_env.game import Game
+    from drunkard_training.config.types import rules_from_flags
+
+    if not resume:
+        return Game(rules_from_flags(rule), seed)
+    if rule or seed is not None:
+        raise ValueError("a saved game has its rules and its deal: leave out --rule and --seed")
+    game = Game.load(resume)
+    if game.over:
+        raise ValueError(f"the game in {resume} is over: drunkard replay tells it again")
+    return game
+
+
+def _next_command(by_hand: "GameByHand", saved: Path) -> str:
+    if by_hand.game.over:
+        flags = [str(saved), "--html", str(saved.with_suffix(".html"))]
+        return f"To watch it: drunkard replay {oslex.join(flags)}"
+    flags = ["--resume", str(saved), *by_hand.flags()]
+    return f"To go on: drunkard play {oslex.join(flags)}"
 
 
 def replay(
     record: Annotated[Path, typer.Argument(help="A saved game.")],
+    html: Annotated[
+        Path | None, typer.Option(help="Write a page here instead of telling the game.")
+    ] = None,
     gif: Annotated[
         Path | None, typer.Option(help="Write a GIF here instead of telling the game.")
     ] = None,
-    seat: SeatFlag = None,
+    seat: Annotated[
+        int | None,
+        typer.Option(
+            help="Show what this seat saw. [default: the game's own seat; as text, all picks]"
+        ),
+    ] = None,
     overwrite: OverwriteFlag = False,
 ) -> None:
-    """Tell a saved game trick by trick, or draw it."""
-    from drunkard_env.game import Game
-    from drunkard_training.play.story import gif_of, lines_of, whole_story
+    """Tell a saved game trick by trick, or make a page or a GIF of it."""
+    from drunkard_env.checks import whole_number
+    from drunkard_env.drawing.gif import gif_of
+    from drunkard_env.drawing.page import whole_page
+    from drunkard_env.drawing.story import lines_of, whole_story
+    from drunkard_env.drawing.words import shown_names
+    from drunkard_env.game import Game, saved_form
 
-    game = Game.load(record)
-    moments = whole_story(game, game.seat if seat is None else seat)
+    game = saved_form(Game.load(record))
+    viewer = game.seat
+    if seat is not None:
+        viewer = whole_number("seat", seat, 0, game.rules.players - 1)
+    for path in filter(None, (html, gif)):
+        _check_new_file(path, overwrite)
+    if html:
+        _write_and_tell(html, "The page", whole_page(game, viewer).encode())
     if gif:
-        _check_new_file(gif, overwrite)
-        _write_and_tell(gif, "The GIF", *gif_of(moments))
-    else:
-        for line in lines_of(moments):
+        _write_and_tell(gif, "The GIF", *gif_of(game, viewer))
+    if not html and not gif:
+        for line in lines_of(whole_story(game, shown_names(game), seat)):
             print(line)
 
 
@@ -105,7 +142,9 @@ def review(
         str, typer.Argument(help="A saved game, ending in .json, or an agent as for evaluate.")
     ],
     html: Annotated[Path | None, typer.Option(help="Also write the review as a page.")] = None,
-    seat: SeatFlag = None,
+    seat: Annotated[
+        int | None, typer.Option(help="For a game: whose picks. [default: the game's own seat]")
+    ] = None,
     games: Annotated[
         str | None, typer.Option(metavar="N", help="For an agent: games to price. [default: 300]")
     ] = None,

@@ -10,18 +10,26 @@ SPARE_FILE = Path("unfinished-game.json")
 
 
 class Autosave:
-    """Without a `path`, the game goes to a spare file, from its first pick until it is over."""
+    """Writes a game again and again.
+
+    Args:
+        path: The file that the person asked for. Without one, the game goes to a spare file, which
+            is deleted once the game is over.
+        resumed_from: The file that the game was loaded from, if any.
+    """
 
     def __init__(self, path: Path | None, resumed_from: Path | None) -> None:
-        self._asked_for, self._has_failed = path, False
+        self._asked_for = path
+        self._has_failed = False
         self._folder = OutputFolder((path or SPARE_FILE).parent)
         if path and resumed_from:  # The game so far is part of each save, so it needs no copy.
             self._folder.written[path] = resumed_from.read_bytes()
         self.path: Path | None = None
         """Where the game is now."""
 
-    def save(self, game: Game, has_begun: bool) -> None:
-        if self._has_failed or not (self._asked_for or has_begun or self.path):
+    def save(self, game: Game) -> None:
+        """If only the spare file cannot be written, it says so once and the game goes on."""
+        if self._has_failed:
             return
         path = self._asked_for or self.path or free_name(SPARE_FILE)
         try:

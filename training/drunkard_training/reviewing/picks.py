@@ -7,15 +7,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from drunkard_env import Decision, Game, Rules, observation_layout
+from drunkard_env import Decision, Game, Rules
 from drunkard_env._engine.batch import Batch
 from drunkard_env.cards import rank_name
+from drunkard_env.drawing.meetings import Meetings
 from drunkard_env.drawing.scene import Scene, scene_of
-from drunkard_env.game import batch_of, game_of, saved_form, state_of
+from drunkard_env.drawing.words import seat_names
+from drunkard_env.game import game_of, saved_form, state_of
 from drunkard_training.evaluation.ranking import points
 
 MAX_PICKS = 20_000
-_MOST_RANKS_MET = 4
 _RECORD = Batch(Rules(), 1).records.dtype
 
 Ranks: TypeAlias = tuple[int, ...]
@@ -32,6 +33,8 @@ class Pick:
     offer: Ranks = dataclasses.field(repr=False)
     record: bytes = dataclasses.field(repr=False)
     """The game as it waited for this pick. A review keeps thousands, so it is no `Game`."""
+    number: int = dataclasses.field(default=0, repr=False)
+    """Where it ends among the saved game's picks, in which an order takes one for each card."""
     reference: Ranks = ()
     """What the reference agent picks there."""
     cost: float | None = None
@@ -84,33 +87,31 @@ def pending_pick(batch: Batch) -> Pick:
     return Pick(state.tricks, state.decision, (), batch.rules, offer, batch.records.tobytes())
 
 
-def picks_made(game: Game, seat: int) -> list[Pick]:
+def picks_made(game: Game, seat: int, most: int = MAX_PICKS) -> list[Pick]:
     """The game is played again as a bare batch, which is several times quicker."""
-    saved, made, ranks = saved_form(game), list[Pick](), list[int]()
-    batch = batch_of(Game(saved.rules, saved.seed, saved.hands))
-    for rank in saved.picks:
+    saved = saved_form(game)
+    batch = saved.deal()
+    made: list[Pick] = []
+    ranks: list[int] = []
+    for number, rank in enumerate(saved.picks):
         if batch.run_on(batch.rows)[0] == seat:  # In a Game, a seat's role is its number.
             if not ranks:
                 pick = pending_pick(batch)
             ranks.append(rank)
             if not pick.asks_after(ranks):
-                made.append(dataclasses.replace(pick, ranks=tuple(ranks)))
+                made.append(dataclasses.replace(pick, ranks=tuple(ranks), number=number))
                 ranks = []
-        if len(made) > MAX_PICKS:
-            raise ValueError(f"a review takes up to {MAX_PICKS:,} picks a game: lower max_tricks")
+        if len(made) > most:
+            raise ValueError(f"a review takes up to {most:,} picks a game: lower max_tricks")
         batch.pick(batch.rows, np.array([rank]))
     return made
 
 
-def cards_to_meet(game: Game) -> str:
-    """A sentence on the card that the pick will meet, if the seat's card memory narrows it down."""
-    rules, meets = game.rules, observation_layout(game.rules)["meets"]
-    chances = game.observe(game.to_move or 0)[meets.slice][: rules.ranks].tolist()
-    ranks = [f"{rank_name(rank, rules)} ({odds:.0%})" for rank, odds in enumerate(chances) if odds]
-    if rules.players > 2 or not 0 < len(ranks) <= _MOST_RANKS_MET:
-        return ""
-    card = "this card" if game.decision == "tie" else "the first card"
-    return f"By the cards seen so far, {card} meets {' or '.join(ranks)}."
+def cards_to_meet(pick: Pick, names: Sequence[str] = ()) -> str:
+    """A sentence on what the pick would meet, by its seat's card memory."""
+    met = Meetings(as_batch([pick]), names or seat_names(pick.rules)).cards_met(0)
+    card = "this card" if pick.decision == "tie" else "the first card"
+    return f"By the cards seen so far, {card} meets {met}."
 
 
 def as_batch(picks: Sequence[Pick]) -> Batch:

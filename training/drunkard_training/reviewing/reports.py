@@ -1,24 +1,18 @@
-"""What a review has found: in figures, in words, and as one self-contained page."""
+"""What a review has found: in figures and in words."""
 
-import base64
 import dataclasses
-import io
 import math
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
-import jinja2
-
-from drunkard_env import Decision, Rules
-from drunkard_env.drawing.picture import draw_picture
+from drunkard_env import Decision, Game, Rules
+from drunkard_env.drawing import words
 from drunkard_env.drawing.text import draw_text
+from drunkard_env.game import saved_form, state_of
 from drunkard_training.evaluation.ranking import points
 from drunkard_training.evaluation.result import Result, rules_line
-from drunkard_training.reviewing.picks import Pick, cards_to_meet, named, scene_at
+from drunkard_training.reviewing.pages import ShownPick, chart_of, review_page
+from drunkard_training.reviewing.picks import Pick, cards_to_meet, scene_at
 
-_MOST_LINES, _MOST_TILES = 10, 50
-_TEMPLATE = Path(__file__).with_name("review.html.jinja")
+_MOST_LINES = 10
 _KINDS = {"tie": "ties", "trick": "orders of won cards", "deck": "orders of the deck"}
 
 
@@ -26,12 +20,16 @@ _KINDS = {"tie": "ties", "trick": "orders of won cards", "deck": "orders of the 
 class GameReview:
     """One seat's picks in one game."""
 
-    rules: Rules
+    game: Game = dataclasses.field(compare=False)
     seat: int
-    ending: str
     picks: list[Pick]
     reference: str
     why_unpriced: str
+
+    @property
+    def rules(self) -> Rules:
+        """The game's."""
+        return self.game.rules
 
     @property
     def cost(self) -> float | None:
@@ -56,15 +54,28 @@ class GameReview:
 
     def to_html(self) -> str:
         """A self-contained page."""
-        chart = None if self.why_unpriced else _chart_of(self.picks, self.mistakes)
-        shown = [("", pick) for pick in self.shown]
-        return _page(f"seat {self.seat}", self._summary(), shown, review=self, chart=chart)
+        return review_page(
+            subject=self._whose(),
+            summary=self._summary(),
+            reference=self.reference,
+            is_priced=not self.why_unpriced,
+            shown=[ShownPick("", pick, self.game, self.seat) for pick in self.shown],
+            chart=None if self.why_unpriced else chart_of(self.picks, self.mistakes),
+        )
 
     _repr_html_ = to_html
 
+    def _whose(self) -> str:
+        name = self.game.names[self.seat]
+        if name in (None, words.seat_names(self.rules)[self.seat]):
+            return f"seat {self.seat}"
+        return f"{name} in seat {self.seat}"
+
     def _summary(self) -> str:
-        start = f"{rules_line(self.rules)}{self.ending}. Picks of seat {self.seat}: "
-        start += f"{len(self.picks):,}."
+        ending = "The game goes on"
+        if self.game.over:
+            ending = words.ending(words.shown_names(saved_form(self.game)), state_of(self.game))
+        start = f"{rules_line(self.rules)}{ending}. Picks of {self._whose()}: {len(self.picks):,}."
         if self.cost is None:
             return f"{start} Unlike {self.reference}'s: {len(self.shown):,}.\n{self.why_unpriced}"
         return (
@@ -110,16 +121,26 @@ class PolicyReview:
         return [] if self.why_unpriced else self.shown
 
     def __repr__(self) -> str:
-        lines = [self._summary(), *(f"  {words}" for words, _ in self._bars())]
-        for place, pick in self._placed():
-            lines += ["", f"{place}{pick} {cards_to_meet(pick.game())}".rstrip()]
+        lines = [self._summary(), *(f"  {label}" for label, _ in self._bars())]
+        for number, pick in self.shown:
+            lines += ["", f"{self._place(number)}{pick} {cards_to_meet(pick)}"]
             lines.append(draw_text(scene_at(pick)))
         return "\n".join(lines)
 
     def to_html(self) -> str:
         """A self-contained page."""
-        name, shown = self.result.agent, self._placed()
-        return _page(name, self._summary(), shown, review=self, bars=self._bars())
+        games = {number: self.result.game(number) for number, _ in self.shown}
+        return review_page(
+            subject=self.result.agent,
+            summary=self._summary(),
+            reference=self.reference,
+            is_priced=not self.why_unpriced,
+            shown=[
+                ShownPick(self._place(number), pick, games[number], games[number].seat)
+                for number, pick in self.shown
+            ],
+            bars=self._bars(),
+        )
 
     _repr_html_ = to_html
 
@@ -137,39 +158,5 @@ class PolicyReview:
         costs = self.by_decision.items()
         return [(f"{points(cost)} points in {_KINDS[kind]}", cost) for kind, cost in costs]
 
-    def _placed(self) -> list[tuple[str, Pick]]:
-        players = self.result.rules.players
-        return [(f"Game {game}, seat {game % players}. ", pick) for game, pick in self.shown]
-
-
-def _page(subject: str, summary: str, shown: Sequence[tuple[str, Pick]], **parts: Any) -> str:
-    """Each pick that is `shown` comes after the words that say which game it is from."""
-    template = jinja2.Template(_TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
-    tiles = [_tile(place, pick) for place, pick in shown[:_MOST_TILES]]
-    more = len(shown) - len(tiles)
-    return str(template.render(subject=subject, summary=summary, tiles=tiles, more=more, **parts))
-
-
-def _chart_of(picks: Sequence[Pick], mistakes: Sequence[Pick]) -> dict[str, Any]:
-    """Its places are in percent, from its top left corner."""
-    highest = max((pick.chance or 0 for pick in picks), default=0)
-    top = min(math.floor(10 * highest) + 1, 10) / 10
-    places = {
-        id(pick): (100 * (number + 0.5) / len(picks), 100 * (1 - (pick.chance or 0) / top))
-        for number, pick in enumerate(picks)
-    }
-    marks = [(*places[id(pick)], 100 * (pick.cost or 0) / top) for pick in mistakes[:_MOST_TILES]]
-    return {"top": top, "line": list(places.values()), "marks": marks}
-
-
-def _tile(place: str, pick: Pick) -> dict[str, Any]:
-    scene, picture = scene_at(pick), io.BytesIO()
-    draw_picture(scene).save(picture, "PNG")
-    pairs = zip(pick.ranks, pick.reference, strict=True)
-    return {
-        "place": f"{place}Trick {pick.trick}",
-        "cost": "" if pick.cost is None else points(pick.cost),
-        "pairs": [named(pair, scene.rules).split() for pair in pairs],
-        "meets": cards_to_meet(pick.game()),
-        "picture": base64.b64encode(picture.getvalue()).decode(),
-    }
+    def _place(self, number: int) -> str:
+        return f"Game {number}, seat {number % self.result.rules.players}. "

@@ -9,9 +9,8 @@ from typing import Any, overload
 from drunkard_agents.registry import AGENTS
 from drunkard_env import AgentLike, Decision, Game, Opponents
 from drunkard_env.checks import one_of, whole_number
-from drunkard_env.drawing.scene import ending, seat_names
 from drunkard_env.game import saved_form
-from drunkard_env.players import resolve_opponents
+from drunkard_env.players import resolve_opponents, view_of_env
 from drunkard_env.policies import AgentView, Player, resolve
 from drunkard_env.policies.models import Wrappers
 from drunkard_env.policies.names import BUNDLED
@@ -94,7 +93,8 @@ def review(
     rules = rules_for(player, rules)
     if rules.variant == "classic":
         raise ValueError("these rules have no decisions, so there are no picks to review")
-    opponents = resolve_opponents(opponent, rules, player.view, chdir=chdir, seed=seed + 1)
+    env_view = view_of_env(player, view)
+    opponents = resolve_opponents(opponent, rules, env_view, chdir=chdir, seed=seed)
     pricer = Pricer(rules, opponents, player.view)
     more = games * (_PLAYED_PER_PRICED_IF_TABULAR if pricer.solution else _PLAYED_PER_PRICED)
     match = rules, max(games, min(more, usual_games([player, *opponents]))), seed
@@ -107,13 +107,14 @@ def review(
 def review_picks(
     game: Game, seat: int, made: list[Pick], pricer: Pricer, progress: Progress | None = None
 ) -> GameReview:
-    rules, picks = game.rules, list[Pick]()
+    """Price some of the picks that a seat `made` in a game."""
+    picks: list[Pick] = []
     with progress_bar(progress) as report:
         for pick in pricer.priced(pricer.compared(made), seat):
             picks.append(pick)
             report("Pricing", len(picks), len(made))
-    end = ending(seat_names(rules), game.losers, game.tricks) if game.over else "The game goes on"
-    return GameReview(rules, seat, end, picks, pricer.reference.name, pricer.why_unpriced)
+    as_it_stands = game.copy()  # The caller may play on.
+    return GameReview(as_it_stands, seat, picks, pricer.reference.name, pricer.why_unpriced)
 
 
 def _opponents_named(game: Game, seat: int) -> list[Player | None] | None:
