@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from drunkard_env.cards import rank_name
 from drunkard_env.checks import whole_number
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode
-from drunkard_env.drawing.scene import PROMPTS
+from drunkard_env.drawing.words import PROMPTS
 from drunkard_env.envs.episodes import FixedArguments, check_action
 from drunkard_env.policies.evidence import stamped
 from drunkard_env.rules import Rules, rules_from_keywords
