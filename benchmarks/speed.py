@@ -31,6 +31,7 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
         {
             "Drunkard-v0": partial(throughput.single, "Drunkard-v0", 150_000),
             "… with history": partial(throughput.single, "Drunkard-v0", 50_000, history=True),
+            "DrunkardEasy-v0": partial(throughput.single, "DrunkardEasy-v0", 20_000),
             "CartPole-v1": partial(throughput.single, "CartPole-v1", 50_000),
             "Blackjack-v1": partial(throughput.single, "Blackjack-v1", 5_000),
             "OpenSpiel Leduc": peers.openspiel_leduc,

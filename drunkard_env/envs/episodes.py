@@ -181,8 +181,7 @@ class Episodes:
             return self._play_step(rows, actions)
         began = self.batch.about_to_begin(rows)
         steps = self._play_step(rows, actions)
-        rewards = self.shaper.rewards(rows, steps.observations, steps.rewards, began)
-        return steps._replace(rewards=rewards)
+        return steps._replace(rewards=self.shaper.rewards(rows, steps, began))
 
     def _play_step(self, rows: Rows, actions: Rows) -> Steps:
         if self._changing:

@@ -1,17 +1,21 @@
 """Shaped rewards, which pay for progress at each step. Training runs use these too."""
 
 import dataclasses
-from typing import Literal
+import math
+from typing import Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env._engine.batch import Batch, Rows
 from drunkard_env._engine.counting.shares import value_shares
+from drunkard_env._engine.learner_batch import Steps
 from drunkard_env.checks import one_of
 from drunkard_env.layout import View, observation_layout
 
 RewardName = Literal["result", "share", "look_ahead"]
+Numbers = TypeVar("Numbers", float, NDArray[np.float64])
+"""For one game, or for each of many."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,45 +61,49 @@ class Shaper:
         self._sign = 1 if batch.rules.mode == "first_out" else -1
         self._potentials = np.zeros(len(batch.rows))
 
-    def rewards(
-        self,
-        rows: Rows,
-        observations: NDArray[np.float32],
-        results: NDArray[np.float64] | float,
-        began: NDArray[np.bool_] | bool,
-    ) -> NDArray[np.float64]:
+    def rewards(self, rows: Rows, steps: Steps, began: NDArray[np.bool_]) -> NDArray[np.float64]:
         """The rewards of one step. Every step of a game must pass here, the deal included.
 
         Args:
             rows: The games that have stepped.
-            observations: What their learners see now.
-            results: The unshaped rewards.
-            began: Whether the step dealt a new game. A deal is no progress.
+            steps: What they gave, with the unshaped rewards.
+            began: For each, whether the step dealt a new game. A deal is no progress.
         """
-        rewards = np.multiply(results, self._reward.result_weight)
         if not self._reward.progress_weight:
-            return np.atleast_1d(rewards)
-        potentials = self._potentials_of(self._shares(rows, observations))
-        progress = potentials - self._potentials[rows]
-        progress[began] = 0
+            return self._reward.result_weight * steps.rewards
+        potentials = self._potential(self._shares(rows, steps.observations).astype(np.float64))
+        progress = np.where(began, 0, potentials - self._potentials[rows])
         self._potentials[rows] = potentials
-        return rewards + self._reward.progress_weight * progress
+        return self._weighted(steps.rewards, progress)
 
-    def _shares(self, rows: Rows, observations: NDArray[np.float32]) -> NDArray[np.float64]:
+    def reward(
+        self, row: int, observation: NDArray[np.float32], result: float, began: bool
+    ) -> float:
+        """The same for one game. Plain numbers are much faster here than arrays of one."""
+        rows = self._batch.rows[row : row + 1]
+        potential = self._potential(self._shares(rows, observation[None]).item())
+        progress = 0.0 if began else potential - self._potentials.item(row)
+        self._potentials[row] = potential
+        return float(self._weighted(result, progress))
+
+    def _shares(self, rows: Rows, observations: NDArray[np.float32]) -> NDArray[np.floating]:
         if self.view != self._learner_view:
             observations = self._batch.observe(rows, self._batch.learners(rows), self.view)
         if self._reward.looks_ahead:
-            return observations[:, self._share_ahead_at].astype(np.float64)
+            return observations[:, self._share_ahead_at]
         return value_shares(self._batch.rules, observations)
 
-    def _potentials_of(self, shares: NDArray[np.float64]) -> NDArray[np.float64]:
-        """How well each learner stands: the more, the better."""
+    def _potential(self, share: Numbers) -> Numbers:
+        """How well a learner stands: the more, the better."""
         caution = self._reward.caution
         if not caution:
-            return self._sign * shares
+            return self._sign * share
         # As in a gambler's ruin, the chance of losing is about exponential in the lead.
-        lead = self._sign * (shares - 1 / self._batch.rules.players)
-        return -np.exp(-caution * lead) / caution
+        lead = self._sign * (share - 1 / self._batch.rules.players)
+        return -(math.e ** (-caution * lead)) / caution
+
+    def _weighted(self, result: Numbers, progress: Numbers) -> Numbers:
+        return self._reward.result_weight * result + self._reward.progress_weight * progress
 
 
 def _view_to_read(reward: Reward, batch: Batch, learner_view: View) -> View:

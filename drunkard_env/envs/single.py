@@ -145,7 +145,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
             self._actions.append(rank)
         reward, share, terminated, seat, tricks = columns
         if episodes.shaper:
-            reward = episodes.shaper.rewards(self._rows, observation[None], reward, _deals).item()
+            reward = episodes.shaper.reward(self._row, observation, reward, _deals)
         events = episodes.events(self._row, seat) if episodes.history else None
         info = make_info(mask, seat, tricks, events, share)
         if self.render_mode == "human":
