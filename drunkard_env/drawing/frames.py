@@ -109,6 +109,7 @@ class _Camera:
     def frame(self, played: Round) -> Frame:
         moments = list(self._story.tell(played.events))
         now = self._story.scene()
+        state = self._batch.state(0)
         decks = true_decks(self._batch)
         remembered = [remembered_decks(self._batch, viewer) for viewer in range(len(decks))]
         frame = Frame(
@@ -118,8 +119,8 @@ class _Camera:
             ending="",
             laid=now.laid,
             winner=None,
-            is_tie=any(now.laid) and not self._batch.state(0).over,
-            statuses=list(map(words.status, now.deck_sizes, now.playing)),
+            is_tie=any(now.laid) and not state.over,
+            statuses=list(map(words.status, state.deck_sizes, now.playing)),
             decks=decks,
             remembered=[[self._numbered(deck) for deck in known] for known in remembered],
             just_won=[],
@@ -156,7 +157,7 @@ def _meets(won: range, winner: int, decks: Sequence[Sequence[RememberedCard]], r
     sentences = []
     for met, depths in itertools.groupby(won, key=met_at):
         ranks = [rank_name(own[depth].ranks[0], rules) for depth in depths]
-        sentences.append(f"The {words.listed(ranks, 'and')} will meet {met}.")
+        sentences.append(words.will_meet(f"The {words.listed(ranks, 'and')}", len(ranks), met))
     return " ".join(sentences)
 
 

@@ -115,6 +115,12 @@ def one_of_these(cards: Sequence[RememberedCard], rules: Rules) -> str:
     return listed(options, "or") if options else "a card not yet won"
 
 
+def will_meet(subject: str, cards: int, met: str) -> str:
+    """`Card 1 will meet K.`, or for several cards `Cards 1–2 will each meet 6 or A.`"""
+    verb = "will meet" if cards == 1 else "will each meet"
+    return f"{subject} {verb} {met}."
+
+
 def ending(names: Sequence[str], state: State) -> str:
     """Who lost a game that is over. If a seat is called `You` and is safe, it says that you win."""
     after = f"after {counted(state.tricks, 'trick')}"

@@ -73,7 +73,7 @@ def test_the_decks_show_one_seats_memory_until_the_true_cards_are_asked_for(meet
     assert deck(meets, 0)[11:] == ["9", "10", "J", "10", "6", "7"]
     assert deck(meets, 1)[11:17] == ["JQ", "JQ", "9K", "9K", "68", "68"]
     assert meets.locator(".column.just-won").count() == 6
-    assert text(meets, "#meets").startswith("The 9 and 10 will meet J or Q.")
+    assert text(meets, "#meets").startswith("The 9 and 10 will each meet J or Q.")
     meets.select_option("#viewer", "1")
     assert sorted(deck(meets, 1)[11:13]) == ["J", "Q"]
     assert deck(meets, 0)[11] != "9"

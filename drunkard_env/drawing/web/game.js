@@ -129,6 +129,7 @@ class DrunkardGame extends HTMLElement {
     });
     const marks = frames.map((frame, index) => (frame.is_tie ? `M ${this.percentAt(index)},103 v 8` : ""));
     this.shadowRoot.querySelector("#chart svg").append(...lines, chartPath("ties", marks));
+    this.part("chart").dataset.top = `${tallest} cards`;
     this.part("slider").max = this.last;
   }
 

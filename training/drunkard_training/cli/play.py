@@ -35,8 +35,8 @@ def play(
         str,
         typer.Option(
             metavar="WHO",
-            help="Who orders your cards: me, an agent, or some, which asks you only for the "
-            "orders that matter most. The ties stay yours.",
+            help="Who orders your cards: me, an agent, or some, which asks you only for what "
+            "you win in ties. The picks in ties stay yours.",
         ),
     ] = "some",
     resume: Annotated[

@@ -16,7 +16,7 @@ from drunkard_training.reviewing.picks import picks_made
 from drunkard_training.reviewing.prices import REFERENCE, Pricer
 from drunkard_training.reviewing.reviews import review_picks
 
-SOME_ORDERS = "some"
+_SOME_ORDERS = "some"
 _ALL_ORDERS = "me"
 _HELP = f"""Type a card (a, Ace, 10♥), or a whole order (k 10 6), or:
   rules    how the game goes
@@ -95,7 +95,7 @@ class GameByHand:
         if set(opponents) != {"random"}:
             for name in opponents:
                 flags += ["--opponent", name]
-        if self._orders_by != SOME_ORDERS:
+        if self._orders_by != _SOME_ORDERS:
             flags += ["--orders-by", self._orders_by]
         return flags
 
@@ -107,12 +107,12 @@ class GameByHand:
     def _asks_person(self, game: Game) -> bool:
         if game.to_move != self._seat:
             return False
-        if self._orders_by == SOME_ORDERS:
+        if self._orders_by == _SOME_ORDERS:
             return is_worth_asking(game)
         return self._orders_by == _ALL_ORDERS or game.decision == "tie"
 
     def _hand_orders_to(self, name: str) -> None:
-        if name.lower() in (SOME_ORDERS, _ALL_ORDERS):
+        if name.lower() in (_SOME_ORDERS, _ALL_ORDERS):
             self._orderer = self._pricer.reference
             self._orders_by = name.lower()
         else:
@@ -212,11 +212,11 @@ class GameByHand:
         print(f"\n{_HELP}\n")
 
     def _who_orders(self) -> str:
-        if self._orders_by == _ALL_ORDERS:
-            return "You make every order of your cards."
-        if self._orders_by == SOME_ORDERS:
-            return f"You make the picks that matter most. {REFERENCE} orders your plain tricks."
-        return f"From now on {self._orderer.label} orders your cards. The ties stay yours."
+        if self._orders_by not in (_SOME_ORDERS, _ALL_ORDERS):
+            return f"From now on {self._orderer.label} orders your cards. The ties stay yours."
+        if self._orders_by == _SOME_ORDERS and self.game.rules.reorder == "trick":
+            return f"You order the cards that you win in ties. {REFERENCE} makes your other orders."
+        return "You make every order of your cards."
 
     def _start_story(self) -> None:
         self._story = Story(saved_form(self.game).deal(), self._names)

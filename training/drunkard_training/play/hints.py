@@ -26,6 +26,8 @@ def hint(game: Game, pricer: Pricer) -> str:
         for reason in _reasons(pick, meetings):
             lines.append(f"  {label:<{width}}   {reason}")
             label = ""
+    if meetings.odds(game.offer[0], place=0):
+        lines.append("'Takes' and 'ties' are for that one trick, if the others pick at random.")
     return "\n".join(lines)
 
 

@@ -20,7 +20,7 @@ def meetings_in(game: Game) -> Meetings:
 def is_worth_asking(game: Game) -> bool:
     """Whether a pick is more than the order of a plain trick, with one card from each player.
 
-    Those are four picks in five, and nobody finishes a game that asks for them all.
+    Most picks are of that kind, and a game that asks for them all is too long to finish.
     """
     state = state_of(game)
     cards = len(state.picked) + len(state.offer)
@@ -38,7 +38,7 @@ def question(game: Game) -> str:
     if state.picked:
         what = f"the rest of {what}"
     example = " ".join(rank_name(rank, game.rules).lower() for rank in game.offer)
-    task = f"Order {what}, the first to be played first. For example: {example}"
+    task = f"Order {what}. The first one is played first. For example: {example}"
     return "\n".join([task, cards, *_last_cards(game), *_places(game)])
 
 
@@ -48,10 +48,10 @@ def _places(game: Game) -> list[str]:
     lines = []
     for met, run in itertools.groupby(range(len(game.offer)), key=meetings.cards_met):
         numbers = [place + 1 for place in run]
-        if len(numbers) == 1:
-            lines.append(f"  Card {numbers[0]} will meet {met}.")
-        else:
-            lines.append(f"  Cards {numbers[0]}–{numbers[-1]} will each meet {met}.")
+        subject = f"  Card {numbers[0]}"
+        if len(numbers) > 1:
+            subject = f"  Cards {numbers[0]}–{numbers[-1]}"
+        lines.append(words.will_meet(subject, len(numbers), met))
     if game.decision == "deck":
         lines.append("  That holds until the other deck is arranged anew.")
     return lines
@@ -72,7 +72,7 @@ def _last_cards(game: Game) -> list[str]:
     line = f"  They come after your {names}."
     chance = meetings_in(game).chance_to_be_in_tie()
     if chance:
-        line += f" With a chance of {chance:.0%}, a tie starts there and is fought with card 1."
+        line += f" Chance of a tie there, which card 1 would then join: {chance:.0%}."
     return [line]
 
 
@@ -96,6 +96,8 @@ def ranks_typed(line: str, game: Game) -> list[int]:
 
 def _ranks_of(names: Sequence[str], offer: Sequence[int], rules: Rules) -> list[int]:
     """Empty unless each name stands for another card of the offer."""
+    if len(names) > len(offer):
+        return []
     try:
         cards = [parse_card(name, rules) for name in names]
     except ValueError:

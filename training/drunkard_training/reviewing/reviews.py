@@ -4,7 +4,7 @@ import collections
 import heapq
 import os
 from collections.abc import Iterable
-from typing import Any, overload
+from typing import overload
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import AgentLike, Decision, Game, Opponents
@@ -51,7 +51,19 @@ def review(
     view: AgentView | None = None,
 ) -> GameReview: ...
 @overload
-def review(subject: AgentLike, *options: Any, **named: Any) -> PolicyReview: ...
+def review(
+    subject: AgentLike,
+    rules: RulesLike = None,
+    games: int | None = None,
+    seed: int | None = None,
+    opponent: Opponents = None,
+    *,
+    seat: int | None = None,
+    view: AgentView | None = None,
+    wrappers: Wrappers = (),
+    chdir: bool = True,
+    progress: Progress | None = None,
+) -> PolicyReview: ...
 def review(
     subject: Game | AgentLike,
     rules: RulesLike = None,
@@ -67,24 +79,32 @@ def review(
 ) -> GameReview | PolicyReview:
     """Set each pick beside `tracker`'s, and price the difference from what its seat knew then.
 
-    For an agent, the arguments are `evaluate`'s, and `games` is the number to price, 300 by
-    default. For a `Game` or its .json file, the `seat` is by default its own. Give the `opponent`
-    if the game does not name it, and the seat's `view` if it saw all cards.
+    Args:
+        subject: An agent in any form that `evaluate` takes, or a `Game`, or its .json file.
+        rules: For an agent, as in `evaluate`.
+        games: For an agent, the number of games to price. It is 300 by default.
+        seed: For an agent, it fixes those games. It is 0 by default.
+        opponent: For an agent, as in `evaluate`. For a game, who played the other seats, if the
+            game does not name them.
+        seat: For a game, whose picks to review. By default it is the game's own seat.
+        view: For an agent, as in `evaluate`. For a game, the seat's view, if it saw all cards.
+        wrappers: For an agent, as in `evaluate`.
+        chdir: Whether a file of code runs in its own folder.
+        progress: Takes the place of the progress bar, as in `evaluate`.
+
+    Returns:
+        A `GameReview` for a game, and a `PolicyReview` for an agent.
+
+    Raises:
+        ValueError: If an argument does not go with the subject, or the rules have no decisions.
     """
     if isinstance(subject, str | os.PathLike) and os.fspath(subject).lower().endswith(".json"):
         subject = Game.load(subject)
     if isinstance(subject, Game):
         if wrappers or any(each is not None for each in (rules, games, seed)):
             raise ValueError("a game is played already: it takes only a seat, opponent and view")
-        seat = whole_number(
-            "seat", subject.seat if seat is None else seat, 0, subject.rules.players - 1
-        )
-        one_of("view", view or "memory", AGENT_VIEWS)
-        had = _opponents_named(subject, seat)
-        if opponent is not None:
-            had = resolve_opponents(opponent, subject.rules, view, chdir=chdir)
-        pricer = Pricer(subject.rules, had, view)
-        return review_picks(subject, seat, picks_made(subject, seat), pricer, progress)
+        return _review_game(subject, seat, opponent, view, chdir, progress)
+
     if seat is not None:
         raise ValueError("a policy is reviewed in every seat by turns: only a game takes a seat")
     games = whole_number("games", USUAL_GAMES if games is None else games, FEWEST_GAMES, GAMES_KEPT)
@@ -96,12 +116,39 @@ def review(
     env_view = view_of_env(player, view)
     opponents = resolve_opponents(opponent, rules, env_view, chdir=chdir, seed=seed)
     pricer = Pricer(rules, opponents, player.view)
-    more = games * (_PLAYED_PER_PRICED_IF_TABULAR if pricer.solution else _PLAYED_PER_PRICED)
-    match = rules, max(games, min(more, usual_games([player, *opponents]))), seed
+    played = _games_to_play(games, pricer, [player, *opponents])
     with progress_bar(progress) as report:
-        reference = measure(pricer.reference, copies_of(opponents), *match, progress=report, kept=0)
-        result = measure(player, opponents, *match, progress=report, wrappers=wrappers, kept=games)
+        reference = measure(
+            pricer.reference, copies_of(opponents), rules, played, seed, progress=report, kept=0
+        )
+        result = measure(
+            player, opponents, rules, played, seed, progress=report, wrappers=wrappers, kept=games
+        )
         return _review_policy(result, reference, games, pricer, report)
+
+
+def _games_to_play(priced: int, pricer: Pricer, players: list[Player | None]) -> int:
+    """The cost is measured on more games than are priced, as far as the players are quick."""
+    per_priced = _PLAYED_PER_PRICED_IF_TABULAR if pricer.solution else _PLAYED_PER_PRICED
+    return max(priced, min(priced * per_priced, usual_games(players)))
+
+
+def _review_game(
+    game: Game,
+    seat: int | None,
+    opponent: Opponents,
+    view: AgentView | None,
+    chdir: bool,
+    progress: Progress | None,
+) -> GameReview:
+    seat = whole_number("seat", game.seat if seat is None else seat, 0, game.rules.players - 1)
+    one_of("view", view or "memory", AGENT_VIEWS)
+    if opponent is None:
+        opponents = _opponents_named(game, seat)
+    else:
+        opponents = resolve_opponents(opponent, game.rules, view, chdir=chdir)
+    pricer = Pricer(game.rules, opponents, view)
+    return review_picks(game, seat, picks_made(game, seat), pricer, progress)
 
 
 def review_picks(
