@@ -62,6 +62,19 @@ def test_a_model_and_its_zip_pick_as_predict_does(algorithm, tmp_path, monkeypat
     assert evaluate(model, games=20) == evaluate(model, RULES, 20)
 
 
+@pytest.mark.parametrize("algorithm", [PPO, DQN, MaskablePPO])
+@pytest.mark.parametrize("scale", [1, 1e-5])
+def test_a_zip_picks_as_predict_does_in_single_games_even_if_scores_are_close(algorithm, scale):
+    model = algorithm("MlpPolicy", make(), seed=0)
+    last_layer = model.q_net.q_net[-1] if algorithm is DQN else model.policy.action_net
+    with torch.no_grad():
+        last_layer.weight *= scale
+        last_layer.bias *= scale
+    model.save("model")
+    against_a_function = {"opponent": lambda seen: 0}
+    assert outcomes("model", 6, **against_a_function) == outcomes(model, 6, **against_a_function)
+
+
 def test_a_recurrent_model_keeps_each_games_state():
     model = trained(RecurrentPPO, None, "MlpLstmPolicy", policy_kwargs={"lstm_hidden_size": 8})
     with torch.no_grad():
