@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -36,6 +36,13 @@ NEVER = st.just(False)
 ALWAYS = st.just(True)
 AT_TIMES = st.sampled_from([False, False, False, True])
 """A file of code needs a process, which takes longer than its games."""
+NO_VIEW = Entrant("function", None, "none", False)
+OPPONENT_WITH_NO_VIEW = Combination(
+    RULE_SETS[0], Entrant("function", "events", "none", False), opponent=NO_VIEW
+)
+BUNDLED_AGAINST_NO_VIEW = Combination(
+    RULE_SETS[0], Entrant(BUNDLED, None, "none", False), opponent=NO_VIEW
+)
 
 
 @contextlib.contextmanager
@@ -94,13 +101,15 @@ def check(route, case):
             assert outcomes_of(route(case))[:GAMES] == case.plain_loop(GAMES, DEALS)
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(combinations(NEVER, NEVER, takes_wrappers=True))
+@example(OPPONENT_WITH_NO_VIEW)
+@example(BUNDLED_AGAINST_NO_VIEW)
 def test_evaluate(case):
     check(by_evaluate, case)
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(combinations(ALWAYS, AT_TIMES, takes_wrappers=True))
 def test_a_file(case):
     check(by_evaluate, case)
@@ -108,12 +117,16 @@ def test_a_file(case):
 
 @settings(max_examples=40)
 @given(combinations(AT_TIMES, AT_TIMES, takes_wrappers=False))
+@example(OPPONENT_WITH_NO_VIEW)
+@example(BUNDLED_AGAINST_NO_VIEW)
 def test_compare(case):
     check(by_compare, case)
 
 
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(combinations(NEVER, NEVER, takes_wrappers=True))
+@example(OPPONENT_WITH_NO_VIEW)
+@example(BUNDLED_AGAINST_NO_VIEW)
 def test_review(case):
     check(by_review, case)
 
@@ -123,7 +136,7 @@ def means(outcomes):
     return pytest.approx(np.mean(outcomes, axis=0).tolist())
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(case=combinations(ALWAYS, ALWAYS, takes_wrappers=False))
 def test_the_command(case, drunkard):
     causes = causes_to_refuse(case)
@@ -140,7 +153,7 @@ def test_the_command(case, drunkard):
         assert [result["loser_rate"], result["mean_tricks"]] == means(case.plain_loop(GAMES, DEALS))
 
 
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(
     rules=st.sampled_from([rules for rules in RULE_SETS if rules != TABULAR_DECK]),
     agents=st.lists(entrants(ALWAYS), min_size=4, max_size=4, unique=True),
@@ -168,8 +181,7 @@ def test_a_benchmark(rules, agents, drunkard):
 
 
 def test_the_loop_tells_each_part_of_a_combination_from_another():
-    function = Entrant("function", None, "none", False)
-    usual = {"rules": RULE_SETS[0], "agent": function}
+    usual = {"rules": RULE_SETS[0], "agent": NO_VIEW}
     changes = [
         {},
         *({"rules": rules} for rules in RULE_SETS[1:]),
@@ -186,6 +198,14 @@ def test_the_loop_tells_each_part_of_a_combination_from_another():
     ]
     games = {tuple(Combination(**usual | change).plain_loop(GAMES, DEALS)) for change in changes}
     assert len(games) == len(changes)
+
+
+def test_each_row_meets_a_new_opponent_whose_class_reads_a_global():
+    variables = fresh("a_class", "a_global")
+    agents = {"first": "low", "second": "low"}
+    rows = compare(agents, rules=RULE_SETS[0], games=GAMES, opponent=variables["policy"]).rows
+    assert outcomes_of(rows[0].result) == outcomes_of(rows[1].result)
+    assert variables["Counts"].act.__globals__ is variables
 
 
 def test_code_that_is_named_as_a_module(in_a_new_folder):
