@@ -13,6 +13,7 @@ import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.dqn.policies import DQNPolicy
 
 Layer = Callable[[NDArray[Any]], NDArray[Any]]
@@ -33,13 +34,20 @@ class ZipPolicy:
         self._layers = _numpy_layers(policy)
 
     def predict(
-        self, observations: NDArray[Any], state: None, starts: Any, deterministic: bool
+        self,
+        observations: NDArray[Any],
+        state: None,
+        starts: NDArray[np.bool_],
+        deterministic: bool,
     ) -> Picks:
+        """As SB3's. `state` and `starts` are unused, since only a recurrent model needs them."""
         if deterministic and (picks := self._quick_pick(observations)):
             return picks
         return self._policy.predict(observations, deterministic=deterministic)[0], None
 
-    def _quick_pick(self, observations: NDArray[Any], mask: Any = None) -> Picks | None:
+    def _quick_pick(
+        self, observations: NDArray[Any], mask: NDArray[np.bool_] | None = None
+    ) -> Picks | None:
         """None unless there is one observation, and one action that is clearly the best."""
         if len(observations) != 1 or not self._layers:
             return None
@@ -62,10 +70,11 @@ class MaskedZipPolicy(ZipPolicy):
         self,
         observations: NDArray[Any],
         state: None,
-        starts: Any,
+        starts: NDArray[np.bool_],
         deterministic: bool,
         action_masks: NDArray[np.bool_] | None = None,
     ) -> Picks:
+        """As sb3-contrib's. `action_masks` marks the actions that each game allows."""
         if deterministic and (picks := self._quick_pick(observations, action_masks)):
             return picks
         actions, _ = self._policy.predict(
@@ -74,8 +83,8 @@ class MaskedZipPolicy(ZipPolicy):
         return actions, None
 
 
-def zip_policy(policy: Any) -> ZipPolicy:
-    """The stand-in for an SB3 policy that was built from a zip."""
+def zip_policy(policy: BasePolicy) -> ZipPolicy:
+    """Wrap an SB3 policy that was built from a zip."""
     if isinstance(policy, MaskableActorCriticPolicy):
         return MaskedZipPolicy(policy)
     return ZipPolicy(policy)
