@@ -6,7 +6,7 @@ READY := .venv/.installed
 DEV := .venv/.installed-dev
 NEW_ENOUGH := -c "import sys; sys.exit(sys.version_info < (3, 11))"
 
-.PHONY: install train benchmark publish test test-fast test-bounds lint wheel speed
+.PHONY: install train benchmark publish test test-fast test-bounds lint docs wheel speed
 
 install: $(DEV)
 
@@ -48,6 +48,11 @@ lint: $(DEV)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The reference, and the tables that the manual takes from the code.
+docs: $(DEV)
+	$(BIN)/python -m tests.api
+	$(BIN)/python -m tests.tables
 
 wheel: $(DEV)
 	rm -rf dist
