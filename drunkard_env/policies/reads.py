@@ -1,5 +1,6 @@
 """The files that an agent's code reads. A stored result is stale once one of them has changed."""
 
+import contextlib
 import importlib.util
 import os
 import sys
@@ -7,23 +8,23 @@ import tempfile
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from drunkard_env._engine.machine.cache import engine_folder
 from drunkard_env.policies.failures import is_users_code
 
 FileState: TypeAlias = list[int]
 
-_NUMBA_CACHE = (".nbi", ".nbc")
 _noted: dict[str, FileState] = {}
 
 
 def start_noting() -> None:
     """From now on, note each file that this process opens. Python cannot undo this."""
-    scratch = os.path.join(tempfile.gettempdir(), "")  # noqa: PTH118 (it adds the separator)
+    ignored = tuple(f"{folder}{os.sep}" for folder in _our_own_folders())
 
     def on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and not arguments[2] & os.O_WRONLY:
-            _note(arguments[0], scratch)
+            _note(arguments[0], ignored)
         elif event == "import":  # It names a file only for a module of machine code.
-            _note(arguments[1], scratch)
+            _note(arguments[1], ignored)
 
     sys.addaudithook(on_event)
 
@@ -44,11 +45,19 @@ def state_of(path: str | Path) -> FileState:
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
-def _note(file: object, scratch: str) -> None:
+def _our_own_folders() -> list[Path]:
+    """This process's temporary files and our machine code come and go, and change no pick."""
+    folders = [Path(tempfile.gettempdir())]
+    with contextlib.suppress(RuntimeError):  # There is no home, and so no cache.
+        folders.append(engine_folder().parent)
+    return folders
+
+
+def _note(file: object, ignored: tuple[str, ...]) -> None:
     if not isinstance(file, str | bytes | os.PathLike):
         return
     path = os.path.abspath(os.fsdecode(file))  # noqa: PTH100 (a Path would cost every import)
-    if path.startswith(scratch) or path.endswith(_NUMBA_CACHE) or not is_users_code(path, None):
+    if path.startswith(ignored) or not is_users_code(path, None):
         return
     if path.endswith(".pyc"):
         path = _source_of(path)

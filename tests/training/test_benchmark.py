@@ -5,7 +5,9 @@ from pathlib import Path
 import pytest
 
 from drunkard_env import Rules
-from drunkard_training.benchmark import cells, experiments
+from drunkard_env.files import write_json
+from drunkard_training import store
+from drunkard_training.benchmark import experiments
 from drunkard_training.benchmark.report import writing
 from drunkard_training.benchmark.report.findings import Findings
 from tests.training.runs import read, settings
@@ -77,6 +79,14 @@ def test_a_whole_benchmark(drunkard):
     )
     assert steps[5]["agent"].startswith("<script>")
     assert not any("cheats" in pair["agent"] + pair["against"] for pair in results.pairs)
+    assert results.ranks(house)["low"] == results.ranks(house)["=1+1"]
+    places = {place["agent"]: place for place in results.standings}
+    against_others = [
+        pair["loser_rate"] if pair["agent"] == "ppo" else 1 - pair["loser_rate"]
+        for pair in results.pairs
+        if "ppo" in (pair["agent"], pair["against"])
+    ]
+    assert places["ppo"]["loser_rate"] == pytest.approx(sum(against_others) / (len(places) - 1))
 
     html, markdown = (
         Path("out", name).read_text(encoding="utf-8") for name in ("report.html", "report.md")
@@ -87,6 +97,7 @@ def test_a_whole_benchmark(drunkard):
     assert set(re.findall(r'(?:src|href)="(\w+)', html)) == {"data"}
     pictures = re.findall(r"\]\((pictures/.*)\)", markdown)
     assert len(pictures) == 5
+    assert "| possible ranks |" in markdown
     assert "Learning curves: no agent came from a run folder" in markdown
     assert ", both obvious orders do worse than random" in markdown
     assert all(Path("out", picture).exists() for picture in pictures)
@@ -97,20 +108,19 @@ def test_a_whole_benchmark(drunkard):
     assert Path("again/report.html").read_text(encoding="utf-8") == html
 
 
-def test_an_interrupted_benchmark_keeps_its_finished_cells(drunkard, monkeypatch):
-    played, play = [], cells.play_cell
-
-    def play_cell(*players, **arguments):
-        played.append(arguments)
-        if len(played) == 3:
+def test_an_interrupted_benchmark_goes_on_from_its_finished_cells(drunkard, monkeypatch, caplog):
+    def write_two_and_stop(path, document):
+        if len(list(path.parent.iterdir())) == 2:
             raise KeyboardInterrupt
-        return play(*players, **arguments)
+        write_json(path, document)
 
-    monkeypatch.setattr(cells, "play_cell", play_cell)
-    assert "goes on" in drunkard("benchmark", "--workers", 1, *SMALL, fails=True)
-    drunkard("benchmark", "--workers", 1, *SMALL)
-    results = read("reports/benchmark/results.json")
-    assert len(played) == len(results["cells"] + results["round_robin"]) + 1
+    with monkeypatch.context() as patched:
+        patched.setattr(store, "write_json", write_two_and_stop)
+        assert "goes on" in drunkard("benchmark", "--workers", 1, *SMALL, fails=True)
+    drunkard("benchmark", *SMALL)
+    assert "Reusing 2 of" in caplog.text
+    drunkard("benchmark", "--out", "at_one_go", *SMALL)
+    assert read("reports/benchmark/results.json") == read("at_one_go/results.json")
 
 
 def test_failing_agents_get_a_row_with_the_cause_and_the_others_finish(drunkard):
@@ -163,6 +173,7 @@ def test_a_class_is_ranked_on_a_small_deck_alone(drunkard, monkeypatch):
     assert all(pair["difference"] >= 0 for pair in results.own_pairs)
     report = Path("out/report.md").read_text(encoding="utf-8")
     assert report.count("(yours)") == 9
+    assert report.count("| the same picks in every game |") == 8 + 7
     assert "Your agents in the round robin: it takes 8 at most" in report
     assert "first_out" not in report
 

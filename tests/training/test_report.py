@@ -12,7 +12,7 @@ from drunkard_training.benchmark.report import figures
 from drunkard_training.benchmark.report.findings import Findings
 from drunkard_training.benchmark.report.words import verdict_of
 from drunkard_training.benchmark.report.writing import markdown
-from drunkard_training.plotting import literal
+from drunkard_training.plotting import literal, short_names
 from tests.training.runs import ROOT, read, settings
 
 STORED = ROOT / "tests" / "stored" / "results.json"
@@ -82,6 +82,11 @@ def test_users_text_stays_text(drunkard, no_drawing, text, shown):
 
 def test_a_label_in_a_picture_is_plain_text():
     assert literal("$a\x1b\u202e") == r"\$a\x1b\u202e"
+
+
+def test_a_label_names_the_student_and_not_the_folder_above():
+    names = ["class/anna/agent.py", "class/ben.py (cheats)", "a/x/Agent.py", "b/x/agent.py", "1/2"]
+    assert list(short_names(names).values()) == ["anna", "ben.py (cheats)", *names[2:]]
 
 
 @pytest.mark.parametrize(

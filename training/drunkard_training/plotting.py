@@ -1,6 +1,8 @@
 """The look of all plots, and the learning curve, which runs and reports share."""
 
+import collections
 import io
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -41,6 +43,17 @@ def literal(text: str, longest: int = 24) -> str:
     text = printable(text)
     shown = text if len(text) <= longest else text[: longest - 1] + "…"
     return ("\u200b" if shown.startswith("_") else "") + shown.replace("$", r"\$")
+
+
+def short_names(names: Sequence[str]) -> dict[str, str]:
+    """For labels: `submissions/anna/agent.py` becomes `anna`, unless two would then be alike."""
+    short = {}
+    for name in names:
+        without_file = re.sub(r"[/\\]agent\.py(?= |$)", "", name, flags=re.IGNORECASE)
+        is_path = without_file != name or re.search(r"\.(py|zip|npz)\b", name)
+        short[name] = re.split(r"[/\\]", without_file)[-1] if is_path else name
+    uses = collections.Counter(short.values())
+    return {name: label if uses[label] == 1 else name for name, label in short.items()}
 
 
 def percent_axis(panel: Axes, label: str) -> None:

@@ -1,127 +1,128 @@
-"""The benchmark's units of work. Each returns plain JSON data, and may run on another machine."""
+"""A cell is one agent's games against one opponent. It is plain JSON data, so it can be stored."""
 
 import base64
+import dataclasses
 import zlib
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents import solve
-from drunkard_env import Rules, observation_layout, simulate
-from drunkard_env._engine.batch import Batch, Rows
-from drunkard_env._engine.counting.rules import RANK
-from drunkard_env.layout import LARGE_OFFER, VIEWS
-from drunkard_env.players import bind_all
+from drunkard_env import Opponents, Rules
+from drunkard_env._engine.batch import Outcomes
+from drunkard_env.game import saved_form
+from drunkard_env.players import bind, resolve_opponents, view_of_env
 from drunkard_env.policies import AgentError, Player
-from drunkard_training.benchmark.plan import is_headline
-from drunkard_training.evaluation.matches import Match, dealt_batch, play_match
-from drunkard_training.evaluation.result import add_up
+from drunkard_env.saved import game_text
+from drunkard_training.benchmark.habits import Habits, shows_habits
+from drunkard_training.evaluation.matches import Match
+from drunkard_training.evaluation.measuring import measure_match
+from drunkard_training.evaluation.result import Result
 from drunkard_training.evaluation.statistics import Sample
+from drunkard_training.job_process import count_games
+from drunkard_training.store import FILES_READ, files_read
 
-LENGTH_BIN, LENGTH_BINS = 20, 50
-_DEALS_AT_ONCE = 8192
+Cell: TypeAlias = dict[str, Any]
 
 
 def play_cell(
-    player: Player, *rivals: Player, rules: Rules, games: int, seed: int, in_detail: bool = False
-) -> dict[str, Any]:
-    """An agent against random play, or against a rival from both seats of each deal.
+    player: Player,
+    rival: Player | None = None,
+    *,
+    opponent: Opponents = None,
+    rules: Rules,
+    games: int,
+    seed: int,
+    deal_seed: int,
+    keeps_outcomes: bool = True,
+    keeps_first_game: bool = False,
+    keeps_crash: bool = False,
+    counts_habits: bool = False,
+) -> Cell:
+    """Measure an agent, as `evaluate` and `compare` do. `result_in` gives the result back.
 
-    `in_detail` keeps each outcome and the agent's habits.
+    Args:
+        player: The agent.
+        rival: The other agent of a pair. The two play each deal once from either seat.
+        opponent: Who has the other seats if there is no rival, as for `evaluate`.
+        rules: What they play.
+        games: How many games.
+        seed: For the generators that the opponent's code draws from.
+        deal_seed: Fixes the deals.
+        keeps_outcomes: Whether the cell holds each game's outcome, or only their sums.
+        keeps_first_game: Whether it holds the first game, as the text of a saved game.
+        keeps_crash: Whether an agent's error gets the game in which it was raised.
+        counts_habits: Whether it holds the agent's `Habits`, where those can be counted.
     """
-    try:
-        bind_all([player, *rivals], rules)
-    except AgentError:
-        raise
-    except ValueError as error:  # It says that it cannot play these rules, which is no failure.
-        return {"not_played": str(error)}
-    habits = [Habits(rules)] if in_detail and _shows_habits(player, rules) else []
-    others = rivals or [None] * (rules.players - 1)
-    match = Match(player, others, rules, games, seed, every_seat=bool(rivals), watchers=habits)
-    jobs = [played.outcomes for played in play_match(match, threads=1)]
-    sample, figures = add_up(jobs, games_per_deal=1 + len(rivals))
-    figures |= {"fair_rate": 1 / rules.players, "seed": seed}
-    cell: dict[str, Any] = {"sample": vars(sample), "figures": figures}
-    if in_detail:
-        twelfths = np.concatenate([np.rint(12 * job.loser_share) for job in jobs]).astype(np.uint8)
-        cell["shares"] = base64.b64encode(zlib.compress(twelfths.tobytes())).decode()
-    for counted in habits:
-        figures["habits"] = {"ties": counted.ties.tolist(), "pairs": counted.pairs.tolist()}
+    opponents: list[Player | None] = [rival]
+    if rival is None:
+        opponents = resolve_opponents(opponent, rules, view_of_env(player), seed=seed)
+    watchers = []
+    if counts_habits and shows_habits(player, rules):
+        watchers.append(Habits(rules))
+    match = Match(
+        player,
+        opponents,
+        rules,
+        games,
+        deal_seed,
+        every_seat=rival is not None,
+        keeps_outcomes=keeps_outcomes,
+        kept=int(keeps_first_game),
+        keeps_crash=keeps_crash,
+        watchers=watchers,
+    )
+    result = measure_match(match, threads=1, progress=count_games)
+    cell = _cell_of(result)
+    cell[FILES_READ] = files_read(match.players)
+    if keeps_first_game:
+        cell["game"] = game_text(saved_form(result.game(0)))
+    for habits in watchers:
+        cell["habits"] = {"ties": habits.ties.tolist(), "pairs": habits.pairs.tolist()}
     return cell
 
 
-def shares_in(cell: dict[str, Any]) -> NDArray[np.float64]:
-    return np.frombuffer(zlib.decompress(base64.b64decode(cell["shares"])), np.uint8) / 12
+def play_cell_if_able(*players: Player, rules: Rules, **arguments: Any) -> Cell:
+    """Among many rule sets, it is no failure if an agent says that it cannot play one."""
+    for player in players:
+        try:
+            bind(player, rules)
+        except AgentError:
+            raise
+        except ValueError as error:
+            refusal = {"not_played": str(error), "refused_by": player.name}
+            return refusal | {FILES_READ: files_read(players)}
+    return play_cell(*players, rules=rules, **arguments)
 
 
-def solve_cell(rules: Rules) -> dict[str, Any]:
-    solution = solve(rules)
-    return {"optimal_loser_rate": solution.optimal_loser_rate, "positions": solution.positions}
+def result_in(cell: Cell, agent: str) -> Result:
+    """The result that a played cell holds, under this name."""
+    result = Result.from_json(cell["figures"])
+    result = dataclasses.replace(
+        result, agent=agent, view=cell["view"], sample=Sample(**cell["sample"])
+    )
+    if "outcomes" not in cell:
+        return result
+    return dataclasses.replace(
+        result,
+        kept_outcomes=Outcomes(*map(_unpacked, cell["outcomes"])),
+        pick_digests=_unpacked(cell["pick_digests"]),
+    )
 
 
-def game_lengths(rules: Rules, games: int, seed: int) -> dict[str, Any]:
-    tricks = simulate(rules, games, seed, threads=1).tricks
-    counts = np.bincount(np.minimum(tricks // LENGTH_BIN, LENGTH_BINS), minlength=LENGTH_BINS + 1)
-    return {
-        "games": games,
-        "mean": float(tricks.mean()),
-        "median": float(np.median(tricks)),
-        "longest": int(tricks.max()),
-        "bin": LENGTH_BIN,
-        "counts": counts[:LENGTH_BINS].tolist(),
-    }
+def _cell_of(result: Result) -> Cell:
+    cell: Cell = {"figures": result.figures(), "view": result.view, "sample": vars(result.sample)}
+    if result.pick_digests is not None:
+        cell["outcomes"] = [_packed(column) for column in result.outcomes]
+        cell["pick_digests"] = _packed(result.pick_digests)
+    return cell
 
 
-def losses_by_aces(rules: Rules, games: int, seed: int) -> dict[str, Any]:
-    samples = [Sample()] * (rules.suits + 1)
-    for first in range(0, games, _DEALS_AT_ONCE):
-        numbers = np.arange(first, min(first + _DEALS_AT_ONCE, games))
-        batch = dealt_batch(rules, [None] * rules.players, seed, numbers)
-        aces = (batch.dealt_ranks() == rules.ranks - 1).sum(axis=1)
-        batch.run_on(batch.rows)
-        shares = batch.outcomes().loser_share
-        samples = [sample.plus(shares[aces == count]) for count, sample in enumerate(samples)]
-    return {
-        "by_aces": [
-            {
-                "aces": aces,
-                "games": sample.count,
-                "loser_rate": sample.mean,
-                "interval": sample.interval(),
-            }
-            for aces, sample in enumerate(samples)
-            if sample.count
-        ]
-    }
+def _packed(array: NDArray[Any]) -> dict[str, str]:
+    """A list of a million numbers would make JSON slow."""
+    content = base64.b64encode(zlib.compress(array.tobytes(), level=1))
+    return {"type": array.dtype.str, "content": content.decode()}
 
 
-def _shows_habits(player: Player, rules: Rules) -> bool:
-    return VIEWS[player.env_view].keeps_memory and is_headline(rules) and rules.face_down_cards == 1
-
-
-class Habits:
-    """Watches how an agent picks between two cards, and counts: [lower, higher]."""
-
-    def __init__(self, rules: Rules) -> None:
-        self._layout, self._ranks = observation_layout(rules), rules.ranks
-        self.ties = np.zeros(2, np.int64)
-        self.pairs = np.zeros((2, rules.ranks, 2), np.int64)
-        """Which of a won pair goes first, by the rank of the card one, and two, before it."""
-
-    def __call__(self, batch: Batch, rows: Rows, _role: int, picks: Rows) -> None:
-        seen = batch.observe(rows, batch.learners(rows), "memory")
-        part = {name: seen[:, each.slice] for name, each in self._layout.items()}
-        offered = part["offer"] > 0
-        lowest, highest = offered.argmax(axis=1), self._ranks - 1 - offered[:, ::-1].argmax(axis=1)
-        higher = (2 * picks > lowest + highest).astype(np.int64)
-        in_tie, in_trick, _ = part["decision"].T > 0
-        self.ties += np.bincount(higher[in_tie], minlength=2)
-        is_pair = (
-            in_trick & ~part["picked"].any(axis=1) & (part["offer_size"][:, 0] == 2 / LARGE_OFFER)
-        )
-        before = part["before"].reshape(-1, *self._layout["before"].shape)
-        for back in range(2):
-            rank = np.rint(before[:, -1 - back, RANK] * self._ranks - 1).astype(np.int64)
-            counted = is_pair & (rank >= 0)
-            np.add.at(self.pairs[back], (rank[counted], higher[counted]), 1)
+def _unpacked(packed: dict[str, str]) -> NDArray[Any]:
+    return np.frombuffer(zlib.decompress(base64.b64decode(packed["content"])), packed["type"])

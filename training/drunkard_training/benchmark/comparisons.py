@@ -1,62 +1,63 @@
-"""Comparing agents game by game, and verdicts that hold together."""
+"""Which agents the benchmark compares game by game, and the rows of results.json for them."""
 
 import itertools
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
 from drunkard_training.benchmark.contestants import Contestant
-from drunkard_training.evaluation.statistics import judge_together, paired
+from drunkard_training.evaluation.pairs import compare_pairs
+from drunkard_training.evaluation.result import Result
 
-Row = dict[str, Any]
-Shares = dict[str, NDArray[np.float64]]
-"""Each agent's share of the loss in each game of one rule set."""
+Row: TypeAlias = dict[str, Any]
+Results: TypeAlias = Mapping[Contestant, Result]
+"""Those of all who played one rule set."""
 
 ALL_PAIRS_UP_TO = 6
 
 
-def ladder_steps(rules: Rules, contestants: list[Contestant], shares: Shares) -> list[Row]:
+class Question(NamedTuple):
+    """Is this agent better than that one?"""
+
+    rules: Rules
+    agent: Result
+    against: Result
+    is_shown: bool = True
+
+
+def ladder_steps(rules: Rules, results: Results) -> list[Question]:
     """Each rung against the one below, and each of the user's agents against every rung."""
-    played = [who for who in contestants if who.name in shares]
     ladder = [name for name, bundled in AGENTS.items() if bundled.on_ladder]
-    rungs = [who.name for rung in ladder for who in played if who.bundled == rung]
-    own = [who.name for who in played if not who.bundled]
+    rungs = [results[who] for rung in ladder for who in results if who.bundled == rung]
+    own = [results[who] for who in results if not who.bundled]
     pairs = [*itertools.pairwise(rungs), *itertools.product(rungs, own)]
-    return [_paired(rules, above, below, shares) for below, above in pairs]
+    return [Question(rules, above, below) for below, above in pairs]
 
 
-def own_pairs(rules: Rules, contestants: list[Contestant], shares: Shares) -> list[Row]:
+def own_pairs(rules: Rules, results: Results) -> list[Question]:
     """Each of the user's agents against each that lost less.
 
-    Of many, only those against the best and the next above are `shown`. All count in the
+    Of many, only those against the best and the next above are shown. All count in the
     correction, since the results chose which to show.
     """
-    own = [who.name for who in contestants if not who.bundled and who.name in shares]
-    ranked = sorted(own, key=lambda name: shares[name].mean())
-    return [
-        _paired(rules, ranked[lower], ranked[upper], shares)
-        | {"shown": len(ranked) <= ALL_PAIRS_UP_TO or upper in (0, lower - 1)}
-        for lower in range(len(ranked))
-        for upper in range(lower)
-    ]
+    own = [results[who] for who in results if not who.bundled]
+    best_first = sorted(own, key=lambda result: result.loser_rate)
+    questions = []
+    for lower, result in enumerate(best_first):
+        for upper in range(lower):
+            is_shown = len(own) <= ALL_PAIRS_UP_TO or upper in (0, lower - 1)
+            questions.append(Question(rules, result, best_first[upper], is_shown))
+    return questions
 
 
-def _paired(rules: Rules, agent: str, against: str, shares: Shares) -> Row:
-    sample = paired(shares[agent], shares[against])
-    return {"rules": vars(rules), "agent": agent, "against": against, "games": sample.count} | {
-        "difference": sample.mean,
-        "test": (sample, 0.0),
-    }
-
-
-def judged(family: list[Row]) -> list[Row]:
-    """Replace each row's `test`, a sample and its null, by a verdict that holds for the family."""
-    tested = [row for row in family if "test" in row]
-    for row, judgement in zip(
-        tested, judge_together([row.pop("test") for row in tested]), strict=True
-    ):
-        row |= judgement._asdict()
-    return [row for row in family if row.pop("shown", True)]
+def answered(questions: Sequence[Question]) -> list[Row]:
+    """A row for each that is shown. The verdicts hold together over all their rule sets."""
+    pairs = compare_pairs([(question.agent, question.against) for question in questions])
+    rows = []
+    for question, pair in zip(questions, pairs, strict=True):
+        figures = pair._asdict()
+        names = {"agent": figures.pop("first"), "against": figures.pop("second")}
+        if question.is_shown:
+            rows.append({"rules": vars(question.rules), **names, **figures})
+    return rows

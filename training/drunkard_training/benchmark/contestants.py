@@ -1,12 +1,14 @@
-"""Who plays in a benchmark: the agents that its config names, and what kind each is."""
+"""Who plays in a benchmark, what kind of agent each is, and where its games are played."""
 
 import dataclasses
 import glob
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.network import Network
+from drunkard_env import Rules
 from drunkard_env.checks import printable
 from drunkard_env.policies import AgentError, Player, explain, resolve
 from drunkard_env.policies.code import Code, find_code
@@ -15,31 +17,37 @@ from drunkard_env.policies.player import PLANNER_GAMES
 from drunkard_env.tabular.graph import is_solvable
 from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.config.benchmark import AgentOptions, BenchmarkConfig, check_agents
+from drunkard_training.evaluation.rows import warm_up
 from drunkard_training.jobs import Job, run_jobs
 from drunkard_training.learning.folder import CURVE_FILE, read_curve
 from drunkard_training.limits import Limits
 from drunkard_training.progress import Progress
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Contestant:
-    options: AgentOptions
+    """It has either an agent, or the failure that kept it from being loaded."""
+
+    given_name: str
     agent: Player | Code | None
     failure: AgentError | None = None
-    """Why it could not be loaded."""
+    games: int | None = None
+    everywhere: bool | None = None
+    """These two are the config's, if it gives them for this agent."""
     cheats: bool = False
     plans: bool = False
     is_slow: bool = False
 
     @property
     def name(self) -> str:
-        return printable(self.options.shown_name) + (" (cheats)" if self.cheats else "")
+        return printable(self.given_name) + (" (cheats)" if self.cheats else "")
 
     @property
     def bundled(self) -> str | None:
         """Its name among the bundled agents. None if it is the user's own."""
-        source = self.agent.source if isinstance(self.agent, Player) else None
-        return source if source in AGENTS else None
+        if isinstance(self.agent, Player) and self.agent.source in AGENTS:
+            return self.agent.source
+        return None
 
 
 def contestants_of(config: BenchmarkConfig, beside: Path) -> list[Contestant]:
@@ -50,7 +58,38 @@ def contestants_of(config: BenchmarkConfig, beside: Path) -> list[Contestant]:
         agents.insert(0, AgentOptions(agent=f"{BUNDLED}random"))
     if len({each.shown_name for each in agents}) < len(agents):
         raise ValueError("the name 'random' is the control's: give your agent another")
-    return [_contestant(each, config, beside) for each in agents]
+    rule_sets = rule_sets_of(config)
+    contestants = []
+    for each in agents:
+        who = contestant(each.shown_name, each.agent, rule_sets, beside, config.chdir, each.budget)
+        contestants.append(dataclasses.replace(who, games=each.games, everywhere=each.everywhere))
+    return contestants
+
+
+def contestant(
+    name: str,
+    agent: str,
+    rule_sets: Sequence[Rules],
+    beside: Path | None = None,
+    chdir: bool = True,
+    budget: int | None = None,
+) -> Contestant:
+    """Look an agent up. It takes on `name`, so that its errors and its saved games show that."""
+    options: dict[str, Any] = {}
+    if budget is not None:
+        options["budget"] = budget
+    if not all(map(is_solvable, rule_sets)):  # So a function cannot be a tabular one.
+        options["usual_view"] = "memory"
+    code = find_code(agent, beside, chdir, **options)
+    if code:
+        return Contestant(name, dataclasses.replace(code, name=printable(name)))
+    try:
+        player = resolve(agent, beside=beside, **options)
+    except (ValueError, TypeError, KeyError, OSError) as error:
+        if bundled_name(agent, beside) or not path_of(agent, beside):
+            raise  # That is a slip in the config, and not the agent's failure.
+        return Contestant(name, None, as_failure(name, error))
+    return Contestant(name, dataclasses.replace(player, name=printable(name)), **_kind(player))
 
 
 def described(
@@ -62,24 +101,47 @@ def described(
 ) -> list[Contestant]:
     """Load all code, in processes of its own, to learn what kind of agent it gives."""
     jobs = [
-        Job(who.name, _kind, (who.agent,), {}, "process", limits)
+        job_for(who.name, _kind, [who], {}, limits)
         for who in contestants
         if isinstance(who.agent, Code)
     ]
-    found = {
-        job.name: {"failure": as_failure(job.name, error)} if error else kind
-        for job, kind, error in run_jobs(jobs, workers, scheduler, report)
-    }
+    found = {}
+    for job, kind, error in run_jobs(jobs, workers, scheduler, report):
+        found[job.name] = {"failure": as_failure(job.name, error)} if error else kind
     return [dataclasses.replace(who, **found.get(who.name, {})) for who in contestants]
+
+
+def job_for(
+    name: str,
+    work: Callable[..., Any],
+    contestants: Sequence[Contestant],
+    arguments: dict[str, Any],
+    limits: Limits,
+    effort: float = 1,
+    opponent: Player | Code | None = None,
+) -> Job:
+    """Users' code gets a process, within limits. All else is safe to play in this one.
+
+    The argument `seed` is the job's too.
+    """
+    agents = tuple(who.agent for who in contestants if who.agent)
+    seed = arguments.get("seed", 0)
+    job = Job(name, work, agents, arguments, "process", limits, effort, seed, opponent, warm_up)
+    everyone = [*agents, opponent]
+    if any(isinstance(agent, Code) for agent in everyone):
+        return job
+    in_threads = all(agent.thread_safe for agent in everyone if isinstance(agent, Player))
+    return dataclasses.replace(job, place="thread" if in_threads else "caller", limits=None)
+
+
+def effort_of(games: int, rules: Rules, contestants: Sequence[Contestant]) -> float:
+    """Roughly the seconds that these games take. A user's agent counts as a like bundled one."""
+    alike = [who.bundled or ("search" if who.is_slow else "low") for who in contestants]
+    return games * max(AGENTS[name].seconds for name in alike) * (rules.cards / 36) ** 2
 
 
 def as_failure(name: str, error: Exception) -> AgentError:
     return error if isinstance(error, AgentError) else AgentError(name, explain(error))
-
-
-def failed_row(failure: AgentError) -> dict[str, Any]:
-    cause = {"place": failure.place, "cause": failure.cause}
-    return {"not_played": f"it failed: {failure}", "failure": cause}
 
 
 def learning_curves(contestants: list[Contestant]) -> list[dict[str, Any]]:
@@ -87,8 +149,10 @@ def learning_curves(contestants: list[Contestant]) -> list[dict[str, Any]]:
     curves = []
     for who in contestants:
         if isinstance(who.agent, Player) and type(who.agent.given) is Network and not who.bundled:
-            source, rules = Path(str(who.agent.source)), vars(who.agent.rules)
-            if (path := (source if source.is_dir() else source.parent) / CURVE_FILE).exists():
+            source = Path(str(who.agent.source))
+            path = (source if source.is_dir() else source.parent) / CURVE_FILE
+            if path.exists():
+                rules = vars(who.agent.rules)
                 curves.append({"agent": who.name, "rules": rules, "points": read_curve(path)})
     return curves
 
@@ -103,21 +167,7 @@ def _matching(options: AgentOptions, beside: Path) -> list[AgentOptions]:
     if "*" not in options.agent or path_of(options.agent, beside):
         return [options]
     for folder in (Path(), beside):
-        if paths := sorted(glob.glob(options.agent, root_dir=folder)):  # noqa: PTH207
+        paths = sorted(glob.glob(options.agent, root_dir=folder))  # noqa: PTH207
+        if paths:
             return [options.model_copy(update={"agent": path}) for path in paths]
     raise ValueError(f"no file matches the agents {options.agent!r}")
-
-
-def _contestant(options: AgentOptions, config: BenchmarkConfig, beside: Path) -> Contestant:
-    given: dict[str, Any] = {} if options.budget is None else {"budget": options.budget}
-    if not all(map(is_solvable, rule_sets_of(config))):  # So a function cannot be a tabular one.
-        given["usual_view"] = "memory"
-    if code := find_code(options.agent, beside, config.chdir, **given):
-        return Contestant(options, code)
-    try:
-        player = resolve(options.agent, beside=beside, **given)
-    except (ValueError, TypeError, KeyError, OSError) as error:
-        if bundled_name(options.agent, beside) or not path_of(options.agent, beside):
-            raise  # That is a slip in the config, and not the agent's failure.
-        return Contestant(options, None, as_failure(options.shown_name, error))
-    return Contestant(options, player, **_kind(player))

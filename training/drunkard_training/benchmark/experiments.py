@@ -1,166 +1,226 @@
 """The experiments: the jobs that each needs, and its part of results.json once they are done."""
 
 import itertools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
-from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
-from drunkard_env.policies import Player
-from drunkard_training.benchmark import cells
-from drunkard_training.benchmark.comparisons import Row, Shares, judged, ladder_steps, own_pairs
-from drunkard_training.benchmark.contestants import Contestant, failed_row
+from drunkard_env.policies import AgentError
+from drunkard_training.benchmark import cells, references
+from drunkard_training.benchmark.comparisons import Results, Row, answered, ladder_steps, own_pairs
+from drunkard_training.benchmark.contestants import Contestant, as_failure, effort_of, job_for
 from drunkard_training.benchmark.plan import is_headline, main_rule_sets, rule_sets_of, seed_for
+from drunkard_training.benchmark.round_robin import RoundRobin
 from drunkard_training.config.benchmark import MOST_AGENTS_IN_FULL, BenchmarkConfig
-from drunkard_training.evaluation.statistics import Sample
-from drunkard_training.jobs import Job
+from drunkard_training.evaluation.statistics import Sample, judge_together
+from drunkard_training.jobs import Finished, Job
 from drunkard_training.limits import Limits
 
-Done = dict[Job, dict[str, Any]]
-"""What each job gave, or its `failed_row`."""
+Done: TypeAlias = Mapping[Job, Finished]
+
+_SECONDS_TO_SOLVE = 20
+_SECONDS_OF_A_CLASSIC_GAME = 5e-6
 
 
 class Experiments:
-    def __init__(self, config: BenchmarkConfig, contestants: list[Contestant]) -> None:
-        self._config, self._contestants = config, contestants
+    def __init__(
+        self, config: BenchmarkConfig, contestants: list[Contestant], limits: Limits
+    ) -> None:
+        self._config = config
+        self._contestants = contestants
+        self._limits = limits
         self._is_a_class = sum(who.bundled != "random" for who in contestants) > MOST_AGENTS_IN_FULL
-        rule_sets, exact = rule_sets_of(config), [config.exact] if config.exact else []
-        self._main = main_rule_sets(rule_sets, listed=bool(config.rules))
-        self._in_detail = list(dict.fromkeys(self._main + exact))
         self._more_games = {(more.rules, more.agent): more.games for more in config.more_games}
+        rule_sets = rule_sets_of(config)
+        small_games = [config.exact] if config.exact else []
+        self._main = main_rule_sets(rule_sets, listed=bool(config.rules))
+        self._in_detail = list(dict.fromkeys(self._main + small_games))
         self._cells = {
-            (rules, who.name): self._cell(who, rules)
-            for rules, who in itertools.product(dict.fromkeys(rule_sets + exact), contestants)
+            (rules, who): self._cell_job(who, rules)
+            for rules, who in itertools.product(dict.fromkeys(rule_sets + small_games), contestants)
         }
-        self._solving = [
-            Job("the solver", cells.solve_cell, (), {"rules": rules}, "thread", effort=20)
-            for rules in exact
-        ]
-        self._pairs = self._pair_up(config.round_robin) if config.round_robin else {}
-        books = [
-            Rules.from_options({"variant": "classic", "players": players, "tie_break": tie_break})
-            for tie_break, players in itertools.product(config.tie_breaks, config.players)
-            if not config.rules
-        ]
-        self._lengths = {rules: self._deal_job(cells.game_lengths, rules) for rules in books}
-        self._aces = {rules: self._deal_job(cells.losses_by_aces, rules) for rules in books}
+        self._solving = [_solving_job(rules) for rules in small_games]
+        self._round_robin = self._pair_up()
+        self._lengths = self._classic_jobs(references.game_lengths)
+        self._aces = self._classic_jobs(references.losses_by_aces)
 
     def jobs(self) -> list[Job]:
-        played = [job for job in self._cells.values() if isinstance(job, Job)]
-        deals = [*self._lengths.values(), *self._aces.values()]
-        return [*played, *self._solving, *self._pairs, *deals]
+        played = [job for job in self._cells.values() if job]
+        return [*played, *self._solving, *self._round_robin.pairs, *self._lengths, *self._aces]
 
     def results(self, done: Done) -> dict[str, Any]:
-        """Holm's correction goes over each of the first four parts by itself."""
-        exact, rows, steps, pairs = self._config.exact, [], [], []
-        controls = [who.name for who in self._contestants if who.bundled == "random"]
-        for (rules, name), job in self._cells.items():
-            control = name in controls or rules.variant == "classic"
-            row = _tested(done[job]) if isinstance(job, Job) else job
-            rows.append({"agent": name, "rules": vars(rules), "control": control} | row)
-        # A pair of which one cannot play those rules is left out.
-        met = [row | _tested(done[job]) for job, row in self._pairs.items()]
-        met = [row for row in met if "failure" in row or "not_played" not in row]
+        """Holm's correction goes over the cells, the round robin, the ladder and the own pairs."""
+        steps = []
+        pairs = []
         for rules in self._in_detail:
             # In `classic` each agent has deals of its own, and there is nothing to compare.
-            shares = self._shares(done, rules) if rules.variant != "classic" else {}
-            steps += ladder_steps(rules, self._contestants, shares)
-            pairs += own_pairs(rules, self._contestants, shares)
+            if rules.variant != "classic":
+                results = self._results_under(rules, done)
+                steps += ladder_steps(rules, results)
+                pairs += own_pairs(rules, results)
         return {
-            "cells": judged(rows),
-            "round_robin": judged(met),
-            "ladder": judged(steps),
-            "own_pairs": judged(pairs),
-            "exact": {"rules": vars(exact), **_facts(done, self._solving[0])} if exact else None,
-            "lengths": _deal_rows(done, self._lengths),
-            "aces": _deal_rows(done, self._aces),
+            "cells": _judged(self._cell_rows(done)),
+            "round_robin": _judged(self._pair_rows(done)),
+            "standings": [place._asdict() for place in self._round_robin.standings(done)],
+            "ladder": answered(steps),
+            "own_pairs": answered(pairs),
+            "exact": next((_facts(done[job]) for job in self._solving), None),
+            "lengths": [_facts(done[job]) for job in self._lengths],
+            "aces": [_facts(done[job]) for job in self._aces],
         }
 
-    def _cell(self, who: Contestant, rules: Rules) -> Job | dict[str, Any]:
-        """A job, or the reason why there is none."""
-        if who.failure:
-            return failed_row(who.failure)
-        config, in_detail = self._config, rules in self._in_detail
-        everywhere = who.options.everywhere
-        if everywhere is None:
-            everywhere = not (who.plans or (self._is_a_class and not who.bundled))
-        for_all = is_headline(rules) or rules == config.exact or bool(config.rules)
-        more_games = self._more_games.get((rules, who.options.shown_name))
-        if not (more_games or everywhere or for_all or (in_detail and not who.is_slow)):
-            return {"not_played": "it plays only the main rule sets"}
-        games = self._games(who)
-        if more_games:
-            games = more_games
-        elif rules in self._main:
-            games *= 1 if who.is_slow else config.main_factor
-        elif rules == config.exact:
-            games *= config.exact_factor
+    def _cell_job(self, who: Contestant, rules: Rules) -> Job | None:
+        if who.failure or not self._plays(who, rules):
+            return None
+        games = self._games_under(who, rules)
         # All agents get the same deals, so they can be compared game by game. In `classic` that
         # would be one and the same control over again, so there each gets its own.
-        seed = seed_for(config, rules, who.name if rules.variant == "classic" else "")
-        arguments = {"rules": rules, "games": games, "seed": seed, "in_detail": in_detail}
-        return self._job([who], arguments, _effort(games, rules, who))
+        seed = seed_for(self._config, rules, who.name if rules.variant == "classic" else "")
+        arguments = {
+            "rules": rules,
+            "games": games,
+            "seed": seed,
+            "deal_seed": seed,
+            "keeps_outcomes": rules in self._in_detail,
+            "counts_habits": rules in self._in_detail,
+        }
+        effort = effort_of(games, rules, [who])
+        return job_for(who.name, cells.play_cell_if_able, [who], arguments, self._limits, effort)
 
-    def _job(self, who: Sequence[Contestant], arguments: Row, effort: float) -> Job:
-        name, agents = " against ".join(each.name for each in who), tuple(e.agent for e in who)
-        if not all(isinstance(agent, Player) for agent in agents):
-            limits = Limits(self._config.timeout, self._config.memory)
-            return Job(name, cells.play_cell, agents, arguments, "process", limits, effort)
-        is_safe = all(isinstance(agent, Player) and agent.thread_safe for agent in agents)
-        place: Any = "thread" if is_safe else "caller"
-        return Job(name, cells.play_cell, agents, arguments, place, effort=effort)
+    def _plays(self, who: Contestant, rules: Rules) -> bool:
+        config = self._config
+        if config.rules or is_headline(rules) or rules == config.exact:
+            return True
+        if (rules, who.given_name) in self._more_games:
+            return True
+        if rules in self._in_detail and not who.is_slow:
+            return True
+        if who.everywhere is None:
+            return not (who.plans or self._is_in_a_class(who))
+        return who.everywhere
 
-    def _games(self, who: Contestant) -> int:
-        return who.options.games or (
-            self._config.planner_games if who.is_slow else self._config.games
-        )
+    def _is_in_a_class(self, who: Contestant) -> bool:
+        return self._is_a_class and not who.bundled
 
-    def _pair_up(self, rules: Rules) -> dict[Job, Row]:
-        # The pairs of a class would take days.
+    def _games_under(self, who: Contestant, rules: Rules) -> int:
+        if (rules, who.given_name) in self._more_games:
+            return self._more_games[rules, who.given_name]
+        games = self._usual_games(who)
+        if rules in self._main:
+            return games if who.is_slow else games * self._config.main_factor
+        if rules == self._config.exact:
+            return games * self._config.exact_factor
+        return games
+
+    def _usual_games(self, who: Contestant) -> int:
+        if who.games:
+            return who.games
+        return self._config.planner_games if who.is_slow else self._config.games
+
+    def _pair_up(self) -> RoundRobin:
+        """A class stays out, since its pairs would take hours. `drunkard mark` is for that."""
+        config = self._config
         honest = [
             who
             for who in self._contestants
-            if not (who.failure or who.cheats or (self._is_a_class and not who.bundled))
+            if config.round_robin and not (who.failure or who.cheats or self._is_in_a_class(who))
         ]
-        pairs, seed = {}, seed_for(self._config, "round robin", rules)
-        for two in itertools.combinations(honest, 2):
-            games = min(map(self._games, two)) * self._config.round_robin_share
-            deals = max(round(games / 2), 1)
-            arguments = {"rules": rules, "games": 2 * deals, "seed": seed}
-            job = self._job(two, arguments, _effort(8 * deals, rules, *two))
-            pairs[job] = {"agent": two[0].name, "against": two[1].name, "rules": vars(rules)}
-        return pairs
 
-    def _deal_job(self, work: Any, rules: Rules) -> Job:
-        games, seed = self._config.deal_games, seed_for(self._config, work.__name__, rules)
-        arguments = {"rules": rules, "games": games, "seed": seed}
-        return Job("the classic game", work, (), arguments, "thread", effort=games * 5e-6)
+        def games_of(first: Contestant, second: Contestant) -> float:
+            fewer = min(self._usual_games(first), self._usual_games(second))
+            return fewer * config.round_robin_share
 
-    def _shares(self, done: Done, rules: Rules) -> Shares:
-        return {
-            who.name: cells.shares_in(done[job])
-            for who in self._contestants
-            if isinstance(job := self._cells[rules, who.name], Job) and "shares" in done[job]
-        }
+        rules = config.round_robin or Rules()
+        seed = seed_for(config, "round robin", rules)
+        return RoundRobin(honest, rules, games_of, seed, self._limits)
+
+    def _classic_jobs(self, work: Callable[..., Row]) -> list[Job]:
+        config = self._config
+        if config.rules:
+            return []
+        jobs = []
+        for tie_break, players in dict.fromkeys(
+            itertools.product(config.tie_breaks, config.players)
+        ):
+            options = {"variant": "classic", "players": players, "tie_break": tie_break}
+            rules = Rules.from_options(options)
+            seed = seed_for(config, work.__name__, rules)
+            arguments = {"rules": rules, "games": config.deal_games, "seed": seed}
+            effort = config.deal_games * _SECONDS_OF_A_CLASSIC_GAME
+            jobs.append(Job("the classic game", work, (), arguments, "thread", effort=effort))
+        return jobs
+
+    def _cell_rows(self, done: Done) -> list[Row]:
+        rows = []
+        for (rules, who), job in self._cells.items():
+            is_control = who.bundled == "random" or rules.variant == "classic"
+            row = {"agent": who.name, "rules": vars(rules), "control": is_control}
+            if job:
+                rows.append(row | _figures(done[job]))
+            elif who.failure:
+                rows.append(row | _failed(who.failure))
+            else:
+                rows.append(row | {"not_played": "it plays only the main rule sets"})
+        return rows
+
+    def _pair_rows(self, done: Done) -> list[Row]:
+        rows = []
+        for job, (first, second) in self._round_robin.pairs.items():
+            row = {"agent": first.name, "against": second.name}
+            row |= {"rules": vars(job.arguments["rules"])} | _figures(done[job])
+            # A pair of which one cannot play those rules is left out.
+            if "failure" in row or "not_played" not in row:
+                rows.append(row)
+        return rows
+
+    def _results_under(self, rules: Rules, done: Done) -> Results:
+        results = {}
+        for who in self._contestants:
+            job = self._cells[rules, who]
+            if job and not done[job].error and "figures" in done[job].value:
+                results[who] = cells.result_in(done[job].value, who.name)
+        return results
 
 
-def _effort(games: int, rules: Rules, *contestants: Contestant) -> float:
-    like = (AGENTS[who.bundled or ("search" if who.is_slow else "low")] for who in contestants)
-    return games * max(each.seconds for each in like) * (rules.cards / 36) ** 2
+def _solving_job(rules: Rules) -> Job:
+    arguments = {"rules": rules}
+    work = references.solve_cell
+    return Job("the solver", work, (), arguments, "thread", effort=_SECONDS_TO_SOLVE)
 
 
-def _facts(done: Done, job: Job) -> Row:
-    return {"error": done[job]["failure"]["cause"]} if "failure" in done[job] else done[job]
+def _figures(finished: Finished) -> Row:
+    """What a cell adds to its row. `_judged` takes the sample out again."""
+    job, cell, error = finished
+    if error:
+        return _failed(as_failure(job.name, error))
+    if "not_played" in cell:
+        return {"not_played": cell["not_played"]}
+    row = cell["figures"] | {"seed": job.arguments["deal_seed"], "sample": cell["sample"]}
+    if "habits" in cell:
+        row["habits"] = cell["habits"]
+    return dict(row)
 
 
-def _tested(cell: Row) -> Row:
-    if not (figures := cell.get("figures")):
-        return cell
-    return {**figures, "test": (Sample(**cell["sample"]), figures["fair_rate"])}
+def _failed(failure: AgentError) -> Row:
+    cause = {"agent": failure.name, "place": failure.place, "cause": failure.cause}
+    return {"not_played": f"it failed: {failure}", "failure": cause}
 
 
-def _deal_rows(done: Done, jobs: dict[Rules, Job]) -> list[Row]:
-    return [
-        {"rules": vars(rules), "seed": job.arguments["seed"], **_facts(done, job)}
-        for rules, job in jobs.items()
-    ]
+def _judged(rows: list[Row]) -> list[Row]:
+    """Give the played rows verdicts that hold together, in place of each one's own."""
+    played = [row for row in rows if "sample" in row]
+    tests = [(Sample(**row.pop("sample")), row["fair_rate"]) for row in played]
+    for row, judgement in zip(played, judge_together(tests), strict=True):
+        row.update(judgement._asdict())
+    return rows
+
+
+def _facts(finished: Finished) -> Row:
+    """The row of a job in which no agent plays."""
+    job, facts, error = finished
+    row: Row = {"rules": vars(job.arguments["rules"])}
+    if "seed" in job.arguments:
+        row["seed"] = job.arguments["seed"]
+    if error:
+        return row | {"error": as_failure(job.name, error).cause}
+    return row | dict(facts)

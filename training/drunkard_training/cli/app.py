@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from drunkard_training.cli import measure, play, runs
+from drunkard_training.cli import marking, measure, play, runs
 
 app = typer.Typer(
     help="Drunkard, the 36-card cousin of War: does any strategy beat random play?",
@@ -24,12 +24,13 @@ for _command, _example in (
     (runs.train, "--config ppo.yaml --set rules.players=3"),
     (runs.benchmark, "--config benchmark.yaml --out reports/mine"),
     (measure.evaluate, "counter --opponent heuristic --rule mode=first_out"),
-    (measure.compare, "submissions/*/agent.py --chdir --timeout 60 --csv"),
+    (measure.compare, "mine.py heuristic counter"),
+    (marking.mark, 'submissions --round-robin --title "Homework 3" --seed 80417'),
     (play.review, "heuristic --html review.html"),
     (measure.simulate, "--rule variant=classic --games 1e6"),
     (measure.solve, "--rule ranks=3"),
     (play.play, "--opponent counter --save game.json"),
-    (play.replay, "game.json --gif game.gif"),
+    (play.replay, "game.json --html game.html"),
 ):
     app.command(epilog=f"Example: drunkard {_command.__name__} {_example}")(_command)
 

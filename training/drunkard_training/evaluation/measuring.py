@@ -1,5 +1,6 @@
 """`evaluate`: from an agent of any form to its result."""
 
+import dataclasses
 import pickle
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar, cast
@@ -17,7 +18,7 @@ from drunkard_env.policies.player import BATCH_GAMES, PYTHON_GAMES
 from drunkard_env.policies.processes.serving import tell_owner
 from drunkard_env.policies.stand_in import StandIn
 from drunkard_env.rules import check_rules
-from drunkard_training.evaluation.matches import Match, Replays, play_match
+from drunkard_training.evaluation.matches import Match, joined, play_match
 from drunkard_training.evaluation.result import MAX_OUTCOMES, Result, add_up
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.evaluation.statistics import judge_together
@@ -44,11 +45,26 @@ def evaluate(
 ) -> Result:
     """Play `games` games to their ends, on deals that training never sees, rotating the seats.
 
-    `agent` is a name, a path, a function, an object or a class with `act`, an SB3 model, a table
-    or an `Agent`. `rules` are by default those it was trained under, and else `Drunkard-v0`'s.
-    `view` is what a function gets, through any `wrappers`. `opponent` is as for the environment.
-    With `chdir`, a file of code runs in its own folder. `progress` takes the place of the bar: it
-    gets what is being done, the games played so far, and their total.
+    Args:
+        agent: A name, a path, a function, an object or a class with `act`, an SB3 model, a table
+            or an `Agent`.
+        rules: A `Rules`, or a dict of the options to change. By default they are those that the
+            agent was trained under, and else `Drunkard-v0`'s.
+        games: By default 100,000, or fewer for a slow kind of agent.
+        seed: Fixes all games.
+        opponent: One agent for all other seats, or a list with one for each. None is random play.
+        threads: So many may play at once. The result is the same for any number.
+        progress: Takes the place of the bar. It gets what is being done, the games played so far,
+            and their total.
+        view: What a function or a model gets, through any `wrappers`.
+        wrappers: Functions that each wrap an env, as they did in training.
+        chdir: Whether a file of code runs in its own folder.
+
+    Returns:
+        The agent's loser rate, with its 95% interval and a verdict against the fair rate.
+
+    Raises:
+        ValueError: If an argument is wrong, or an agent fails. The text names the cause.
     """
     seed = whole_number("seed", seed, 0)
     player = resolve(agent, view, wrappers=wrappers, chdir=chdir, seed=seed)
@@ -80,32 +96,55 @@ def measure(
         arguments = player, opponents, rules, games, seed, threads, tell_owner, (), kept
         result: Result = host.call(measure, *arguments, on_news=progress)
         return result
-    match = Match(player, opponents, rules, games, stream(seed, "evaluation"), wrappers, kept=kept)
-    names = [each.bundled if each else "random" for each in opponents]
-    replays = Replays(rules, match.seed, [each is None for each in (player, *opponents)], names)
-    jobs: list[Outcomes] = []
+    match = Match(
+        player,
+        opponents,
+        rules,
+        games,
+        stream(seed, "evaluation"),
+        wrappers,
+        keeps_outcomes=games <= MAX_OUTCOMES,
+        kept=kept,
+    )
+    return dataclasses.replace(measure_match(match, threads, progress), seed=seed)
+
+
+def measure_match(match: Match, threads: int | None, progress: Progress) -> Result:
+    """Play a match in this process. Every figure of an agent comes from here."""
+    replays = match.new_replays()
+    kept_outcomes: list[Outcomes] = []
+    kept_digests = []
 
     def outcomes() -> Iterator[Outcomes]:
-        for played in play_match(match, threads, lambda done: progress("Playing", done, games)):
-            replays.add(played)
-            jobs.extend([played.outcomes] if games <= MAX_OUTCOMES else [])
+        for played in play_match(match, threads, lambda n: progress("Playing", n, match.games)):
+            replays.add(played.log, len(played.pick_digests))
+            if match.keeps_outcomes:
+                kept_outcomes.append(played.outcomes)
+                kept_digests.append(played.pick_digests)
             yield played.outcomes
 
-    sample, figures = add_up(outcomes())
-    (judged,) = judge_together([(sample, 1 / rules.players)])
-    return Result(
+    sample, figures = add_up(outcomes(), match.games_per_deal)
+    fair_rate = 1 / match.rules.players
+    (judged,) = judge_together([(sample, fair_rate)])
+    result = Result(
         **figures,
         interval=judged.interval,
-        fair_rate=1 / rules.players,
+        fair_rate=fair_rate,
         verdict=judged.verdict,
         smallest_edge=judged.smallest_edge,
-        agent=player.label,
-        opponent=opponents_name(opponents),
-        rules=rules,
-        seed=seed,
-        view=player.view,
-        kept_outcomes=Outcomes(*map(np.concatenate, zip(*jobs, strict=True))) if jobs else None,
+        agent=match.player.label,
+        opponent=opponents_name(match.opponents),
+        rules=match.rules,
+        view=match.player.view,
         replays=replays,
+        sample=sample,
+    )
+    if not match.keeps_outcomes:
+        return result
+    return dataclasses.replace(
+        result,
+        kept_outcomes=joined(kept_outcomes),
+        pick_digests=np.concatenate(kept_digests),
     )
 
 

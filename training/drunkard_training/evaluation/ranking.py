@@ -1,33 +1,48 @@
-"""The result of a comparison, and how it is shown."""
+"""The result of a comparison: a rank for each agent, and a verdict for every two."""
 
 import dataclasses
 import html
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from drunkard_env import Rules
 from drunkard_env.policies.player import cheats
+from drunkard_training.evaluation.pairs import Pair, compare_pairs, turned_round
 from drunkard_training.evaluation.result import FORMAT_VERSION, Result, rules_line
-from drunkard_training.evaluation.statistics import Verdict, judge_together, paired
+from drunkard_training.evaluation.statistics import Verdict
 from drunkard_training.spreadsheets import csv_text
 
-
-class Pair(NamedTuple):
-    first: str
-    second: str
-    difference: float
-    """The first's loser rate minus the second's, on the deals that both played."""
-    interval: tuple[float, float]
-    """95%, for this pair alone."""
-    verdict: Verdict
-    """On the first. The verdicts of all pairs hold together, by Holm's correction."""
+_COLUMNS = (
+    *("rank", "agent", "loser_rate", "low", "high", "verdict"),
+    *("minus_best", "against_best", "minus_next", "against_next", "error", "games"),
+)
+_HEADINGS = (
+    *("", "agent", "games", "loser rate", "95% interval", "against fair"),
+    *("against the best", "against the next"),
+)
+_EQUAL_DIGITS = 12
+"""The same shares of a loss, added in another order, can differ in their last digits."""
 
 
 class Standing(NamedTuple):
+    """One agent's row in a comparison. It has either a result or an error."""
+
     agent: str
     result: Result | None
     error: str | None = None
+    rank: int | None = None
+    """1 is best, and equal results share a rank. An agent that failed or cheats has none."""
+
+    @property
+    def cheats(self) -> bool:
+        """Whether it sees hidden cards."""
+        return self.result is not None and cheats(self.result.view)
+
+    @property
+    def label(self) -> str:
+        """Its name as it is shown."""
+        return f"{self.agent} (cheats)" if self.cheats else self.agent
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -59,46 +74,102 @@ class Comparison:
         return self._first_pair().verdict
 
     def pair(self, first: str, second: str) -> Pair:
-        """Any two agents by name, in either order."""
+        """Compare any two of the agents.
+
+        Args:
+            first: An agent's name, as it was given or as the table shows it.
+            second: The name of the agent to compare it with.
+
+        Returns:
+            The first against the second. With a difference below 0, the first is better.
+
+        Raises:
+            ValueError: If a name is unknown, or that agent failed.
+        """
+        names = (self._name_with_result(first), self._name_with_result(second))
         for pair in self.pairs:
-            if pair[:2] == (first, second):
+            if (pair.first, pair.second) == names:
                 return pair
-            if pair[:2] == (second, first):
-                (low, high), verdict = pair.interval, _OPPOSITE.get(pair.verdict, pair.verdict)
-                return Pair(first, second, 0 - pair.difference, (-high, -low), verdict)
-        for row in self.rows:
-            if row.error and row.agent in (first, second):
-                raise ValueError(f"{first} and {second} have no verdict: {row.error}")
+            if (pair.second, pair.first) == names:
+                return turned_round(pair)
         raise ValueError(f"{first!r} and {second!r} are not two agents that were compared")
+
+    def same_picks(self) -> list[list[str]]:
+        """The groups of agents that made the same picks in every game, best first."""
+        alike = {frozenset((pair.first, pair.second)) for pair in self.pairs if pair.same_picks}
+        groups: list[list[str]] = []
+        for row in self.rows:
+            for group in groups:
+                if all(frozenset((row.agent, other)) in alike for other in group):
+                    group.append(row.agent)
+                    break
+            else:
+                groups.append([row.agent])
+        return [group for group in groups if len(group) > 1]
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of the CSV, each as a dict by column."""
+        about = {"seed": self.seed, "opponent": self.opponent, **vars(self.rules)}
+        first_alike = {name: group[0] for group in self.same_picks() for name in group[1:]}
+        records = []
+        for place, row in enumerate(self.rows):
+            record: dict[str, Any] = dict.fromkeys(_COLUMNS)
+            record.update(rank=row.rank, agent=row.agent, error=row.error)
+            if row.result:
+                record.update(_figures(row.result))
+                record.update(self._gap_to_first_ranked(row, self.rows, "best"))
+                record.update(self._gap_to_first_ranked(row, self.rows[place + 1 :], "next"))
+            record.update(about, cheats=row.cheats, same_picks_as=first_alike.get(row.agent))
+            records.append(record)
+        return records
 
     def to_dict(self) -> dict[str, Any]:
         """For JSON."""
-        about = {name: getattr(self, name) for name in ("opponent", "games", "seed")}
-        about |= {"rules": dataclasses.asdict(self.rules), "agents": self._records()}
-        pairs = [pair._asdict() for pair in self.pairs]
-        return {"format_version": FORMAT_VERSION, **about, "pairs": pairs}
+        return {
+            "format_version": FORMAT_VERSION,
+            "opponent": self.opponent,
+            "games": self.games,
+            "seed": self.seed,
+            "rules": dataclasses.asdict(self.rules),
+            "agents": self.records(),
+            "pairs": [pair._asdict() for pair in self.pairs],
+        }
 
     def to_csv(self) -> str:
-        records = self._records()
+        """For a spreadsheet."""
+        records = self.records()
         return csv_text(list(records[0]), [list(record.values()) for record in records])
 
     def __repr__(self) -> str:
-        table = self._table()
-        whole = [row for row in table if len(row) == len(table[0])]
-        widths = [max(map(len, column)) for column in zip(*whole, strict=True)]
-        widths[1] = max(len(row[1]) for row in table)
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
-        return "\n".join([self._caption(), *lines])
+        return "\n".join([self._caption(), *aligned(self._table()), *self._notes()])
 
     def _repr_html_(self) -> str:
-        cells = ["".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in self._table()]
-        rows = "".join(f"<tr>{row}</tr>" for row in [cells[0].replace("td>", "th>"), *cells[1:]])
-        return f"<p>{html.escape(self._caption())}</p><table>{rows}</table>"
+        headings, *rows = self._table()
+        table = _html_row(headings, "th") + "".join(_html_row(row, "td") for row in rows)
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self._notes())
+        return f"<p>{html.escape(self._caption())}</p><table>{table}</table>{notes}"
 
     def _first_pair(self) -> Pair:
         if len(self.agents) == 1:
             raise ValueError("one agent alone has no verdict against another")
         return self.pair(*self.agents[:2])
+
+    def _name_with_result(self, name: str) -> str:
+        rows = {row.label: row for row in self.rows} | {row.agent: row for row in self.rows}
+        if name not in rows:
+            raise ValueError(f"{name!r} is not among the agents that were compared")
+        if rows[name].error:
+            raise ValueError(f"{name} has no verdict: {rows[name].error}")
+        return rows[name].agent
+
+    def _gap_to_first_ranked(
+        self, row: Standing, among: Sequence[Standing], word: str
+    ) -> dict[str, Any]:
+        other = next((each for each in among if each.rank), None)
+        if other is None or other is row:
+            return {}
+        pair = self.pair(row.agent, other.agent)
+        return {f"minus_{word}": pair.difference, f"against_{word}": pair.verdict}
 
     def _caption(self) -> str:
         return (
@@ -107,65 +178,57 @@ class Comparison:
             "both played, and below 0 is better.\nThe verdicts of all pairs hold together."
         )
 
-    def _records(self) -> list[dict[str, Any]]:
-        ranked = [row.agent for row in self.rows if row.result]
-        about, records = {"seed": self.seed, "opponent": self.opponent, **vars(self.rules)}, []
-        for place, (agent, result, error) in enumerate(self.rows):
-            record: dict[str, Any] = dict.fromkeys(_COLUMNS) | {"agent": agent, "error": error}
-            if result:
-                record |= {"rank": place + 1, "loser_rate": result.loser_rate}
-                record |= {"low": result.interval[0], "high": result.interval[1]}
-                record |= {"verdict": result.verdict, "games": result.games}
-                for word, other in (("best", 0), ("next", place + 1)):
-                    if other != place and other < len(ranked):
-                        pair = self.pair(agent, ranked[other])
-                        record[f"minus_{word}"] = pair.difference
-                        record[f"against_{word}"] = pair.verdict
-            records.append(record | about)
-        return records
+    def _notes(self) -> list[str]:
+        return [
+            f"{', '.join(group[:-1])} and {group[-1]} made the same picks in every game."
+            for group in self.same_picks()
+        ]
 
     def _table(self) -> list[list[str]]:
-        table = [["", "agent", "games", "loser rate", "95% interval", "against fair"]]
-        table[0] += ["against the best", "against the next"]
-        for row in self._records():
-            if row["error"]:
-                table.append(["–", row["agent"], row["error"]])
-                continue
-            figures = [f"{row['games']:,}", f"{row['loser_rate']:.2%}"]
-            figures.append(f"{row['low']:.2%} to {row['high']:.2%}")
-            gaps = [
-                f"{points(row[f'minus_{word}'], 2)} {row[f'against_{word}']}"
-                if row[f"against_{word}"]
-                else ""
-                for word in ("best", "next")
-            ]
-            table.append([str(row["rank"]), row["agent"], *figures, row["verdict"], *gaps])
+        table = [list(_HEADINGS)]
+        for row, record in zip(self.rows, self.records(), strict=True):
+            cells = [str(row.rank or "–"), row.label]
+            if row.error:
+                cells.append(row.error)
+            else:
+                cells += _figures_in_words(record)
+            table.append(cells)
         return table
 
 
 def rank(
     outcomes: Mapping[str, Result | str], rules: Rules, opponent: str, seed: int
 ) -> Comparison:
-    """`outcomes` has each agent's result on the first deals of one seed, or else its error."""
-    names, results, failed = [], {}, []
+    """Rank agents that have played the same deals, and compare every two.
+
+    Args:
+        outcomes: By name, each agent's result on the first deals of one seed, or else its error.
+        rules: Those that all played under.
+        opponent: The name of what they played against.
+        seed: The seed of the deals.
+    """
+    results = {name: each for name, each in outcomes.items() if isinstance(each, Result)}
+    honest = {name: each.loser_rate for name, each in results.items() if not cheats(each.view)}
+    ranks = ranks_of(honest)
+    rows = []
+    for name in sorted(results, key=lambda name: round(results[name].loser_rate, _EQUAL_DIGITS)):
+        row = Standing(name, results[name], rank=ranks.get(name))
+        rows.append(row._replace(result=dataclasses.replace(results[name], agent=row.label)))
     for name, outcome in outcomes.items():
         if isinstance(outcome, str):
-            failed.append(Standing(name, None, outcome.replace("\n", " ")))
-        else:
-            name += " (cheats)" if cheats(outcome.view) else ""
-            results[name] = dataclasses.replace(outcome, agent=name)
-        names.append(name)
-    best_first = sorted(results.values(), key=lambda result: result.loser_rate)
-    rows = [Standing(result.agent, result) for result in best_first]
-    shares = {name: result.outcomes.loser_share for name, result in results.items()}
-    gaps = {(a, b): paired(shares[a], shares[b]) for a, b in itertools.combinations(shares, 2)}
-    judgements = judge_together([(gap, 0) for gap in gaps.values()])
-    pairs = [
-        Pair(*two, gap.mean, judged.interval, judged.verdict)
-        for (two, gap), judged in zip(gaps.items(), judgements, strict=True)
-    ]
-    games = max((result.games for result in best_first), default=0)
-    return Comparison(rules, opponent, games, seed, rows + failed, pairs, tuple(names))
+            rows.append(Standing(name, None, outcome.replace("\n", " ")))
+    named = [dataclasses.replace(result, agent=name) for name, result in results.items()]
+    pairs = compare_pairs(list(itertools.combinations(named, 2)))
+    games = max((result.games for result in named), default=0)
+    return Comparison(rules, opponent, games, seed, rows, pairs, tuple(outcomes))
+
+
+def ranks_of(loser_rates: Mapping[str, float]) -> dict[str, int]:
+    """Each one's rank is 1 more than the number who lost less, so equal rates share a rank."""
+    rounded = {name: round(rate, _EQUAL_DIGITS) for name, rate in loser_rates.items()}
+    return {
+        name: 1 + sum(other < rate for other in rounded.values()) for name, rate in rounded.items()
+    }
 
 
 def points(difference: float, digits: int = 1) -> str:
@@ -174,8 +237,39 @@ def points(difference: float, digits: int = 1) -> str:
     return f"{rounded:+.{digits}f}" if rounded else f"{0:.{digits}f}"
 
 
-_OPPOSITE: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
-_COLUMNS = (
-    *("rank", "agent", "loser_rate", "low", "high", "verdict"),
-    *("minus_best", "against_best", "minus_next", "against_next", "error", "games"),
-)
+def aligned(table: list[list[str]]) -> list[str]:
+    """A table's lines for a terminal. A row that is too short ends in a text of any length."""
+    widths = [0] * len(table[0])
+    for row in table:
+        in_columns = row if len(row) == len(widths) else row[:-1]
+        for column, cell in enumerate(in_columns):
+            widths[column] = max(widths[column], len(cell))
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+
+
+def _figures(result: Result) -> dict[str, Any]:
+    low, high = result.interval
+    return {
+        "loser_rate": result.loser_rate,
+        "low": low,
+        "high": high,
+        "verdict": result.verdict,
+        "games": result.games,
+    }
+
+
+def _figures_in_words(record: dict[str, Any]) -> list[str]:
+    cells = [
+        f"{record['games']:,}",
+        f"{record['loser_rate']:.2%}",
+        f"{record['low']:.2%} to {record['high']:.2%}",
+        record["verdict"],
+    ]
+    for word in ("best", "next"):
+        verdict = record[f"against_{word}"]
+        cells.append(f"{points(record[f'minus_{word}'], 2)} {verdict}" if verdict else "")
+    return cells
+
+
+def _html_row(cells: list[str], tag: str) -> str:
+    return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"

@@ -12,7 +12,7 @@ from drunkard_env import Game, Rules
 from drunkard_env._engine.batch import Outcomes
 from drunkard_env.checks import whole_number
 from drunkard_env.policies import AgentView
-from drunkard_training.evaluation.matches import Replays
+from drunkard_training.evaluation.replays import Replays
 from drunkard_training.evaluation.statistics import Sample, Verdict
 
 MAX_OUTCOMES = 2_000_000

@@ -23,7 +23,7 @@ Verdict = Literal["better", "worse", "inconclusive"]
 class Sample:
     """Independent outcomes from `lowest` to 1, as their count, sum and sum of squares."""
 
-    count: int = 0
+    count: float = 0
     total: float = 0.0
     squares: float = 0.0
     lowest: float = 0.0

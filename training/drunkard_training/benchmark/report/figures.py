@@ -23,6 +23,7 @@ from drunkard_training.plotting import (
     percent_axis,
     picture_bytes,
     series,
+    short_names,
 )
 
 _MARKS: dict[str, dict[str, Any]] = {
@@ -30,6 +31,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "worse": {"color": COLOURS[1], "marker": "s"},
     "inconclusive": {"color": "0.35", "marker": "D", "markerfacecolor": "white"},
 }
+_NOT_PLAYED = "0.6"
 _FEWEST_PICKS = 20
 MOST_PANELS = 6
 
@@ -51,7 +53,9 @@ def draw(findings: Findings, name: str) -> bytes:
 
 def _intervals(findings: Findings, rule_sets: list[Rules]) -> Figure:
     """Each agent's loser rate and its interval, against the fair line."""
-    agents, columns = findings.drawn(), min(len(rule_sets), 2)
+    agents = findings.drawn()
+    short = short_names(agents)
+    columns = min(len(rule_sets), 2)
     rows = math.ceil(len(rule_sets) / columns)
     figure, panels = new_figure(
         0.8 + rows * (0.5 + 0.24 * len(agents)), rows, columns, sharex=True, sharey=True
@@ -70,7 +74,7 @@ def _intervals(findings: Findings, rule_sets: list[Rules]) -> Figure:
             else:
                 why = "failed" if "failure" in findings.row(rules, agent) else "not played"
                 panel.text(0, place, why, va="center", color="0.4", fontsize="small")
-        panel.set_yticks(range(len(agents)), [literal(agent) for agent in agents])
+        panel.set_yticks(range(len(agents)), [literal(short[agent]) for agent in agents])
         panel.set(ylim=(len(agents) - 0.4, -0.6), xlim=(-0.02, min(highest + 0.18, 1.2)))
         panel.xaxis.set_major_formatter(PercentFormatter(1, 0))
         panel.grid(axis="y", color="0.93")
@@ -109,12 +113,13 @@ def _round_robin(pairs: list[Row]) -> Figure:
     rates = np.full((len(names), len(names)), np.nan)
     figure, (panel,) = new_figure(4.6)
     for pair in pairs:
-        first, second = names.index(pair["agent"]), names.index(pair["against"])
-        for row, column, rate in (
-            (first, second, pair["loser_rate"]),
-            (second, first, 1 - pair["loser_rate"]),
-        ):
-            rates[row, column], text = rate, f"{100 * rate:.0f}"
+        first = names.index(pair["agent"])
+        second = names.index(pair["against"])
+        rates[first, second] = pair["loser_rate"]
+        rates[second, first] = 1 - pair["loser_rate"]
+        for row, column in ((first, second), (second, first)):
+            rate = rates[row, column]
+            text = f"{100 * rate:.0f}"
             panel.text(
                 column,
                 row,
@@ -124,8 +129,10 @@ def _round_robin(pairs: list[Row]) -> Figure:
                 color="white" if abs(rate - 0.5) > 0.3 else "black",
                 fontsize=min(11, 80 / len(names)),
             )
+    panel.set_facecolor(_NOT_PLAYED)  # It shows through where there is no rate.
     image = panel.imshow(rates, cmap="PuOr_r", vmin=0, vmax=1)
-    labels = [literal(name, 16) for name in names]
+    short = short_names(names)
+    labels = [literal(short[name], 16) for name in names]
     panel.set_xticks(range(len(names)), labels, rotation=35, ha="right")
     panel.set_yticks(range(len(names)), labels)
     panel.set_xlabel("opponent")
@@ -153,6 +160,7 @@ def _habits(findings: Findings, rule_sets: list[Rules]) -> Figure:
     figure, panels = _grid(len(rule_sets), sharey=True)
     names = [cell["agent"] for rules in rule_sets for cell in findings.with_habits(rules)]
     names = list(dict.fromkeys(names))
+    short = short_names(findings.agents)
     for number, (panel, rules) in enumerate(zip(panels, rule_sets, strict=False)):
         for cell in findings.with_habits(rules):
             counts = pair_orders(cell)
@@ -161,7 +169,7 @@ def _habits(findings: Findings, rule_sets: list[Rules]) -> Figure:
                 picks >= _FEWEST_PICKS, counts[:, 0] / np.maximum(picks, 1), np.nan
             )
             style = series(names.index(cell["agent"]))
-            panel.plot(lower_first, label=literal(cell["agent"]), markersize=4, **style)
+            panel.plot(lower_first, label=literal(short[cell["agent"]]), markersize=4, **style)
         panel.set_xticks(
             range(rules.ranks), [rank_name(rank, rules) for rank in range(rules.ranks)]
         )

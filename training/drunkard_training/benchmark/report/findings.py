@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
 from drunkard_training.benchmark.plan import main_rule_sets
+from drunkard_training.evaluation.ranking import ranks_of
 
 Row = dict[str, Any]
 """A row of results.json. A cell is the row of one agent against random play under one rule set."""
@@ -39,7 +40,7 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
         return {"failure": failure.groupdict()} | row if failure else row
 
     rows = {part: list(map(with_failure, document[part])) for part in ("cells", "round_robin")}
-    return {"own_pairs": []} | document | {"agents": agents} | rows
+    return {"own_pairs": [], "standings": None} | document | {"agents": agents} | rows
 
 
 class Findings:
@@ -57,6 +58,8 @@ class Findings:
             [row | {"rules": Rules(**row["rules"])} for row in document[part] if "error" not in row]
             for part in ("cells", "round_robin", "ladder", "own_pairs", "lengths", "aces", "curves")
         )
+        self.standings: list[Row] | None = document["standings"]
+        """None in results that were stored without them."""
         self.exact, listed = document["exact"], self.config.get("rules") or []
         self.small_game = Rules(**self.exact["rules"]) if self.exact else None
         self.optimum: float | None = self.exact.get("optimal_loser_rate") if self.exact else None
@@ -92,6 +95,11 @@ class Findings:
     def ranked(self, rules: Rules) -> list[Row]:
         """Best first."""
         return sorted(self.played(rules), key=lambda cell: cell["loser_rate"])
+
+    def ranks(self, rules: Rules) -> dict[str, int]:
+        """Equal results share a rank, and an agent that cheats has none."""
+        honest = [cell for cell in self.played(rules) if cell["agent"] not in self.cheats]
+        return ranks_of({cell["agent"]: cell["loser_rate"] for cell in honest})
 
     def best_honest(self, rules: Rules) -> list[Row]:
         return [cell for cell in self.ranked(rules) if cell["agent"] in self.honest]

@@ -76,6 +76,10 @@ def span(row: Row) -> str:
     return "–".join(map(percent, row["interval"]))
 
 
+def rank_range(best: int, worst: int) -> str:
+    return str(best) if best == worst else f"{best} to {worst}"
+
+
 def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
@@ -83,9 +87,12 @@ def counted(number: int, thing: str) -> str:
 def verdict_of(row: Row) -> str:
     if failure := row.get("failure"):
         place = f" in {failure['place']}" if failure["place"] else ""
-        return f"failed{place}: {failure['cause']}"
+        culprit = f"{failure['agent']} " if "against" in row and "agent" in failure else ""
+        return f"{culprit}failed{place}: {failure['cause']}"
     if "not_played" in row:
         return f"not played: {row['not_played']}"
+    if row.get("same_picks"):
+        return "the same picks in every game"
     if row["verdict"] != "inconclusive":
         return str(row["verdict"])
     (low, high), null = row["interval"], row.get("fair_rate", 0.0)

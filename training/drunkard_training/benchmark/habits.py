@@ -1,0 +1,41 @@
+"""Counting how an agent picks between two cards, for the report's “What the best agents do”."""
+
+import numpy as np
+
+from drunkard_env import Rules, observation_layout
+from drunkard_env._engine.batch import Batch, Rows
+from drunkard_env._engine.counting.rules import RANK
+from drunkard_env.layout import LARGE_OFFER, VIEWS
+from drunkard_env.policies import Player
+from drunkard_training.benchmark.plan import is_headline
+
+
+def shows_habits(player: Player, rules: Rules) -> bool:
+    return VIEWS[player.env_view].keeps_memory and is_headline(rules) and rules.face_down_cards == 1
+
+
+class Habits:
+    """Watches how an agent picks between two cards, and counts: [lower, higher]."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._layout, self._ranks = observation_layout(rules), rules.ranks
+        self.ties = np.zeros(2, np.int64)
+        self.pairs = np.zeros((2, rules.ranks, 2), np.int64)
+        """Which of a won pair goes first, by the rank of the card one, and two, before it."""
+
+    def __call__(self, batch: Batch, rows: Rows, _role: int, picks: Rows) -> None:
+        seen = batch.observe(rows, batch.learners(rows), "memory")
+        part = {name: seen[:, each.slice] for name, each in self._layout.items()}
+        offered = part["offer"] > 0
+        lowest, highest = offered.argmax(axis=1), self._ranks - 1 - offered[:, ::-1].argmax(axis=1)
+        higher = (2 * picks > lowest + highest).astype(np.int64)
+        in_tie, in_trick, _ = part["decision"].T > 0
+        self.ties += np.bincount(higher[in_tie], minlength=2)
+        is_pair = (
+            in_trick & ~part["picked"].any(axis=1) & (part["offer_size"][:, 0] == 2 / LARGE_OFFER)
+        )
+        before = part["before"].reshape(-1, *self._layout["before"].shape)
+        for back in range(2):
+            rank = np.rint(before[:, -1 - back, RANK] * self._ranks - 1).astype(np.int64)
+            counted = is_pair & (rank >= 0)
+            np.add.at(self.pairs[back], (rank[counted], higher[counted]), 1)

@@ -1,0 +1,1 @@
+"""`drunkard mark`: the benchmark's cells and round robin, for a folder of submissions."""

@@ -1,0 +1,225 @@
+"""Marking a class: each entry against one opponent, and then perhaps against all the others."""
+
+import dataclasses
+from pathlib import Path
+from typing import NamedTuple
+
+from drunkard_env import Rules
+from drunkard_env.cards import check_hands
+from drunkard_env.checks import seconds, whole_number
+from drunkard_env.policies import AgentError, Player
+from drunkard_env.policies.code import Code
+from drunkard_env.policies.names import bundled_name
+from drunkard_env.policies.player import cheats
+from drunkard_env.policies.resolving import name_of
+from drunkard_training.benchmark.cells import play_cell, result_in
+from drunkard_training.benchmark.contestants import (
+    Contestant,
+    as_failure,
+    contestant,
+    effort_of,
+    job_for,
+)
+from drunkard_training.benchmark.marking.entries import contestant_in
+from drunkard_training.benchmark.round_robin import RoundRobin
+from drunkard_training.config.benchmark import USUAL_MEGABYTES
+from drunkard_training.evaluation.ranking import Comparison, rank
+from drunkard_training.evaluation.result import Result
+from drunkard_training.evaluation.seeds import stream
+from drunkard_training.evaluation.standings import Place
+from drunkard_training.jobs import Job
+from drunkard_training.limits import Limits
+from drunkard_training.store import Store
+
+MAX_ENTRIES = 250
+MAX_ENTRIES_OF_A_ROUND_ROBIN = 100
+MAX_GAMES = 100_000
+MAX_PAIR_GAMES = 10_000
+
+# A file that asks an SB3 model for each pick is the slowest of the ordinary submissions.
+# The default time limit gives it over twice what it needs.
+_SECONDS_TO_START = 60
+_SECONDS_A_GAME = 0.1
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The flags of `drunkard mark`. `pair_games` is None if there is no round robin."""
+
+    rules: Rules
+    opponent: str
+    games: int
+    pair_games: int | None
+    seed: int
+    timeout: float | None
+    memory: int | None
+
+    def __post_init__(self) -> None:
+        check_hands(None, self.rules)
+        whole_number("--games", self.games, 1, MAX_GAMES)
+        whole_number("--seed", self.seed, 0)
+        seconds("--timeout", self.timeout)
+        if self.memory is not None:
+            whole_number("--memory", self.memory, 1)
+        if self.pair_games is None:
+            return
+        if whole_number("--pair-games", self.pair_games, 2, MAX_PAIR_GAMES) % 2:
+            raise ValueError("--pair-games must be even, since each deal is played from both seats")
+        if self.rules.players != 2:
+            raise ValueError(f"a round robin is for 2 players, not {self.rules.players}")
+
+    def limits(self, games: int) -> Limits:
+        """What an agent may take for so many games."""
+        usual_seconds = _SECONDS_TO_START + _SECONDS_A_GAME * games
+        return Limits(self.timeout or usual_seconds, self.memory or USUAL_MEGABYTES)
+
+
+class Meeting(NamedTuple):
+    """Two agents' games against each other."""
+
+    first: str
+    second: str
+    result: Result
+    """The first's."""
+    game: str
+    """The text of one saved game."""
+
+
+class Tournament(NamedTuple):
+    """What came of the round robin."""
+
+    places: list[Place]
+    meetings: list[Meeting]
+    """Those between agents that have a place."""
+    failures: dict[str, AgentError]
+    """Of those who have a mark, but failed in a pair."""
+    absent: dict[str, str]
+    """Why each entry without a place has none."""
+
+
+class Marks(NamedTuple):
+    comparison: Comparison
+    failures: dict[str, AgentError]
+    """Of the entries that have no mark."""
+    tournament: Tournament | None
+
+
+class Marking:
+    """Making one checks all that could be wrong for the whole class. It runs no student's code."""
+
+    def __init__(self, entries: dict[str, Path], settings: Settings) -> None:
+        _check_size(len(entries), has_round_robin=bool(settings.pair_games))
+        self._settings = settings
+        self._opponent = _opponent_of(settings)
+        self._contestants = [
+            contestant_in(entry, name, settings.rules) for name, entry in entries.items()
+        ]
+
+    def run(self, store: Store) -> Marks:
+        """Play all that the store lacks."""
+        settings = self._settings
+        opponent = self._try_opponent(store)
+        jobs = {who.name: self._mark_job(who) for who in self._contestants if who.agent}
+        finished = store.run(list(jobs.values()))
+        failures = {}
+        outcomes: dict[str, Result | str] = {}
+        for who in self._contestants:
+            if who.failure:
+                failures[who.name] = who.failure
+                outcomes[who.name] = who.failure.cause
+                continue
+            _, cell, error = finished[jobs[who.name]]
+            if error:
+                failures[who.name] = as_failure(who.name, error)
+                outcomes[who.name] = str(failures[who.name])
+            else:
+                outcomes[who.name] = result_in(cell, who.name)
+        comparison = rank(outcomes, settings.rules, opponent, settings.seed)
+        return Marks(comparison, failures, self._play_round_robin(comparison, store))
+
+    def _try_opponent(self, store: Store) -> str:
+        """One game shows whether it can play, or else every row would fail. Returns its label."""
+        if self._opponent is None:
+            return "random play"
+        job = self._cell_job(self._opponent, opponent=None, games=1)
+        _, cell, error = store.run([job])[job]
+        if error:
+            raise ValueError(f"the opponent cannot play: {as_failure(job.name, error)}")
+        return self._opponent.given_name + (" (cheats)" if cheats(cell["view"]) else "")
+
+    def _mark_job(self, who: Contestant) -> Job:
+        opponent = self._opponent.agent if self._opponent else None
+        return self._cell_job(who, opponent, self._settings.games)
+
+    def _cell_job(self, who: Contestant, opponent: Player | Code | None, games: int) -> Job:
+        """The deals are those of `evaluate` and `compare`, so all three give one figure."""
+        settings = self._settings
+        arguments = {
+            "rules": settings.rules,
+            "games": games,
+            "seed": settings.seed,
+            "deal_seed": stream(settings.seed, "evaluation"),
+            "keeps_crash": True,
+        }
+        limits = settings.limits(settings.games)
+        effort = effort_of(games, settings.rules, [who])
+        return job_for(who.name, play_cell, [who], arguments, limits, effort, opponent)
+
+    def _play_round_robin(self, comparison: Comparison, store: Store) -> Tournament | None:
+        settings = self._settings
+        games = settings.pair_games
+        if games is None:
+            return None
+        absent = {
+            row.agent: "it cheats: it sees hidden cards" if row.cheats else "it has no mark"
+            for row in comparison.rows
+            if row.rank is None
+        }
+        playing = [who for who in self._contestants if who.name not in absent]
+        round_robin = RoundRobin(
+            playing,
+            settings.rules,
+            lambda _first, _second: games,
+            stream(settings.seed, "benchmark"),
+            settings.limits(games),
+            keeps_games=True,
+        )
+        finished = store.run(list(round_robin.pairs))
+        failures = {}
+        for name, (job, cell, error) in round_robin.stopped(finished).items():
+            failures[name] = as_failure(job.name, error or ValueError(cell["not_played"]))
+            absent[name] = f"in {job.name}, {failures[name]}"
+        meetings = []
+        for job, (first, second) in round_robin.pairs.items():
+            if first.name not in absent and second.name not in absent:
+                cell = finished[job].value
+                result = result_in(cell, first.name)
+                meetings.append(Meeting(first.name, second.name, result, cell["game"]))
+        if not meetings:
+            absent |= {
+                who.name: "it had nobody to play" for who in playing if who.name not in absent
+            }
+        return Tournament(round_robin.standings(finished), meetings, failures, absent)
+
+
+def _check_size(entries: int, has_round_robin: bool) -> None:
+    if entries > MAX_ENTRIES:
+        raise ValueError(
+            f"a class may have {MAX_ENTRIES} entries, not {entries:,}. Split the folder: with the "
+            "same flags, the marks of its parts can be compared"
+        )
+    if has_round_robin and entries > MAX_ENTRIES_OF_A_ROUND_ROBIN:
+        raise ValueError(
+            f"a round robin takes {MAX_ENTRIES_OF_A_ROUND_ROBIN} entries, not {entries}. Mark the "
+            "class without it, and then hold it in a folder of the best"
+        )
+
+
+def _opponent_of(settings: Settings) -> Contestant | None:
+    """None is random play by the engine."""
+    if bundled_name(settings.opponent) == "random":
+        return None
+    opponent = contestant(name_of(settings.opponent), settings.opponent, [settings.rules])
+    if opponent.failure:
+        raise ValueError(f"the opponent cannot play: {opponent.failure}")
+    return opponent
