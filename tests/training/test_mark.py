@@ -142,7 +142,7 @@ def test_the_page_shows_names_as_text_on_any_screen(marked, tab):
     assert tab.evaluate("document.documentElement.scrollWidth") <= 360
     tab.get_by_role("link", name="Watch the game").click()
     tab.wait_for_url("**/*_crash.html")
-    assert "crash" in tab.inner_text("body")
+    assert tab.get_by_text("crash").count() > 0
 
 
 ONE_AT_A_TIME = """
