@@ -3,10 +3,10 @@
 In the engine a card is `4 * rank + suit`.
 """
 
-import itertools
+import functools
 import re
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,10 +59,12 @@ def winning_rank(turned: Sequence[int], rules: Rules) -> int:
 
 
 def rank_and_suit(card: int) -> tuple[int, int]:
+    """A card's number, taken apart."""
     return divmod(card, len(SUITS))
 
 
 def card_name(card: int, rules: Rules) -> str:
+    """As in `10♥`."""
     rank, suit = rank_and_suit(card)
     return rank_name(rank, rules) + SUITS[suit]
 
@@ -70,17 +72,35 @@ def card_name(card: int, rules: Rules) -> str:
 def parse_card(text: str, rules: Rules) -> tuple[int, int | None]:
     """Read `a`, `10♥`, `SA`, `king of clubs` or `туз пик` as a rank and, if it has one, a suit."""
     typed = _FILLERS.sub("", text.lower().replace("ё", "е"))
-    for suit_first, rank in itertools.product((False, True), range(rules.ranks)):
-        for name in (rank_name(rank, rules).lower(), *_RANK_SPELLINGS[rank - rules.ranks].split()):
-            if typed == name:
-                return rank, None
-            for suit in range(rules.suits):
-                for sign in _SUIT_SPELLINGS[suit].split():
-                    if typed == (sign + name if suit_first else name + sign):
-                        return rank, suit
+    spellings = _spellings(rules.ranks, rules.suits)
+    if typed in spellings:
+        return spellings[typed]
     ranks = " ".join(rank_name(rank, rules) for rank in range(rules.ranks))
     suits = " ".join(SUITS[: rules.suits])
     raise ValueError(f"unknown card {text!r}: the deck has the ranks {ranks} in the suits {suits}")
+
+
+@functools.cache
+def _spellings(ranks: int, suits: int) -> dict[str, tuple[int, int | None]]:
+    """Every way to write a card of this deck, in lower case and without spaces."""
+    rank_first: dict[str, tuple[int, int | None]] = {}
+    suit_first: dict[str, tuple[int, int | None]] = {}
+    for rank in range(ranks):
+        place = rank - ranks  # Every deck ends at the ace, so count from the end.
+        for name in (_RANK_NAMES[place].lower(), *_RANK_SPELLINGS[place].split()):
+            rank_first.setdefault(name, (rank, None))
+            for suit in range(suits):
+                for sign in _SUIT_SPELLINGS[suit].split():
+                    rank_first.setdefault(name + sign, (rank, suit))
+                    suit_first.setdefault(sign + name, (rank, suit))
+    return suit_first | rank_first  # Where both fit, the rank comes first.
+
+
+class _GivenCard(NamedTuple):
+    depth: int
+    seat: int
+    rank: int
+    suit: int | None
 
 
 def check_hands(hands: object, rules: Rules) -> NDArray[np.int8]:
@@ -95,37 +115,49 @@ def check_hands(hands: object, rules: Rules) -> NDArray[np.int8]:
                 f"evenly among {rules.players} players: change the deck or give the hands"
             )
         return np.empty((0, 0), np.int8)
-    seats = _as_list("hands", hands)
-    if len(seats) != rules.players:
-        raise ValueError(f"hands must have {rules.players} hands, one a seat, not {len(seats)}")
-    given = [
-        (depth, seat, *_check_card(card, rules))
-        for seat, hand in enumerate(seats)
-        for depth, card in enumerate(_as_list("a hand", hand))
-    ]
     cards = np.full((rules.players, rules.cards), -1, np.int8)
     free_suits = [list(range(rules.suits)) for _ in range(rules.ranks)]
+    given = _given_cards(hands, rules)
     # Named suits go first. The rest go top down, so a suit tells nothing of the cards under it.
-    for depth, seat, rank, suit in sorted(given, key=lambda card: (card[3] is None, card[:2])):
-        if not free_suits[rank]:
-            raise ValueError(
-                f"hands hold too many cards of rank {rank} ({rank_name(rank, rules)}): "
-                f"the deck has {rules.suits}"
-            )
-        if suit is None:
-            suit = free_suits[rank][0]
-        elif suit not in free_suits[rank]:
-            raise ValueError(f"hands hold {card_name(4 * rank + suit, rules)} twice")
-        free_suits[rank].remove(suit)
-        cards[seat, depth] = 4 * rank + suit
+    given.sort(key=lambda card: (card.suit is None, card.depth, card.seat))
+    for card in given:
+        suit = _take_suit(card, free_suits[card.rank], rules)
+        cards[card.seat, card.depth] = 4 * card.rank + suit
     return cards
 
 
-def _as_list(name: str, value: Any) -> list[Any]:
-    is_array = isinstance(value, np.ndarray) and value.ndim > 0
-    if isinstance(value, str | bytes) or not (is_array or isinstance(value, Sequence)):
-        raise ValueError(f"{name} must be a list, not {value!r}")
-    return list(value)
+def _given_cards(hands: object, rules: Rules) -> list[_GivenCard]:
+    seats = _as_list("hands", hands)
+    if len(seats) != rules.players:
+        raise ValueError(f"hands must have {rules.players} hands, one a seat, not {len(seats)}")
+    return [
+        _GivenCard(depth, seat, *_check_card(card, rules))
+        for seat, hand in enumerate(seats)
+        for depth, card in enumerate(_as_list("a hand", hand))
+    ]
+
+
+def _take_suit(card: _GivenCard, free_suits: list[int], rules: Rules) -> int:
+    """Remove the card's suit from those that its rank has left, or the first if it names none."""
+    if not free_suits:
+        raise ValueError(
+            f"hands hold too many cards of rank {card.rank} ({rank_name(card.rank, rules)}): "
+            f"the deck has {rules.suits}"
+        )
+    if card.suit is None:
+        return free_suits.pop(0)
+    if card.suit not in free_suits:
+        raise ValueError(f"hands hold {card_name(4 * card.rank + card.suit, rules)} twice")
+    free_suits.remove(card.suit)
+    return card.suit
+
+
+def _as_list(name: str, value: object) -> list[object]:
+    if isinstance(value, np.ndarray) and value.ndim > 0:
+        return list(value)
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
+        return list(value)
+    raise ValueError(f"{name} must be a list, not {value!r}")
 
 
 def _check_card(card: object, rules: Rules) -> tuple[int, int | None]:

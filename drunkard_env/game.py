@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,13 @@ from drunkard_env.saved import SavedGame, check_names, read_saved_game, write_sa
 class Game:
     """A game that runs on by itself to each decision, and then to its end.
 
-    `seed` fixes the deal and every shuffle; without one the game is new each time. `hands` replaces
-    the deal: a list of cards for each seat, top card first, as ranks or names such as `"K♠"`.
+    You pick for every seat, with `choose`. A notebook shows a game as a page.
+
+    Args:
+        rules: How it is played. The default is the game of `Drunkard-v0`.
+        seed: Fixes the deal and every shuffle. Without one, the game is new each time.
+        hands: Replaces the deal. Give a list of cards for each seat, top card first. A card is a
+            rank's number, or a name such as `"K♠"`.
     """
 
     def __init__(
@@ -47,6 +52,7 @@ class Game:
 
     @property
     def rules(self) -> Rules:
+        """How this game is played."""
         return self._batch.rules
 
     @property
@@ -72,6 +78,7 @@ class Game:
 
     @property
     def over(self) -> bool:
+        """Whether someone has lost, or the game has stopped at `max_tricks`."""
         return self._state.over
 
     @property
@@ -91,10 +98,12 @@ class Game:
 
     @property
     def tricks(self) -> int:
+        """The number of tricks that have begun. A trick counts once, with all its ties."""
         return self._state.tricks
 
     @property
     def deck_sizes(self) -> list[int]:
+        """Each seat's number of cards. Won cards count once they have been put in order."""
         return list(self._state.deck_sizes)
 
     @property
@@ -118,7 +127,14 @@ class Game:
         return list(self._state.loser_share)
 
     def choose(self, rank: int) -> None:
-        """Pick a rank on offer for the seat to move, and run on."""
+        """Pick a rank on offer for the seat to move, and run on to the next decision.
+
+        Args:
+            rank: One of `offer`.
+
+        Raises:
+            ValueError: If the rank is not on offer, or the game is over.
+        """
         self._check_waiting()
         offer = self.offer
         if isinstance(rank, bool) or not isinstance(rank, int | np.integer) or rank not in offer:
@@ -133,17 +149,31 @@ class Game:
         self._run_on()
 
     def ask(self, agent: AgentLike) -> int:
-        """The rank on offer that an agent would pick for the seat to move."""
+        """The rank on offer that an agent would pick for the seat to move. It picks nothing.
+
+        Args:
+            agent: One in any form, such as `"counter"` or a function. It gets its own view.
+        """
         self._check_waiting()
         return self._asked.ask(agent, self._batch, 0)
 
     def observe(self, seat: int, view: View = "memory") -> NDArray[np.float32]:
-        """What a seat knows, as the environment gives it. The `"open"` view is cheating."""
-        seats, view = self._seats(seat), one_of("view", view, VIEWS)
+        """What a seat knows, as the environment gives it.
+
+        Args:
+            seat: From 0.
+            view: What the observation holds. The view `"open"` is cheating.
+        """
+        seats = self._seats(seat)
+        view = one_of("view", view, VIEWS)
         return self._batch.observe(self._batch.rows, seats, view).reshape(-1)
 
     def events(self, seat: int) -> NDArray[np.int8]:
-        """All that a seat has seen since the deal, in the form of an env's `info["events"]`."""
+        """All that a seat has seen since the deal, in the form of an env's `info["events"]`.
+
+        Args:
+            seat: From 0. The events count the seats from this one.
+        """
         return self._batch.events(0, int(self._seats(seat)[0]), since_pick=False, ranks=True)
 
     def copy(self) -> Self:
@@ -154,20 +184,36 @@ class Game:
         """A copy with all that the seat cannot know drawn anew, the random state too.
 
         It agrees with what the seat has seen. docs/environment.md says where it is approximate.
+
+        Args:
+            seat: The one whose knowledge is kept.
+            seed: Fixes the draw. Without one, it is new each time.
         """
         seeds = np.array([seed_bits(seed)], np.uint64)
-        return game_of(self._batch.redrawn(self._batch.rows, self._seats(seat), False, seeds))
+        world = self._batch.redrawn(self._batch.rows, self._seats(seat), cheat=False, seeds=seeds)
+        return game_of(world)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rules, the deal, the picks so far and who played as JSON.
 
-        It replaces a saved game or an empty file, and refuses any other.
+        Args:
+            path: A new file, an empty one, or a saved game, which is then replaced.
+
+        Raises:
+            ValueError: If the file holds anything else, or this game was resampled.
         """
         write_saved_game(Path(path), saved_form(self))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Play a saved game again, up to where it was saved."""
+        """Play a saved game again, up to where it was saved.
+
+        Args:
+            path: A file from `save` or `drunkard play`, of this or any earlier release.
+
+        Raises:
+            ValueError: If it is no saved game, or one of its picks is not on offer.
+        """
         saved = read_saved_game(Path(path))
         place = ""
         try:
@@ -183,8 +229,10 @@ class Game:
         return game
 
     def __repr__(self) -> str:
-        state = f"losers {self.losers}" if self.over else f"seat {self.to_move} to pick"
-        return f"<Game after {self.tricks} tricks, decks {self.deck_sizes}, {state}>"
+        start = f"Game after {self.tricks} tricks, decks {self.deck_sizes}"
+        if self.over:
+            return f"<{start}, losers {self.losers}>"
+        return f"<{start}, seat {self.to_move} to pick>"
 
     def to_html(self) -> str:
         """A self-contained page that steps through the game, up to its first 2,000 tricks."""
@@ -230,19 +278,23 @@ class AskedAgents:
 
     def ask(self, given: AgentLike, batch: Batch, row: int) -> int:
         """The rank on offer that the agent picks for the seat to move."""
-        key = os.fspath(given) if isinstance(given, str | os.PathLike) else id(given)
-        if key in self._kept:
-            bound = self._kept[key][1]
-        else:
-            bound = BoundPolicy(resolve(given, usual_view=self._usual_view), batch.rules, game_of)
-            if isinstance(key, str) or isinstance(given, Player) or bound.player.keeps_state:
-                self._kept[key] = given, bound
+        bound = self._bound(given, batch.rules)
         if bound.player.history:
             batch.keep_history()
         wish = int(bound.picks(batch, batch.rows[row : row + 1])[0])
         return nearest_on_offer(batch.state(row).offered_ranks, wish)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def _bound(self, given: AgentLike, rules: Rules) -> BoundPolicy:
+        key = os.fspath(given) if isinstance(given, str | os.PathLike) else id(given)
+        if key in self._kept:
+            _, bound = self._kept[key]
+            return bound
+        bound = BoundPolicy(resolve(given, usual_view=self._usual_view), rules, game_of)
+        if isinstance(key, str) or isinstance(given, Player) or bound.player.keeps_state:
+            self._kept[key] = (given, bound)  # While we hold the object, no other gets its id.
+        return bound
+
+    def __reduce__(self) -> tuple[type["AskedAgents"], tuple[AgentView | None]]:
         """Policies are often closures, which cannot be pickled, so a copy binds its agents anew."""
         return AskedAgents, (self._usual_view,)
 
@@ -260,7 +312,7 @@ def state_of(game: Game) -> State:
 
 
 def batch_of(game: Game) -> Batch:
-    """For this project's own packages."""
+    """The engine's batch that holds this one game, for the agents and the review."""
     return game._batch
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,26 +17,45 @@ MAX_PICKS = 20_000_000
 """Games that go round in circles would fill the memory."""
 
 
+class _NotedPicks(NamedTuple):
+    """Those that one role made at one time, in several games."""
+
+    by_learner: bool
+    rows: NDArray[np.uint16]
+    ranks: NDArray[np.int8]
+
+
 class PickLog:
     """The picks in the first `games` rows of a batch, at three bytes each. It is a `Watcher`."""
 
     def __init__(self, games: int) -> None:
-        self.games, self.size = games, 0
-        self._noted: list[tuple[bool, NDArray[np.uint16], NDArray[np.int8]]] = []
-        """Whether they are the learner's, the rows, and the ranks."""
+        self.games = games
+        self.size = 0
+        self._noted: list[_NotedPicks] = []
 
     def __call__(self, _batch: Batch | None, rows: Rows, role: int, picks: Rows) -> None:
-        if self.games and len(kept := (rows < self.games).nonzero()[0]):
-            self._noted.append((role == 0, rows[kept].astype("u2"), picks[kept].astype("i1")))
+        """Note a role's picks in these rows. Past `MAX_PICKS`, forget all games."""
+        if not self.games:
+            return
+        (kept,) = (rows < self.games).nonzero()
+        if len(kept):
+            kept_rows = rows[kept].astype(np.uint16)
+            self._noted.append(_NotedPicks(role == 0, kept_rows, picks[kept].astype(np.int8)))
             self.size += len(kept)
         if self.size > MAX_PICKS:
-            self.games, self._noted = 0, []
+            self.games = 0
+            self._noted = []
 
     def picks(self, row: int) -> tuple[list[int], list[int]]:
         """A game's picks: the learner's, and those of the agents among its opponents."""
-        own, others = list[int](), list[int]()
-        for is_own, rows, ranks in self._noted:
-            (own if is_own else others).extend(ranks[rows == row].tolist())
+        own: list[int] = []
+        others: list[int] = []
+        for noted in self._noted:
+            ranks = noted.ranks[noted.rows == row].tolist()
+            if noted.by_learner:
+                own += ranks
+            else:
+                others += ranks
         return own, others
 
 
@@ -121,8 +141,10 @@ def _choose_all(
             placed = len(state_of(game).picked)
             if not placed:
                 order = next(orders[game.to_move])
-            # The card to turn up in a tie goes back last.
-            game.choose(order[-1] if game.decision == "tie" else order[placed])
+            if game.decision == "tie":
+                game.choose(order[-1])  # The card to turn up goes back last.
+            else:
+                game.choose(order[placed])
             continue
         wish = next(own if role == 0 else others, None)
         if wish is None:

@@ -93,7 +93,8 @@ def check_names(field: str, names: object, rules: Rules) -> list[str | None]:
 
 def _printable(name: str) -> str:
     """A file from someone else must not send control codes to the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in name).strip()
+    spaces = {ord(letter): " " for letter in name if not letter.isprintable()}
+    return name.translate(spaces).strip()
 
 
 def _from_fields(fields: dict[str, Any]) -> SavedGame:

@@ -16,11 +16,17 @@ RENDER_FPS = 2
 
 
 def check_render_mode(mode: str | None) -> str | None:
-    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+    """Refuse a mode that the envs do not have."""
+    if mode is None:
+        return None
+    return one_of("render_mode", mode, RENDER_MODES)
 
 
 def render(mode: str | None, rules: Rules, state: State, viewer: int | None) -> Any:
-    """Draw what the viewer sees. With no viewer, draw what everyone sees."""
+    """Draw what the viewer sees, or with no viewer what everyone sees.
+
+    As in Gymnasium, `ansi` returns text, `rgb_array` returns an array, and `human` prints.
+    """
     if mode is None:
         return None
     scene = scene_of(rules, state, viewer)

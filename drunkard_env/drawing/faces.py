@@ -6,10 +6,13 @@ from pathlib import Path
 import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 
-WIDTH, HEIGHT = 64, 90
+WIDTH = 64
+HEIGHT = 90
 _ZOOM = 4
 """Cards are drawn larger and scaled down, which smooths their edges."""
-_RED, _BLACK, _BLUE, _GOLD = "#c01c28", "#16161a", "#27489b", "#fbefc8"
+_INK = {"♠": "#16161a", "♥": "#c01c28", "♦": "#c01c28", "♣": "#16161a"}
+_BLUE = "#27489b"
+_GOLD = "#fbefc8"
 _COURT = {"J": "♞", "Q": "♛", "K": "♚"}
 
 # Where the pips lie, with x from -1 to 1 across the card and y from -1 to 1 down it.
@@ -38,32 +41,47 @@ def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
 
 @functools.cache
 def card_face(name: str) -> Image.Image:
-    rank, pip = name[:-1], name[-1]
-    colour = _RED if pip in "♥♦" else _BLACK
-    card, half = _blank(), Image.new("RGBA", (WIDTH * _ZOOM, HEIGHT * _ZOOM))
-    whole, mirrored = ImageDraw.Draw(card), ImageDraw.Draw(half)
-    _write(mirrored, 9, 10, rank, 12 if rank != "10" else 10, colour, bold=True)
-    _write(mirrored, 9, 21, pip, 11, colour)
+    """The front of the card with a name such as `10♥`."""
+    rank = name[:-1]
+    suit = name[-1]
+    card = _blank()
+    pen = ImageDraw.Draw(card)
     if rank in _COURT:
         frame = [_ZOOM * edge for edge in (17, 13, WIDTH - 17, HEIGHT - 13)]
-        whole.rectangle(frame, fill=_GOLD, outline=colour, width=_ZOOM)
-        _write(mirrored, WIDTH / 2, 29, _COURT[rank], 31, colour)
+        pen.rectangle(frame, fill=_GOLD, outline=_INK[suit], width=_ZOOM)
     elif rank == "A":
-        _write(whole, WIDTH / 2, HEIGHT / 2, pip, 42, colour)
-    card.alpha_composite(half.rotate(180))
-    card.alpha_composite(half)
+        _write(pen, WIDTH / 2, HEIGHT / 2, suit, 42, _INK[suit])
+    upper_half = _upper_half(rank, suit)
+    card.alpha_composite(upper_half.rotate(180))
+    card.alpha_composite(upper_half)
     for x, y in _PIPS.get(rank, ()):
-        # The pips of the lower half stand on their heads.
-        layer = Image.new("RGBA", card.size)
-        flip = -1 if y > 0 else 1
-        across, down = WIDTH / 2 + 10 * x * flip, HEIGHT / 2 + 26 * y * flip
-        _write(ImageDraw.Draw(layer), across, down, pip, 17, colour)
-        card.alpha_composite(layer.rotate(180) if y > 0 else layer)
+        card.alpha_composite(_pip(suit, x, y))
     return card.resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
+
+
+def _upper_half(rank: str, suit: str) -> Image.Image:
+    """What a card shows twice, the second time upside down: its corner, and any figure."""
+    layer = _empty_layer()
+    pen = ImageDraw.Draw(layer)
+    rank_size = 10 if rank == "10" else 12
+    _write(pen, 9, 10, rank, rank_size, _INK[suit], bold=True)
+    _write(pen, 9, 21, suit, 11, _INK[suit])
+    if rank in _COURT:
+        _write(pen, WIDTH / 2, 29, _COURT[rank], 31, _INK[suit])
+    return layer
+
+
+def _pip(suit: str, x: float, y: float) -> Image.Image:
+    if y > 0:  # The pips of the lower half stand on their heads.
+        return _pip(suit, -x, -y).rotate(180)
+    layer = _empty_layer()
+    _write(ImageDraw.Draw(layer), WIDTH / 2 + 10 * x, HEIGHT / 2 + 26 * y, suit, 17, _INK[suit])
+    return layer
 
 
 @functools.cache
 def card_back() -> Image.Image:
+    """A card that lies face down."""
     card = _blank()
     pen = ImageDraw.Draw(card)
     panel = [_ZOOM * edge for edge in (5, 5, WIDTH - 5, HEIGHT - 5)]
@@ -74,8 +92,12 @@ def card_back() -> Image.Image:
     return card.resize((WIDTH, HEIGHT), Image.Resampling.LANCZOS)
 
 
+def _empty_layer() -> Image.Image:
+    return Image.new("RGBA", (WIDTH * _ZOOM, HEIGHT * _ZOOM))
+
+
 def _blank() -> Image.Image:
-    card = Image.new("RGBA", (WIDTH * _ZOOM, HEIGHT * _ZOOM))
+    card = _empty_layer()
     outline = (0, 0, card.width - 1, card.height - 1)
     ImageDraw.Draw(card).rounded_rectangle(outline, 6 * _ZOOM, "white", "#777777", _ZOOM)
     return card

@@ -142,7 +142,9 @@ class _Camera:
 
 def _line(moment: Moment) -> tuple[int | None, str]:
     kind, seats, _ = moment.happening
-    return seats[0] if kind == Event.PUT else None, moment.words
+    if kind == Event.PUT:
+        return seats[0], moment.words
+    return None, moment.words
 
 
 def _meets(won: range, winner: int, decks: Sequence[Sequence[RememberedCard]], rules: Rules) -> str:

@@ -17,12 +17,23 @@ from drunkard_env.drawing.words import status
 from drunkard_env.rules import Rules
 
 LONGEST_NAME_IN_PICTURE = 11
-_WIDTH, _MARGIN = 576, 16
-_HEADER, _ROW, _FOOTER = 40, 104, 136
-_OPEN_SIZE, _OPEN_ROW = (592, 512), 120
-_DECK_AT, _POT_AT = 116, 216
-_FELT, _SHADE, _CHALK, _PALE = "#1d6b47", "#154f35", "white", "#bfe3d0"
+
+# Sizes and places, in pixels
+_WIDTH = 576
+_MARGIN = 16
+_HEADER = 40
+_ROW = 104
+_FOOTER = 136
 _NAME_WIDTH = 96
+_DECK_AT = 116
+_POT_AT = 216
+_OPEN_SIZE = (592, 512)
+_OPEN_ROW = 120
+
+_FELT = "#1d6b47"
+_SHADE = "#154f35"
+_CHALK = "white"
+_PALE = "#bfe3d0"
 _CAPTION_LETTERS = 66
 _GIF_COLOURS = 64
 
@@ -76,10 +87,7 @@ def draw_open_cards(rows: Mapping[str, Sequence[int] | None], rules: Rules) -> N
 
 def gif_bytes(scenes: Sequence[Scene], milliseconds: Sequence[int]) -> bytes:
     """One palette for all frames lets the file keep only what changes between them."""
-    last = scenes[-1]
-    backs, fronts = [[None]] * len(last.names), range(4 * last.rules.ranks - 1, 0, -5)
-    colourful = dataclasses.replace(last, laid=backs, offer=fronts)
-    palette = draw_picture(colourful).quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE)
+    palette = _palette_for(scenes[-1])
     first, *rest = (
         draw_picture(scene).quantize(palette=palette, dither=Image.Dither.NONE) for scene in scenes
     )
@@ -88,6 +96,14 @@ def gif_bytes(scenes: Sequence[Scene], milliseconds: Sequence[int]) -> bytes:
         content, "GIF", save_all=True, append_images=rest, duration=list(milliseconds), loop=0
     )
     return content.getvalue()
+
+
+def _palette_for(scene: Scene) -> Image.Image:
+    """The colours of this table with cards of every kind on it."""
+    backs = [[None]] * len(scene.names)
+    fronts = range(4 * scene.rules.ranks - 1, 0, -5)
+    colourful = dataclasses.replace(scene, laid=backs, offer=fronts)
+    return draw_picture(colourful).quantize(_GIF_COLOURS, Image.Quantize.FASTOCTREE)
 
 
 def _fan(

@@ -10,6 +10,8 @@ from drunkard_env.rules import Rules
 
 @dataclasses.dataclass(frozen=True)
 class Scene:
+    """A table, ready to be drawn as text or as a picture. Its lists go by seat."""
+
     rules: Rules
     names: Sequence[str]
     tricks: int

@@ -68,21 +68,26 @@ class Story:
         return Scene(self._rules, self._names, self._tricks, sizes, playing, laid, caption, offer)
 
     def _lay(self, lay: Happening) -> Moment:
-        if lay.kind == Event.OPEN:
-            self._tricks += 1
-        for seat, card in zip(lay.seats, lay.cards, strict=True):
+        for seat in lay.seats:
             self._sizes[seat] -= 1
-            self._laid[seat].append(None if lay.kind == Event.FACE_DOWN else card)
-        told = "A card each face down." if lay.kind == Event.FACE_DOWN else self._turned_up(lay)
+        if lay.kind == Event.FACE_DOWN:
+            for seat in lay.seats:
+                self._laid[seat].append(None)
+            told = "A card each face down."
+        elif lay.kind == Event.OPEN:
+            self._tricks += 1
+            told = f"Trick {self._tricks}: {self._turn_up(lay)}"
+        else:
+            told = f"Face up: {self._turn_up(lay)}"
         return Moment(lay, told, self.scene(told))
 
-    def _turned_up(self, lay: Happening) -> str:
-        start = f"Trick {self._tricks}:" if lay.kind == Event.OPEN else "Face up:"
-        turned = ", ".join(
-            f"{self._names[seat]} {card_name(card, self._rules)}"
-            for seat, card in zip(lay.seats, lay.cards, strict=True)
-        )
-        return " ".join([f"{start} {turned}.", *words.remarks_on(lay.cards, self._rules)])
+    def _turn_up(self, lay: Happening) -> str:
+        """Put the cards on the table, and say whose they are and what comes of them."""
+        turned = []
+        for seat, card in zip(lay.seats, lay.cards, strict=True):
+            self._laid[seat].append(card)
+            turned.append(f"{self._names[seat]} {card_name(card, self._rules)}")
+        return " ".join([f"{', '.join(turned)}.", *words.remarks_on(lay.cards, self._rules)])
 
     def _take(self, take: Happening) -> Moment:
         before = self.scene()  # The scene shows what is taken, not the empty table.
@@ -101,9 +106,11 @@ class Story:
         return Moment(out, told, self.scene(told))
 
     def _put_back(self, put: Happening) -> Moment:
-        decision: Decision = "deck" if self._rules.reorder == "deck" else "trick"
-        if any(self._laid):
+        decision: Decision = "trick"
+        if any(self._laid):  # Only in a tie does anyone decide while cards lie on the table.
             decision = "tie"
+        elif self._rules.reorder == "deck":
+            decision = "deck"
         told = words.pick_made(self._names[put.seats[0]], decision, put.cards, self._rules)
         return Moment(put, told, self.scene(told, put.cards))
 

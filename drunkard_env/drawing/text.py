@@ -10,6 +10,7 @@ _CARDS_PER_LINE = 12
 
 
 def draw_text(scene: Scene) -> str:
+    """A row of cards for each seat, then the caption and any cards on offer."""
     pot = sum(map(len, scene.laid))
     lines = [f"Trick {scene.tricks}, pot {pot}"]
     width = max(map(len, scene.names))
@@ -29,16 +30,19 @@ def draw_cards(cards: Sequence[int], rules: Rules) -> str:
 
 
 def _beside(label: str, cards: Sequence[int | None], rules: Rules) -> list[str]:
+    """The lines that show some cards, to the right of a label."""
     if not cards:
         return [label]
     lines = []
     for start in range(0, len(cards), _CARDS_PER_LINE):
         faces = [_face(card, rules) for card in cards[start : start + _CARDS_PER_LINE]]
         lines += ["".join(row) for row in zip(*faces, strict=True)]
-    margin = " " * len(label)
-    return [(label if number == 1 else margin) + line for number, line in enumerate(lines)]
+    labels = [" " * len(label)] * len(lines)
+    labels[1] = label  # It stands level with the names of the first cards.
+    return [start + line for start, line in zip(labels, lines, strict=True)]
 
 
 def _face(card: int | None, rules: Rules) -> tuple[str, str, str]:
-    middle = "░░░" if card is None else f"{card_name(card, rules):>3}"
-    return "┌───┐", f"│{middle}│", "└───┘"
+    if card is None:
+        return "┌───┐", "│░░░│", "└───┘"
+    return "┌───┐", f"│{card_name(card, rules):>3}│", "└───┘"

@@ -23,16 +23,21 @@ GOALS = {
 
 def seat_names(rules: Rules, viewer: int | None = None) -> list[str]:
     """For a game whose players have no names."""
-    return [YOU if seat == viewer else f"Seat {seat}" for seat in range(rules.players)]
+    names = [f"Seat {seat}" for seat in range(rules.players)]
+    if viewer is not None:
+        names[viewer] = YOU
+    return names
 
 
 def shown_names(game: SavedGame, longest: int = LONGEST_NAME) -> list[str]:
     """Each seat's name. A long one loses its middle, and equal ones get their seat's number."""
     unnamed = seat_names(game.rules, game.seat)
     names = [_shortened(name or unnamed[seat], longest) for seat, name in enumerate(game.names)]
-    return [
-        f"{name} ({seat})" if names.count(name) > 1 else name for seat, name in enumerate(names)
-    ]
+    repeated = {name for name in names if names.count(name) > 1}
+    for seat, name in enumerate(names):
+        if name in repeated:
+            names[seat] = f"{name} ({seat})"
+    return names
 
 
 def _shortened(name: str, longest: int) -> str:
@@ -46,17 +51,23 @@ def says(name: str, verb: str) -> str:
     """`You take`, but `Seat 1 takes`."""
     if name == YOU:
         return f"{name} {verb}"
-    return f"{name} goes" if verb == "go" else f"{name} {verb}s"
+    if verb == "go":
+        return f"{name} goes"
+    return f"{name} {verb}s"
 
 
 def counted(number: int, noun: str) -> str:
     """`1 card`, but `2 cards`."""
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number} {noun}s"
 
 
 def status(deck_size: int, is_playing: bool) -> str:
     """What stands beside a seat's name."""
-    return counted(deck_size, "card") if is_playing else "out"
+    if not is_playing:
+        return "out"
+    return counted(deck_size, "card")
 
 
 def listed(words: Sequence[str], last_joint: str) -> str:
@@ -102,8 +113,9 @@ def pick_made(name: str, decision: Decision, cards: Sequence[int], rules: Rules)
 
 def pick_due(name: str, decision: Decision, offer: Sequence[int], rules: Rules) -> str:
     """Where a game that is not over stands."""
-    task = "turn up one of" if decision == "tie" else "order"
-    return f"{name} must now {task} {card_names(offer, rules)}."
+    if decision == "tie":
+        return f"{name} must now turn up one of {card_names(offer, rules)}."
+    return f"{name} must now order {card_names(offer, rules)}."
 
 
 def one_of_these(cards: Sequence[RememberedCard], rules: Rules) -> str:
@@ -112,13 +124,16 @@ def one_of_these(cards: Sequence[RememberedCard], rules: Rules) -> str:
     options = [rank_name(rank, rules) for rank in ranks]
     if any(card.may_be_unseen for card in cards):
         options.append("an unseen card")
-    return listed(options, "or") if options else "a card not yet won"
+    if not options:
+        return "a card not yet won"
+    return listed(options, "or")
 
 
 def will_meet(subject: str, cards: int, met: str) -> str:
     """`Card 1 will meet K.`, or for several cards `Cards 1–2 will each meet 6 or A.`"""
-    verb = "will meet" if cards == 1 else "will each meet"
-    return f"{subject} {verb} {met}."
+    if cards == 1:
+        return f"{subject} will meet {met}."
+    return f"{subject} will each meet {met}."
 
 
 def ending(names: Sequence[str], state: State) -> str:
@@ -157,7 +172,7 @@ def rules_in_words(rules: Rules) -> list[str]:
 
 
 def _tie_rule(rules: Rules) -> str:
-    who = "everyone lays" if rules.tie_players == "all" else "the tied players lay"
+    who = {"all": "everyone lays", "tied": "the tied players lay"}[rules.tie_players]
     if rules.tie_break == "face_up":
         return f"In a tie, {who} one more card face up, which decides."
     face_down = counted(rules.face_down_cards, "card")

@@ -60,8 +60,8 @@ def play(
     if save and not (resume and save.resolve() == resume.resolve()):
         _check_new_file(save, overwrite)
     autosave = Autosave(save or resume, resume)
-    if seat is None:
-        seat = game.to_move if resume else 0
+    if seat is None and resume:
+        seat = game.to_move
     by_hand = GameByHand(game, Seating(game, seat or 0, opponent or []), orders_by, autosave)
     try:
         by_hand.play()
@@ -167,7 +167,8 @@ def review(
     if html:
         _check_new_file(html, overwrite)
     view = view and view.lower()
-    rules, count = rule_options(rule) or None, read_whole(games)
+    rules = rule_options(rule) or None
+    count = read_whole(games)
     with contextlib.redirect_stdout(sys.stderr):  # Agents may print.
         found = reviews.review(
             subject, rules, count, seed, opponent, seat=seat, view=view, chdir=chdir

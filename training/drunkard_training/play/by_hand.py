@@ -80,10 +80,13 @@ class GameByHand:
         if not own:
             return ""
         found = review_picks(self.game, self._seat, own, self._pricer)
-        heading = "Your costliest picks:" if found.shown else "You made no clear mistake."
         if found.why_unpriced:
             differ = f"{len(found.shown)} of your {len(own)} picks were not {REFERENCE}'s."
             heading = f"{found.why_unpriced} {differ}"
+        elif found.shown:
+            heading = "Your costliest picks:"
+        else:
+            heading = "You made no clear mistake."
         return "\n  ".join([heading, *map(str, found.shown[:3])])
 
     def flags(self) -> list[str]:

@@ -38,7 +38,9 @@ def _figures(pick: Pick) -> str:
     if pick.cost is None:
         return order
     figures = f"{order:>4} {pick.chance:6.1%}"
-    return f"{figures} ({points(pick.cost)} points)" if pick.differs else figures
+    if pick.differs:
+        figures += f" ({points(pick.cost)} points)"
+    return figures
 
 
 def _reasons(pick: Pick, meetings: Meetings) -> list[str]:

@@ -34,7 +34,9 @@ def question(game: Game) -> str:
     if state.decision == "tie":
         task = f"{words.PROMPTS['tie']}. It meets {meetings_in(game).cards_met(0)}."
         return f"{task}\n{cards}"
-    what = "your deck" if state.decision == "deck" else "the cards that you won"
+    what = "the cards that you won"
+    if state.decision == "deck":
+        what = "your deck"
     if state.picked:
         what = f"the rest of {what}"
     example = " ".join(rank_name(rank, game.rules).lower() for rank in game.offer)
@@ -83,8 +85,9 @@ def ranks_typed(line: str, game: Game) -> list[int]:
         ValueError: With words for the person, if these are not cards on offer.
     """
     offer = state_of(game).offer
-    separator = "," if "," in line else None
-    names = [name for name in line.split(separator) if name.strip()]
+    names = line.split()
+    if "," in line:
+        names = [name for name in line.split(",") if name.strip()]
     ranks = _ranks_of(names, offer, game.rules) or _ranks_of([line], offer, game.rules)
     if not ranks:
         cards = words.card_names(offer, game.rules)

@@ -60,4 +60,6 @@ def load_agent(name: str, rules: Rules) -> Player:
 
 def _bundled_or_random(name: str | None) -> str:
     """Only a bundled agent's name counts, so a saved game cannot make us run code."""
-    return BUNDLED + (name if name in AGENTS else "random")
+    if name in AGENTS:
+        return f"{BUNDLED}{name}"
+    return f"{BUNDLED}random"

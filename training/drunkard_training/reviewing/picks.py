@@ -17,6 +17,7 @@ from drunkard_env.game import game_of, saved_form, state_of
 from drunkard_training.evaluation.ranking import points
 
 MAX_PICKS = 20_000
+_VERBS = {"tie": "turned up", "trick": "put under", "deck": "arranged"}
 _RECORD = Batch(Rules(), 1).records.dtype
 
 Ranks: TypeAlias = tuple[int, ...]
@@ -24,13 +25,21 @@ Ranks: TypeAlias = tuple[int, ...]
 
 @dataclasses.dataclass(frozen=True)
 class Pick:
-    """The card turned up in a tie, or a whole order. Its figures are fractions, or None."""
+    """The card turned up in a tie, or a whole order of cards.
+
+    Its figures are fractions, so 0.05 is 5 points. They are None where the review has no prices.
+    """
 
     trick: int
+    """The number of the trick in which it was made."""
     decision: Decision
+    """What it was for: `"tie"`, or the order of a `"trick"` or of the `"deck"`."""
     ranks: Ranks
+    """The rank that was turned up, or the order, the first to be played first."""
     rules: Rules = dataclasses.field(repr=False)
+    """Those of its game."""
     offer: Ranks = dataclasses.field(repr=False)
+    """The ranks that there were to pick from, one for each card."""
     record: bytes = dataclasses.field(repr=False)
     """The game as it waited for this pick. A review keeps thousands, so it is no `Game`."""
     number: int = dataclasses.field(default=0, repr=False)
@@ -46,27 +55,40 @@ class Pick:
 
     @property
     def differs(self) -> bool:
+        """Whether the reference agent would have picked otherwise."""
         return self.ranks != self.reference
 
     def left_after(self, ranks: Sequence[int]) -> list[int]:
-        """The cards that are still to be placed. A tie takes only one pick."""
+        """The cards that are still to be placed. A tie takes only one pick.
+
+        Args:
+            ranks: The start of an order.
+        """
         if ranks and self.decision == "tie":
             return []
         return list((collections.Counter(self.offer) - collections.Counter(ranks)).elements())
 
     def asks_after(self, ranks: Sequence[int]) -> bool:
+        """Whether there is still a choice to make.
+
+        Args:
+            ranks: The start of an order.
+        """
         return len(set(self.left_after(ranks))) > 1
 
     def game(self) -> Game:
+        """The game as it waited for this pick. It can be played on, but it has no past to save."""
         return game_of(as_batch([self]))
 
     def __str__(self) -> str:
-        own, other = named(self.ranks, self.rules), named(self.reference, self.rules)
-        verb = {"tie": "turned up", "trick": "put under", "deck": "arranged"}[self.decision]
-        text = f"Trick {self.trick}: {verb} {own}"
-        if self.differs:
-            text += f"; {other} was better" if self.better else f", not {other}"
-        return f"{text}." if self.cost is None else f"{text}. Cost: {points(self.cost)} points."
+        text = f"Trick {self.trick}: {_VERBS[self.decision]} {named(self.ranks, self.rules)}"
+        if self.better:
+            text += f"; {named(self.better, self.rules)} was better"
+        elif self.differs:
+            text += f", not {named(self.reference, self.rules)}"
+        if self.cost is None:
+            return f"{text}."
+        return f"{text}. Cost: {points(self.cost)} points."
 
 
 def scene_at(pick: Pick) -> Scene:
@@ -76,6 +98,7 @@ def scene_at(pick: Pick) -> Scene:
 
 
 def named(ranks: Ranks, rules: Rules) -> str:
+    """As in `K 10 6`."""
     return " ".join(rank_name(rank, rules) for rank in ranks)
 
 
@@ -88,7 +111,7 @@ def pending_pick(batch: Batch) -> Pick:
 
 
 def picks_made(game: Game, seat: int, most: int = MAX_PICKS) -> list[Pick]:
-    """The game is played again as a bare batch, which is several times quicker."""
+    """Up to `most` picks of a seat. A bare batch plays the game again, far faster than a `Game`."""
     saved = saved_form(game)
     batch = saved.deal()
     made: list[Pick] = []
@@ -110,10 +133,12 @@ def picks_made(game: Game, seat: int, most: int = MAX_PICKS) -> list[Pick]:
 def cards_to_meet(pick: Pick, names: Sequence[str] = ()) -> str:
     """A sentence on what the pick would meet, by its seat's card memory."""
     met = Meetings(as_batch([pick]), names or seat_names(pick.rules)).cards_met(0)
-    card = "this card" if pick.decision == "tie" else "the first card"
-    return f"By the cards seen so far, {card} meets {met}."
+    if pick.decision == "tie":
+        return f"By the cards seen so far, this card meets {met}."
+    return f"By the cards seen so far, the first card meets {met}."
 
 
 def as_batch(picks: Sequence[Pick]) -> Batch:
+    """Copies of the games as they waited for these picks, one a row."""
     records = bytearray().join(each.record for each in picks)
     return Batch(picks[0].rules, np.frombuffer(records, _RECORD))

@@ -18,33 +18,43 @@ _KINDS = {"tie": "ties", "trick": "orders of won cards", "deck": "orders of the 
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class GameReview:
-    """One seat's picks in one game."""
+    """One seat's picks in one game, as `review` returns them. A notebook shows it as a page."""
 
     game: Game = dataclasses.field(compare=False)
+    """The game, as it stood when it was reviewed."""
     seat: int
+    """Whose picks these are."""
     picks: list[Pick]
+    """All the seat's picks, in the order that they were made."""
     reference: str
+    """The name of the agent that they are set beside."""
     why_unpriced: str
+    """Why the picks have no costs. It is empty if they have."""
 
     @property
     def rules(self) -> Rules:
-        """The game's."""
+        """Those of the game."""
         return self.game.rules
 
     @property
     def cost(self) -> float | None:
-        return None if self.why_unpriced else math.fsum(pick.cost or 0 for pick in self.picks)
+        """The sum of the picks' costs, or None if they have none."""
+        if self.why_unpriced:
+            return None
+        return math.fsum(pick.cost or 0 for pick in self.picks)
 
     @property
     def mistakes(self) -> list[Pick]:
-        """The costliest first."""
+        """The picks that were clearly worse than the reference's, the costliest first."""
         mistakes = [pick for pick in self.picks if pick.better]
         return sorted(mistakes, key=lambda pick: -(pick.cost or 0))
 
     @property
     def shown(self) -> list[Pick]:
         """The mistakes. Without prices, the picks that differ from the reference's."""
-        return [pick for pick in self.picks if pick.differs] if self.why_unpriced else self.mistakes
+        if self.why_unpriced:
+            return [pick for pick in self.picks if pick.differs]
+        return self.mistakes
 
     def __repr__(self) -> str:
         lines = [self._summary(), *map(str, self.shown[:_MOST_LINES])]
@@ -91,16 +101,19 @@ class PolicyReview:
     cost: float
     """Its loser rate less the reference's, measured on the same deals."""
     interval: tuple[float, float]
-    """95%."""
+    """The 95% interval of `cost`."""
     differs: dict[Decision, float]
-    """The share of its picks that are not the reference's."""
+    """For each kind of decision, the share of its picks that are not the reference's."""
     summed_prices: dict[Decision, float]
-    """In the mean game. It is empty where there are no prices."""
+    """For each kind of decision, its picks' costs in the mean game. Empty without prices."""
     shown: list[tuple[int, Pick]]
     """`costliest`. Without prices, the first picks that differ."""
     result: Result
+    """What `evaluate` gives for the same games."""
     reference: str
+    """The name of the agent that the policy is set beside."""
     why_unpriced: str
+    """Why single picks have no costs. It is empty if they have."""
 
     @property
     def by_decision(self) -> dict[Decision, float]:
@@ -109,16 +122,20 @@ class PolicyReview:
         Prices of one sign are simply scaled. Those that cancel out would blow up if they were.
         """
         prices = self.summed_prices
-        rest, size = self.cost - sum(prices.values()), sum(map(abs, prices.values()))
-        return {
-            kind: price + rest * (abs(price) / size if size else 1 / len(prices))
-            for kind, price in prices.items()
-        }
+        rest = self.cost - sum(prices.values())
+        total_size = sum(map(abs, prices.values()))
+        costs = {}
+        for kind, price in prices.items():
+            share = abs(price) / total_size if total_size else 1 / len(prices)
+            costs[kind] = price + rest * share
+        return costs
 
     @property
     def costliest(self) -> list[tuple[int, Pick]]:
         """Its worst mistakes, each after the number of its game in `result`."""
-        return [] if self.why_unpriced else self.shown
+        if self.why_unpriced:
+            return []
+        return self.shown
 
     def __repr__(self) -> str:
         lines = [self._summary(), *(f"  {label}" for label, _ in self._bars())]
@@ -145,7 +162,8 @@ class PolicyReview:
     _repr_html_ = to_html
 
     def _summary(self) -> str:
-        result, (low, high) = self.result, map(points, self.interval)
+        result = self.result
+        low, high = map(points, self.interval)
         return (
             f"{rules_line(result.rules)}Against {result.opponent}, the picks of {result.agent} "
             f"cost {points(self.cost)} points of loser rate beside {self.reference}'s (95% "
@@ -153,8 +171,10 @@ class PolicyReview:
         ).rstrip()
 
     def _bars(self) -> list[tuple[str, float]]:
+        """For each kind of decision, a label and the figure in it."""
         if self.why_unpriced:
-            return [(f"{x:.0%} of {_KINDS[kind]} differ", x) for kind, x in self.differs.items()]
+            shares = self.differs.items()
+            return [(f"{share:.0%} of {_KINDS[kind]} differ", share) for kind, share in shares]
         costs = self.by_decision.items()
         return [(f"{points(cost)} points in {_KINDS[kind]}", cost) for kind, cost in costs]
 

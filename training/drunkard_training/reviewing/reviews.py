@@ -4,10 +4,10 @@ import collections
 import heapq
 import os
 from collections.abc import Iterable
-from typing import overload
+from typing import NamedTuple, overload
 
 from drunkard_agents.registry import AGENTS
-from drunkard_env import AgentLike, Decision, Game, Opponents
+from drunkard_env import AgentLike, Decision, Game, Opponents, Rules
 from drunkard_env.checks import one_of, whole_number
 from drunkard_env.game import saved_form
 from drunkard_env.players import resolve_opponents, view_of_env
@@ -31,15 +31,29 @@ from drunkard_training.reviewing.picks import Pick, picks_made
 from drunkard_training.reviewing.prices import Pricer
 from drunkard_training.reviewing.reports import GameReview, PolicyReview
 
-USUAL_GAMES, FEWEST_GAMES = 300, 20
-_PLAYED_PER_PRICED, _PLAYED_PER_PRICED_IF_TABULAR = 30, 300
-"""Playing a game takes far less time than pricing it, and a tabular game is short."""
+USUAL_GAMES = 300
+FEWEST_GAMES = 20
+_PLAYED_PER_PRICED = 30
+"""Playing a game takes far less time than pricing it."""
+_PLAYED_PER_PRICED_IF_TABULAR = 300
+"""A tabular game is short."""
 _MOST_TRICKS = 2000
 """A longer game goes round in circles, and its few picks would be counted again and again."""
-_EFFORT, _EFFORT_AGAINST_AGENTS = (16, 60), (4, 20)
-"""The worlds for each of a policy's picks, whose number averages the noise away, and how many of
-the costliest are priced again in full. An agent takes far longer to roll out than random play."""
 _SHOWN = 5
+
+
+class _Effort(NamedTuple):
+    """How much work goes into the prices of a policy's picks."""
+
+    worlds: int
+    """For each pick. A few will do, since the number of picks averages the noise away."""
+    priced_again: int
+    """So many of the costliest picks then get a full price."""
+
+
+_EFFORT = _Effort(worlds=16, priced_again=60)
+_EFFORT_AGAINST_AGENTS = _Effort(worlds=4, priced_again=20)
+"""An agent takes far longer to roll out than random play."""
 
 
 @overload
@@ -107,7 +121,9 @@ def review(
 
     if seat is not None:
         raise ValueError("a policy is reviewed in every seat by turns: only a game takes a seat")
-    games = whole_number("games", USUAL_GAMES if games is None else games, FEWEST_GAMES, GAMES_KEPT)
+    if games is None:
+        games = USUAL_GAMES
+    games = whole_number("games", games, FEWEST_GAMES, GAMES_KEPT)
     seed = whole_number("seed", 0 if seed is None else seed, 0)
     player = resolve(subject, view, wrappers=wrappers, chdir=chdir, seed=seed)
     rules = rules_for(player, rules)
@@ -141,7 +157,9 @@ def _review_game(
     chdir: bool,
     progress: Progress | None,
 ) -> GameReview:
-    seat = whole_number("seat", game.seat if seat is None else seat, 0, game.rules.players - 1)
+    if seat is None:
+        seat = game.seat
+    seat = whole_number("seat", seat, 0, game.rules.players - 1)
     one_of("view", view or "memory", AGENT_VIEWS)
     if opponent is None:
         opponents = _opponents_named(game, seat)
@@ -176,38 +194,57 @@ def _opponents_named(game: Game, seat: int) -> list[Player | None] | None:
 def _review_policy(
     result: Result, reference: Result, games: int, pricer: Pricer, report: Progress
 ) -> PolicyReview:
-    rules, candidates = result.rules, list[tuple[int, Pick]]()
-    worlds, most = _EFFORT_AGAINST_AGENTS if pricer.against_agents else _EFFORT
-    prices: dict[Decision, float] = {"tie": 0.0} if has_tie_choice(rules) else {}
-    if rules.reorder != "off":
-        prices[rules.reorder] = 0.0
-    made, differing = collections.Counter[Decision](), collections.Counter[Decision]()
+    """Price the picks in the first `games` of a result, and set it beside the reference's."""
+    effort = _EFFORT_AGAINST_AGENTS if pricer.against_agents else _EFFORT
+    prices = dict.fromkeys(_decisions_in(result.rules), 0.0)
+    made = collections.Counter[Decision]()
+    differing = collections.Counter[Decision]()
+    costliest: list[tuple[int, Pick]] = []
     numbers = (result.outcomes.tricks[:games] <= _MOST_TRICKS).nonzero()[0].tolist()
     for done, number in enumerate(numbers, start=1):
-        seat = number % rules.players
-        picks = pricer.compared(picks_made(result.game(number), seat))
+        game = result.game(number)
+        picks = pricer.compared(picks_made(game, game.seat))
         made.update(pick.decision for pick in picks)
-        for pick in pricer.priced([pick for pick in picks if pick.differs], seat, worlds):
+        unlike_reference = [pick for pick in picks if pick.differs]
+        for pick in pricer.priced(unlike_reference, game.seat, effort.worlds):
             differing[pick.decision] += 1
             prices[pick.decision] += (pick.cost or 0) / len(numbers)
-            candidates.append((number, pick))
-        candidates = _costliest(candidates, most)
+            costliest.append((number, pick))
+        costliest = _costliest(costliest, effort.priced_again)
         report("Pricing", done, len(numbers))
-    again = [(n, next(pricer.priced([pick], n % rules.players))) for n, pick in candidates]
-    shown = [(number, pick) for number, pick in again if pick.better or pricer.why_unpriced]
+
     gap = paired(result.outcomes.loser_share, reference.outcomes.loser_share)
     return PolicyReview(
         cost=gap.mean,
         interval=gap.interval(),
         differs={kind: differing[kind] / max(made[kind], 1) for kind in prices},
         summed_prices={} if pricer.why_unpriced else prices,
-        shown=_costliest(shown, _SHOWN),
+        shown=_clear_mistakes(costliest, pricer),
         result=result,
         reference=pricer.reference.name,
         why_unpriced=pricer.why_unpriced,
     )
 
 
+def _decisions_in(rules: Rules) -> list[Decision]:
+    decisions: list[Decision] = []
+    if has_tie_choice(rules):
+        decisions.append("tie")
+    if rules.reorder != "off":
+        decisions.append(rules.reorder)
+    return decisions
+
+
+def _clear_mistakes(picks: Iterable[tuple[int, Pick]], pricer: Pricer) -> list[tuple[int, Pick]]:
+    """A few worlds may make a pick look bad by chance, so price these again in full."""
+    mistakes = []
+    for number, rough in picks:
+        (pick,) = pricer.priced([rough], seat=number % rough.rules.players)
+        if pick.better or pricer.why_unpriced:
+            mistakes.append((number, pick))
+    return _costliest(mistakes, _SHOWN)
+
+
 def _costliest(picks: Iterable[tuple[int, Pick]], count: int) -> list[tuple[int, Pick]]:
-    """Without prices, the first."""
+    """Each pick comes after the number of its game. Without prices, these are the first."""
     return heapq.nlargest(count, picks, key=lambda numbered: numbered[1].cost or 0)
