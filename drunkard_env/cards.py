@@ -15,6 +15,7 @@ from drunkard_env.checks import whole_number
 from drunkard_env.rules import Rules
 
 Hands: TypeAlias = Sequence[Sequence[int | str]]
+"""A list of cards for each seat, top card first. A card is a rank's number or a name, as `"K♠"`."""
 
 SUITS = "♠♥♦♣"
 _RANK_NAMES = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
