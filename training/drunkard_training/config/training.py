@@ -55,6 +55,8 @@ SB3_OPTIONS: dict[Algorithm, tuple[str, ...]] = {
 
 
 class TrainingConfig(Options):
+    """The options of a run, or of a sweep of runs."""
+
     format_version: FormatVersion = 2
     """The version of this format. A file of version 1 may set options that have no effect."""
     algorithm: Word[Algorithm] = "ppo"
@@ -147,14 +149,18 @@ class TrainingConfig(Options):
         jobs = len(self.seeds or [0]) * math.prod(map(len, (self.grid or {}).values()))
         if jobs > MAX_JOBS:
             raise ValueError(f"seeds and grid make {jobs:,} runs; the limit is {MAX_JOBS:,}")
-        rollout = self.envs * self.n_steps
-        left_over = rollout if self.algorithm == "a2c" else rollout % self.batch_size
-        if self.algorithm != "dqn" and left_over == 1:
-            raise ValueError("envs × n_steps leaves a batch of one sample, which has no variance")
+        self._check_last_batch()
         if any(self.head_start):
             self._check_head_start()
         self._check_sizes()
         return self
+
+    def _check_last_batch(self) -> None:
+        last_batch = self.envs * self.n_steps
+        if self.algorithm != "a2c":  # A2C learns from a whole rollout at once.
+            last_batch %= self.batch_size
+        if self.algorithm != "dqn" and last_batch == 1:
+            raise ValueError("envs × n_steps leaves a batch of one sample, which has no variance")
 
     def _check_head_start(self) -> None:
         needs = {
@@ -173,62 +179,74 @@ class TrainingConfig(Options):
         weights = sum(before * after for before, after in itertools.pairwise(widths))
         if weights > MAX_WEIGHTS:
             raise ValueError(f"layers make {weights:,} weights; the limit is {MAX_WEIGHTS:,}")
-        rollout = self.envs * self.n_steps
-        stored = (
-            ("buffer_size", self.buffer_size)
-            if self.algorithm == "dqn"
-            else ("envs × n_steps", rollout)
-        )
-        batch = {"a2c": rollout, "dqn": self.batch_size}.get(
-            self.algorithm, min(self.batch_size, rollout)
-        )
         # An LSTM's states are kept for each step, and any other network may run for each rank.
-        states = 2 * self.lstm_size if self.algorithm == "recurrent_ppo" else 0
-        passes = 1 if states or self.network == "plain" else self.rules.ranks
-        for name, size in (
-            (stored[0], stored[1] * 8 * (widths[0] + states)),
-            ("a batch through these layers", batch * passes * 16 * (sum(widths) + 2 * states)),
-        ):
-            if size > MAX_BUFFER_BYTES:
-                raise ValueError(
-                    f"{name} would take {size / 2**30:,.0f} GB; "
-                    f"the limit is {MAX_BUFFER_BYTES // 2**30} GB"
-                )
+        states = 0
+        passes = 1
+        if self.algorithm == "recurrent_ppo":
+            states = 2 * self.lstm_size
+        elif self.network != "plain":
+            passes = self.rules.ranks
+        step_bytes = 8 * (widths[0] + states)
+        if self.algorithm == "dqn":
+            _check_bytes("buffer_size", self.buffer_size * step_bytes)
+        else:
+            _check_bytes("envs × n_steps", self.envs * self.n_steps * step_bytes)
+        pass_bytes = 16 * (sum(widths) + 2 * states)
+        _check_bytes("a batch through these layers", self._largest_batch() * passes * pass_bytes)
+
+    def _largest_batch(self) -> int:
+        rollout = self.envs * self.n_steps
+        if self.algorithm == "a2c":
+            return rollout
+        if self.algorithm == "dqn":
+            return self.batch_size
+        return min(self.batch_size, rollout)
 
     @property
     def is_sweep(self) -> bool:
+        """Whether it stands for several runs."""
         return bool(self.seeds or self.grid)
 
     def unused(self) -> set[str]:
         """The options that have no effect on this run."""
+        if self.is_sweep:
+            return set()
         names = set(itertools.chain(*SB3_OPTIONS.values())) - set(SB3_OPTIONS[self.algorithm])
-        names |= set() if SELF in self.opponent else {"snapshots", "snapshot_steps"}
-        names |= {"network" if self.algorithm == "recurrent_ppo" else "lstm_size"}
-        names |= set() if self.shaping else {"caution", "look_ahead"}
-        names |= {"sample"} if self.algorithm == "dqn" else set()
-        return set() if self.is_sweep else names | {"seeds", "grid"}
+        names |= {"seeds", "grid"}
+        if SELF not in self.opponent:
+            names |= {"snapshots", "snapshot_steps"}
+        if not self.shaping:
+            names |= {"caution", "look_ahead"}
+        if self.algorithm == "dqn":
+            names.add("sample")
+        if self.algorithm == "recurrent_ppo":
+            names.add("network")
+        else:
+            names.add("lstm_size")
+        return names
 
     def resolved(self) -> dict[str, Any]:
+        """The options that have an effect, with their defaults filled in."""
         return self.model_dump(exclude=self.unused())
 
     def first_difference(self, other: "TrainingConfig") -> str | None:
         """The first option that matters to this config, and that the other has otherwise."""
-
-        def meaning(config: TrainingConfig, name: str) -> object:
-            if (
-                name == "grid" and config.grid
-            ):  # Its values may be text in one, numbers in the other.
-                return [
-                    runs[0].model_dump(exclude={"format_version"})
-                    for _, runs in sweep_runs(config, Path())
-                ]
-            return getattr(config, name)
-
         names = [name for name in self.resolved() if name not in ("format_version", "grid")]
         names += ["seeds", "grid"]
-        return next((name for name in names if meaning(self, name) != meaning(other, name)), None)
+        for name in names:
+            if self._meaning_of(name) != other._meaning_of(name):
+                return name
+        return None
+
+    def _meaning_of(self, name: str) -> object:
+        """A grid is compared by its runs, since one file may have `"1e-3"` for another's 0.001."""
+        if name != "grid" or not self.grid:
+            return getattr(self, name)
+        settings = sweep_runs(self, Path())
+        return [runs[0].model_dump(exclude={"format_version"}) for _, runs in settings]
 
     def to_yaml(self) -> str:
+        """As a run's folder keeps it."""
         return yaml.safe_dump(
             self.resolved(), sort_keys=False, default_flow_style=None, allow_unicode=True
         )
@@ -237,6 +255,7 @@ class TrainingConfig(Options):
 def load_training_config(
     path: Path, overrides: Sequence[str] = (), keywords: Mapping[str, object] | None = None
 ) -> TrainingConfig:
+    """The file's config, changed by `overrides` such as `"steps=1e5"` and by `keywords`."""
     return _located(TrainingConfig.load(path, overrides, keywords), path.parent)
 
 
@@ -244,28 +263,41 @@ def sweep_runs(
     config: TrainingConfig, source: Path
 ) -> list[tuple[dict[str, Any], list[TrainingConfig]]]:
     """Each setting of the grid, with a config for each seed."""
-    grid, runs = config.grid or {}, []
+    grid = config.grid or {}
+    runs = []
     for values in itertools.product(*grid.values()):
-        setting: dict[str, Any] = {}
-        for key, value in zip(grid, values, strict=True):
-            names = [name.strip() for name in key.split(",")]
-            together = value if len(names) > 1 else [value]
-            if not isinstance(together, list) or len(together) != len(names):
-                raise ValueError(f"{source}: grid: {key!r} takes lists of {len(names)} values")
-            setting |= dict(zip(names, together, strict=True))
-        for name in {"seed", "seeds", "grid"} & set(setting):
-            raise ValueError(f"{source}: grid cannot vary {name}; list the seeds under 'seeds'")
+        setting = _setting_of(dict(zip(grid, values, strict=True)), source)
         options = config.model_dump(exclude={"seeds", "grid"})
         for name, value in setting.items():
             assign(options, name, copy.deepcopy(value))
-        configs = [
-            _located(
-                TrainingConfig.checked(options | {"seed": seed}, f"{source}: grid"), source.parent
-            )
-            for seed in config.seeds or [config.seed]
-        ]
+        configs = []
+        for seed in config.seeds or [config.seed]:
+            checked = TrainingConfig.checked(options | {"seed": seed}, f"{source}: grid")
+            configs.append(_located(checked, source.parent))
         runs.append((setting, configs))
     return runs
+
+
+def _setting_of(chosen: dict[str, Any], source: Path) -> dict[str, Any]:
+    """One value for each option. A key such as `"view, algorithm"` names several options."""
+    setting: dict[str, Any] = {}
+    for key, value in chosen.items():
+        names = [name.strip() for name in key.split(",")]
+        values = value if len(names) > 1 else [value]
+        if not isinstance(values, list) or len(values) != len(names):
+            raise ValueError(f"{source}: grid: {key!r} takes lists of {len(names)} values")
+        setting |= dict(zip(names, values, strict=True))
+    for name in ("seed", "seeds", "grid"):
+        if name in setting:
+            raise ValueError(f"{source}: grid cannot vary {name}; list the seeds under 'seeds'")
+    return setting
+
+
+def _check_bytes(name: str, size: int) -> None:
+    if size > MAX_BUFFER_BYTES:
+        raise ValueError(
+            f"{name} would take {size / 2**30:,.0f} GB; the limit is {MAX_BUFFER_BYTES // 2**30} GB"
+        )
 
 
 def _located(config: TrainingConfig, folder: Path) -> TrainingConfig:
@@ -276,8 +308,7 @@ def _located(config: TrainingConfig, folder: Path) -> TrainingConfig:
             return [located(name) for name in names]
         return SELF if str(names).lower() == SELF else locate(str(names), folder)
 
-    grid = config.grid and {
-        name: located(values) if name == "opponent" else values
-        for name, values in config.grid.items()
-    }
+    grid = config.grid
+    if grid and "opponent" in grid:
+        grid = grid | {"opponent": located(grid["opponent"])}
     return config.model_copy(update={"opponent": located(config.opponent), "grid": grid})

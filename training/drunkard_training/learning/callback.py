@@ -19,7 +19,7 @@ from drunkard_training.learning.models import model_state, network_of
 from drunkard_training.progress import Progress, unheard
 
 CURVE_POINTS = 12
-MOST_CURVE_GAMES = 1000
+MOST_CURVE_GAMES = 500
 
 
 class RunCallback(BaseCallback):
@@ -60,6 +60,7 @@ class RunCallback(BaseCallback):
             self._note_update(last=True)
 
     def close(self) -> None:
+        """Finish the TensorBoard file."""
         if self._board:
             self._board.close()
 

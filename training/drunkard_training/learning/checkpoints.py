@@ -15,6 +15,7 @@ from drunkard_env.files import check_format_version, write_atomically
 
 FORMAT_VERSION = 2
 KEPT = 2
+"""So many stay on disk, so that a damaged one has another before it."""
 
 
 class CurvePoint(NamedTuple):
@@ -27,6 +28,8 @@ class CurvePoint(NamedTuple):
 
 @dataclasses.dataclass
 class Checkpoint:
+    """How far a run has got. `snapshots` are its opponents in self-play."""
+
     steps: int = 0
     seconds: float = 0.0
     curve: list[CurvePoint] = dataclasses.field(default_factory=list)
@@ -35,6 +38,7 @@ class Checkpoint:
 
 
 def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
+    """Write it under its number of steps, and delete those that are no longer needed."""
     header = {
         "format_version": FORMAT_VERSION,
         "steps": checkpoint.steps,

@@ -51,6 +51,7 @@ def save_model(model: models.Model, config: TrainingConfig, folder: RunFolder) -
 def draw_curve(
     checkpoint: Checkpoint, config: TrainingConfig, opponent: Player | None, folder: RunFolder
 ) -> None:
+    """The learning curve so far, which was measured against `opponent`."""
     name = opponent.label if opponent else "random play"
     figure = plotting.curve_figure({f"against {name}": checkpoint.curve}, 1 / config.rules.players)
     folder.write(folder.plot, plotting.picture_bytes(figure))

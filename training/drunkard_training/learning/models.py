@@ -29,6 +29,7 @@ from drunkard_training.learning.rank_policy import (
 )
 
 Model = Any
+"""Any of the SB3 algorithms below. They share no type that has all that is used here."""
 Arrays = dict[str, NDArray[Any]]
 
 
@@ -38,6 +39,7 @@ class ResumableDQN(DQN):
     random_steps = 0
 
     def collect_rollouts(self, *arguments: Any, **options: Any) -> Any:
+        """Play at random only for the run's first `random_steps`."""
         options["learning_starts"] = self.random_steps
         return super().collect_rollouts(*arguments, **options)
 
@@ -64,8 +66,8 @@ def torch_on_one_thread() -> Iterator[None]:
     """These networks are too small to gain from threads, and one thread repeats exactly."""
     distributions = torch.distributions.Distribution
     with _ONE_AT_A_TIME:
-        # torch has a public way to set the second, and none to read it.
-        threads, validates = torch.get_num_threads(), distributions._validate_args
+        threads = torch.get_num_threads()
+        validates = distributions._validate_args  # torch has no public way to read it.
         torch.set_num_threads(1)
         distributions.set_default_validate_args(False)
         try:
@@ -77,22 +79,16 @@ def torch_on_one_thread() -> Iterator[None]:
 
 def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Model:
     """A run that resumes after `steps_done` steps gets new deals and new random numbers."""
-    options = {name: getattr(config, name) for name in SB3_OPTIONS[config.algorithm]}
-    if config.algorithm == "dqn":
-        options["learning_starts"] += steps_done  # Checkpoints leave out the replay buffer.
-    elif "batch_size" in options:
-        options["batch_size"] = min(config.batch_size, config.envs * config.n_steps)
     policy, policy_options = _policy_for(config)
     model = _ALGORITHMS[config.algorithm](
         policy,
         env,
-        learning_rate=_annealed(config) if config.anneal else config.learning_rate,
+        learning_rate=_learning_rate(config),
         gamma=config.gamma,
         policy_kwargs=policy_options,
         seed=stream(config.seed, "network", steps_done) % 2**32,
         device="cpu",
-        **options,
-        **_FIXED.get(config.algorithm, {}),
+        **_algorithm_options(config, steps_done),
     )
     env.seed(stream(config.seed, "training", steps_done))
     if any(config.head_start):
@@ -107,7 +103,17 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
     return model
 
 
-def _policy_for(config: TrainingConfig) -> tuple[Any, dict[str, Any]]:
+def _algorithm_options(config: TrainingConfig, steps_done: int) -> dict[str, Any]:
+    options = {name: getattr(config, name) for name in SB3_OPTIONS[config.algorithm]}
+    if config.algorithm == "dqn":
+        options["learning_starts"] += steps_done  # Checkpoints leave out the replay buffer.
+    elif "batch_size" in options:
+        options["batch_size"] = min(config.batch_size, config.envs * config.n_steps)
+    return options | _FIXED.get(config.algorithm, {})
+
+
+def _policy_for(config: TrainingConfig) -> tuple[str | type[object], dict[str, Any]]:
+    """SB3's `policy` and `policy_kwargs`."""
     shape = {"net_arch": config.layers, "activation_fn": _ACTIVATIONS[config.activation]}
     if config.algorithm == "recurrent_ppo":
         # A second LSTM, for the critic, would nearly double the time.
@@ -125,6 +131,7 @@ def _give_head_start(scores: RankScores, config: TrainingConfig) -> None:
     of_counter, of_gain = config.head_start
     sign = 1 if config.rules.mode == "first_out" else -1
     weights = torch.zeros(scores.inputs.width)
+    # These two are views, so writing to them fills in `weights`.
     terms, prospects = weights[scores.inputs.terms_at :].tensor_split([len(TERMS)])
     terms[:] = torch.tensor(term_weights(config.rules)) * sign * of_counter / TERM_SCALE
     if scores.inputs.projects:
@@ -136,19 +143,26 @@ def _give_head_start(scores: RankScores, config: TrainingConfig) -> None:
         last.weight[0, :2] = torch.tensor([1, -1])
 
 
-def _annealed(config: TrainingConfig) -> LinearSchedule:
-    """SB3 counts an update's steps before it trains, so the line is moved on by one update.
-
-    The first update then has the whole rate, and the last still has some.
-    """
-    update = config.envs * (1 if config.algorithm == "dqn" else config.n_steps)
+def _learning_rate(config: TrainingConfig) -> float | LinearSchedule:
+    """With `anneal`, the first update has the whole rate, and the last still has some."""
+    if not config.anneal:
+        return config.learning_rate
+    update = config.envs
+    if config.algorithm != "dqn":
+        update *= config.n_steps
+    # SB3 counts an update's steps before it trains, so the line is moved on by one update.
     stretch = 1 + update / config.steps
     return LinearSchedule(config.learning_rate * stretch, 0.0, stretch)
 
 
 def network_of(model: Model, config: TrainingConfig) -> Network:
     """A frozen copy of the model's policy."""
-    policy, recurrent = model.policy, config.algorithm == "recurrent_ppo"
+    policy = model.policy
+    kind = config.network
+    lstm = None
+    if config.algorithm == "recurrent_ppo":
+        kind = "plain"
+        lstm = _gates_of(policy.lstm_actor)
     if config.algorithm == "dqn":
         modules = getattr(policy.q_net.q_net, "policy_net", policy.q_net.q_net)
     else:
@@ -159,13 +173,14 @@ def network_of(model: Model, config: TrainingConfig) -> Network:
         activation=config.activation,
         masked=config.algorithm == "maskable_ppo",
         view=config.view,
-        kind="plain" if recurrent else config.network,
+        kind=kind,
         samples=config.sample and config.algorithm != "dqn",
-        lstm=_gates_of(policy.lstm_actor) if recurrent else None,
+        lstm=lstm,
     )
 
 
 def layers_of(modules: Iterable[torch.nn.Module]) -> list[Layer]:
+    """Copies of the linear layers among these, as NumPy arrays."""
     return [_layer(each.weight, each.bias) for each in modules if isinstance(each, torch.nn.Linear)]
 
 
@@ -187,7 +202,9 @@ def model_state(model: Model) -> Arrays:
 
 
 def restore_model(model: Model, arrays: Arrays) -> None:
-    weights, optimizer = {}, model.policy.optimizer.state_dict()
+    """Put back what `model_state` gave."""
+    weights = {}
+    optimizer = model.policy.optimizer.state_dict()
     for path, array in arrays.items():
         kind, _, name = path.partition("/")
         if kind == "weights":

@@ -16,6 +16,9 @@ from drunkard_env.layout import View
 from drunkard_training.learning.kept_inputs import Inputs, KeptInputs
 
 NOT_OFFERED = -1e4
+"""The score of a rank that is not on offer. A softmax gives it no chance."""
+Widths = list[int] | dict[str, list[int]]
+"""SB3's `net_arch`: the hidden layers of both networks, or of `pi` (actor) and `vf` (critic)."""
 
 
 class RankScores(nn.Module):
@@ -25,18 +28,24 @@ class RankScores(nn.Module):
     the rest. With that gain it sees at once what a pick will bring many tricks later.
     """
 
-    def __init__(self, inputs: RankInputs, widths: Any, activation: type[nn.Module]) -> None:
+    def __init__(self, inputs: RankInputs, widths: Widths, activation: type[nn.Module]) -> None:
         super().__init__()
-        widths = widths if isinstance(widths, dict) else {"pi": widths, "vf": widths}
-        actor, critic = widths.get("pi", []), widths.get("vf", [])
-        self.inputs, size = inputs, inputs.read_size + int(inputs.projects)
-        self.policy_net = nn.Sequential(*create_mlp(inputs.width, 1, actor, activation))
-        self.value_net = nn.Sequential(*create_mlp(size, -1, critic, activation))
-        self.latent_dim_pi, self.latent_dim_vf = 1, [size, *critic][-1]
+        if not isinstance(widths, dict):
+            widths = {"pi": widths, "vf": widths}
+        actor_widths = widths.get("pi", [])
+        critic_widths = widths.get("vf", [])
+        critic_inputs = inputs.read_size + int(inputs.projects)
+        self.inputs = inputs
+        self.policy_net = nn.Sequential(*create_mlp(inputs.width, 1, actor_widths, activation))
+        # With -1 outputs, SB3 adds no last layer. Its policy has one for the value.
+        self.value_net = nn.Sequential(*create_mlp(critic_inputs, -1, critic_widths, activation))
+        self.latent_dim_pi = 1
+        self.latent_dim_vf = [critic_inputs, *critic_widths][-1]
         self.kept: KeptInputs | None = None
         """A training run sets it, if each update learns only from the rollout before it."""
 
-    def forward(self, observations: Tensor) -> Any:
+    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
+        """Each rank's score, and the features of the position for the critic."""
         arrays = self._inputs_of(observations.cpu().numpy())
         offered, rows, gains = (torch.as_tensor(a, device=observations.device) for a in arrays)
         scores = rows.new_full(offered.shape, NOT_OFFERED)
@@ -52,28 +61,37 @@ class RankScores(nn.Module):
             return self.kept.for_learning(observations)
         return self.kept.for_playing(observations)
 
-    def forward_actor(self, observations: Tensor) -> Any:
-        return self(observations)[0]
+    def forward_actor(self, observations: Tensor) -> Tensor:
+        """The scores alone."""
+        scores, _ = self.forward(observations)
+        return scores
 
-    def forward_critic(self, observations: Tensor) -> Any:
-        return self(observations)[1]
+    def forward_critic(self, observations: Tensor) -> Tensor:
+        """The critic's features alone."""
+        _, features = self.forward(observations)
+        return features
 
 
 class _ScoresRanks:
+    """What the policies below share: the game that their inputs are made for."""
+
     def __init__(
         self, *args: Any, rules: Rules, view: View = "memory", forecast: bool = True, **kwargs: Any
     ) -> None:
         self._game = {"rules": rules, "view": view, "forecast": forecast}
         self._inputs = RankInputs(rules, view, forecast)
-        super().__init__(*args, **{"net_arch": [64], "activation_fn": nn.ReLU} | kwargs)
+        defaults = {"net_arch": [64], "activation_fn": nn.ReLU}
+        super().__init__(*args, **(defaults | kwargs))
 
     def _get_constructor_parameters(self: Any) -> Any:
         return super()._get_constructor_parameters() | self._game  # type: ignore[misc]
 
 
 class _ActsOnScores(_ScoresRanks):
+    """For actor-critic policies: the scores are the logits, with no layer after them."""
+
     mlp_extractor: Any
-    action_net: Any
+    action_net: nn.Module
 
     def _build_mlp_extractor(self: Any) -> None:
         self.mlp_extractor = RankScores(self._inputs, self.net_arch, self.activation_fn)
@@ -82,6 +100,7 @@ class _ActsOnScores(_ScoresRanks):
         super()._build(lr_schedule)  # type: ignore[misc]
         self.action_net = nn.Identity()
         self.init_weights(self.mlp_extractor.policy_net[-1], gain=0.01)
+        # SB3's optimiser still holds the layer that was just replaced.
         options = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
@@ -89,8 +108,14 @@ class _ActsOnScores(_ScoresRanks):
 class RankPolicy(_ActsOnScores, ActorCriticPolicy):
     """For PPO and A2C: `PPO(RankPolicy, env, policy_kwargs={"rules": rules})`.
 
-    It takes the env's `rules` and `view`, and picks only ranks on offer. With `forecast=False` it
-    does without the counter's hand-made terms.
+    One small network scores each rank on offer, so the policy picks no other.
+
+    Args:
+        *args: What SB3 gives every policy: the spaces and the learning rate.
+        rules: Those of the env.
+        view: That of the env.
+        forecast: Whether the network also gets the card counter's hand-made terms.
+        **kwargs: SB3's own `policy_kwargs`, such as `net_arch`.
     """
 
 
@@ -102,6 +127,7 @@ class RankQPolicy(_ScoresRanks, DQNPolicy):
     """The same for DQN."""
 
     def make_q_net(self) -> QNetwork:
+        """SB3's network, with its layers replaced by ours."""
         network: Any = super().make_q_net()
         network.q_net = _RankValues(self._inputs, self.net_arch, self.activation_fn)
         return network  # type: ignore[no-any-return]
@@ -110,15 +136,24 @@ class RankQPolicy(_ScoresRanks, DQNPolicy):
 class _RankValues(RankScores):
     """The position's value plus the rank's score over the offer's mean: a duelling network."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, inputs: RankInputs, widths: Widths, activation: type[nn.Module]) -> None:
+        super().__init__(inputs, widths, activation)
         self.value = nn.Linear(self.latent_dim_vf, 1)
 
-    def forward(self, observations: Tensor) -> Any:
+    def forward(self, observations: Tensor) -> Tensor:  # type: ignore[override]
         scores, position = super().forward(observations)
-        offered, ranks = scores > NOT_OFFERED, torch.arange(scores.shape[1], device=scores.device)
+        offered = scores > NOT_OFFERED
         scores = scores * offered
-        scores = scores - scores.sum(1, keepdim=True) / offered.sum(1, keepdim=True).clamp(min=1)
+        mean = scores.sum(1, keepdim=True) / offered.sum(1, keepdim=True).clamp(min=1)
         # DQN also explores ranks that are not on offer. Each is worth the one that it stands for.
-        distances = (ranks[:, None] - ranks).abs() + len(ranks) * ~offered[:, None]
-        return scores.gather(1, distances.argmin(2)) + self.value(position)
+        advantages = (scores - mean).gather(1, _nearest_on_offer(offered))
+        values: Tensor = advantages + self.value(position)
+        return values
+
+
+def _nearest_on_offer(offered: Tensor) -> Tensor:
+    """For each game and action, the rank that the env would pick."""
+    ranks = torch.arange(offered.shape[1], device=offered.device)
+    distances = (ranks[:, None] - ranks).abs()
+    too_far = len(ranks) * ~offered[:, None]
+    return (distances + too_far).argmin(2)

@@ -24,6 +24,8 @@ from drunkard_training.versions import versions
 
 
 class RunPlan(NamedTuple):
+    """All that one run needs. It can be sent to another process or machine."""
+
     config: TrainingConfig
     opponents: dict[str, AgentLike]
     """Not loaded yet: each run loads its own, so that none meets what another left behind."""
@@ -35,6 +37,7 @@ class RunPlan(NamedTuple):
 
     @property
     def is_trained(self) -> bool:
+        """Whether the folder already holds a policy with the config's steps."""
         return self.folder.steps_trained >= self.config.steps
 
 
@@ -43,9 +46,11 @@ class Run:
     """A finished run."""
 
     folder: Path
+    """Where its files are: the policy, the result and the learning curve."""
     result: Result
     """Against the opponents that it trained against, `self` left out."""
     against_random: Result
+    """Against random play, whoever it trained against."""
     _lines: list[str]
 
     @property
@@ -58,7 +63,8 @@ class Run:
 
     def _repr_html_(self) -> str:
         page = "".join(f"<p>{html.escape(line)}</p>" for line in repr(self).splitlines())
-        if (plot := RunFolder(self.folder).plot).exists():
+        plot = RunFolder(self.folder).plot
+        if plot.exists():
             source = f"data:image/png;base64,{base64.b64encode(plot.read_bytes()).decode()}"
             page += f'<img src="{source}" width="560" alt="The learning curve">'
         return page
@@ -144,30 +150,59 @@ def _write_curve_again(folder: RunFolder) -> None:
 
 
 def read_run(plan: RunPlan, measured: Result | None = None) -> Run:
-    """A result that was `measured` in this process has its games, which the file has not."""
-    config, stored = plan.config, plan.folder.read_result()
-    policy = "the policy (cheats)" if VIEWS[config.view].cheats else "the policy"
+    """The finished run that the plan's folder holds.
 
-    def result_of(met: dict[str, Any]) -> Result:
-        about: dict[str, Any] = {"rules": config.rules, "seed": config.seed, "view": config.view}
-        return dataclasses.replace(Result.from_json(met), opponent=met["opponent"], **about)
-
-    result, against_random = result_of(stored), result_of(stored["against_random"])
-    lines = [result.sentence(policy, result.opponent)]
-    for met in stored["opponents"].values():
-        lines.append(result_of(met).sentence(policy, met["opponent"]))
-        if gain := round(100 * met["exploited_by_at_least"], 1):
-            lines.append(f"So {met['opponent']} can be exploited by at least {gain} points.")
-    lines.append(against_random.sentence(policy))
-    lines += [_describe_baseline(*each) for each in stored["baselines"].items()]
-    return Run(plan.folder.path, measured or result, against_random, list(dict.fromkeys(lines)))
+    Args:
+        plan: Its config and its folder.
+        measured: Its result, if this process has just played it. That has the single games too,
+            which the file has not.
+    """
+    stored = plan.folder.read_result()
+    return Run(
+        folder=plan.folder.path,
+        result=measured or _result_of(stored, plan.config),
+        against_random=_result_of(stored["against_random"], plan.config),
+        _lines=_summary(stored, plan.config),
+    )
 
 
-def _describe_baseline(name: str, met: dict[str, Any]) -> str:
-    low, high = map(points, met["interval"])
-    is_clear = met["verdict"] != "inconclusive"
-    finding = f"{met['verdict'].capitalize()} than" if is_clear else "Not clearly different from"
+def _result_of(figures: dict[str, Any], config: TrainingConfig) -> Result:
+    return dataclasses.replace(
+        Result.from_json(figures),
+        opponent=figures["opponent"],
+        rules=config.rules,
+        seed=config.seed,
+        view=config.view,
+    )
+
+
+def _summary(stored: dict[str, Any], config: TrainingConfig) -> list[str]:
+    """A sentence for each figure of `result.json`."""
+    policy = "the policy"
+    if VIEWS[config.view].cheats:
+        policy += " (cheats)"
+    lines = [_result_of(stored, config).sentence(policy, stored["opponent"])]
+    for figures in stored["opponents"].values():
+        opponent = figures["opponent"]
+        lines.append(_result_of(figures, config).sentence(policy, opponent))
+        gain = round(100 * figures["exploited_by_at_least"], 1)
+        if gain:
+            lines.append(f"So {opponent} can be exploited by at least {gain} points.")
+    lines.append(_result_of(stored["against_random"], config).sentence(policy))
+    for name, figures in stored["baselines"].items():
+        lines.append(_describe_baseline(name, figures))
+    return list(dict.fromkeys(lines))  # With a single opponent, one sentence has come twice.
+
+
+def _describe_baseline(name: str, figures: dict[str, Any]) -> str:
+    findings = {
+        "better": "Better than",
+        "worse": "Worse than",
+        "inconclusive": "Not clearly different from",
+    }
+    low, high = figures["interval"]
     return (
-        f"{finding} {name}, which loses {met['loser_rate']:.2%}: {points(met['difference'])} "
-        f"points ({low} to {high}) on the same {met['games']:,} deals."
+        f"{findings[figures['verdict']]} {name}, which loses {figures['loser_rate']:.2%}: "
+        f"{points(figures['difference'])} points ({points(low)} to {points(high)}) "
+        f"on the same {figures['games']:,} deals."
     )

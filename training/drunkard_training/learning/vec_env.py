@@ -15,22 +15,29 @@ from drunkard_env.envs.single import DrunkardEnv
 class DrunkardVecEnv(FixedArguments, VecEnv):
     """Many games stepped by one compiled call, answering as `DummyVecEnv` would.
 
-    It takes the arguments of `gym.make`, and `threads`.
+    Args:
+        num_envs: The number of games.
+        **arguments: Those of `gym.make("Drunkard-v0")`, and `threads`: at most so many share a
+            step, by default one a core.
     """
 
     def __init__(self, num_envs: int, **arguments: Any) -> None:
         self._episodes = ManyEpisodes(num_envs, **arguments)
         self._fix(rules=self._episodes.rules)
-        self.num_envs, self._rows = int(num_envs), self._episodes.rows
+        self.num_envs = int(num_envs)
+        self._rows = self._episodes.rows
         super().__init__(self.num_envs, *self._episodes.spaces)
         self.metadata = dict(DrunkardEnv.metadata)
         self._actions = np.zeros(self.num_envs, np.int64)
 
     def reset(self) -> NDArray[np.float32]:
+        """Deal all games anew, and return their first observations."""
         hands = [hands_option(options) for options in self._options]
-        alike = all(each is hands[0] for each in hands)
+        groups = [self._rows]
+        if any(each is not hands[0] for each in hands):
+            groups = list(self._rows[:, None])  # Games with hands of their own go one by one.
         observations = []
-        for rows in [self._rows] if alike else self._rows[:, None]:
+        for rows in groups:
             # SB3 counts its seeds up from the first, which is all that `ManyEpisodes` needs.
             report = self._episodes.reset(rows, self._seeds[0], hands[rows[0]])
             self._note_resets(report)
@@ -40,13 +47,17 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
         return np.concatenate(observations)
 
     def step_async(self, actions: NDArray[Any]) -> None:
+        """Take `actions`, one rank for each game, for the next `step_wait`."""
         self._actions = self._episodes.check_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Step all games. One that ends is dealt again at once."""
         report, deals = self._episodes.report_and_deal(self._actions)
         steps = report.steps
-        infos, done = _infos(report), steps.terminated | report.truncated
-        for info, cut in zip(infos, (report.truncated & ~steps.terminated).tolist(), strict=True):
+        infos = _infos(report)
+        done = steps.terminated | report.truncated
+        cut_short = report.truncated & ~steps.terminated
+        for info, cut in zip(infos, cut_short.tolist(), strict=True):
             info["TimeLimit.truncated"] = cut
         for new in deals:
             for row, seen in zip(new.rows.tolist(), steps.observations[new.rows], strict=True):
@@ -63,26 +74,32 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
         """There is nothing to release."""
 
     def get_images(self) -> Sequence[NDArray[Any] | None]:
-        drawn = self.render_mode == "rgb_array"
-        return self.env_method("render") if drawn else [None] * self.num_envs
+        """A picture of each game, if the render mode is `"rgb_array"`."""
+        if self.render_mode != "rgb_array":
+            return [None] * self.num_envs
+        return self.env_method("render")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """The attribute `attr_name` of the games at `indices`, by default of all."""
         return [
             getattr(env, attr_name) for env in map(self._episodes.env, self._get_indices(indices))
         ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Set `attr_name`, such as `"opponent"`, to `value` in the games at `indices`."""
         self._episodes.set_attr(list(self._get_indices(indices)), attr_name, value)
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
+        """Call a method of each game at `indices`, as if it were an env of its own."""
         if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step.
             return list(self.action_masks())
         methods = self.get_attr(method_name, indices)
         return [method(*arguments, **keywords) for method in methods]
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        """False for each game, since none has a wrapper."""
         return [False for _ in self._get_indices(indices)]
 
     def _note_resets(self, report: Report) -> None:
@@ -92,7 +109,8 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
 
 def _infos(report: Report) -> list[dict[str, Any]]:
     """As `make_info` makes them. A call for each game would slow the step by a tenth."""
-    steps, no_share = report.steps, np.float64(0)
+    steps = report.steps
+    no_share = np.float64(0)
     infos = [
         {"action_mask": mask, "seat": seat, "tricks": tricks, "loser_share": no_share}
         for mask, seat, tricks in zip(steps.masks, steps.seats, steps.tricks, strict=True)
