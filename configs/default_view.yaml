@@ -1,4 +1,4 @@
-# As ppo.yaml, but on the default view of gym.make("Drunkard-v0"), which knows less.
+# As ppo.yaml, but for longer and on the default view of gym.make("Drunkard-v0"), which knows less.
 format_version: 2
 algorithm: ppo
 rules:

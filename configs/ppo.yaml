@@ -1,4 +1,4 @@
-# PPO on Drunkard-v0, in under two minutes. docs/config.md lists every option.
+# PPO on Drunkard-v0, in under a minute. docs/config.md lists every option.
 format_version: 2
 algorithm: ppo
 rules:
@@ -7,13 +7,13 @@ rules:
 view: full_memory  # its model needs gym.make("Drunkard-v0", view="full_memory")
 opponent: random
 seed: 0
-steps: 8e5
-envs: 512
+steps: 1.2e5
+envs: 256
 network: forecast  # scores each rank on offer, and is given hand-made forecasts for it
 layers: [64]
 n_steps: 16
-batch_size: 2048
-n_epochs: 1
+batch_size: 512
+n_epochs: 2
 learning_rate: 3e-3
 gamma: 0.96
 ent_coef: 0.01
