@@ -24,19 +24,24 @@ REWARDS = (1.0, 0.0, -1.0)
 
 
 class States:
+    """The numbers of a graph's states, and what each action means in each."""
+
     def __init__(self, rules: Rules, graph: Graph) -> None:
-        self.rules, self.graph = rules, graph
-        picks = chooses(graph, rules).nonzero()[0]
+        self.rules = rules
+        self.graph = graph
+        positions = np.flatnonzero(chooses(graph, rules))
         # People store tables, so the numbers follow the cards and not the order of the search.
-        self._picks = picks[graph.keys[picks].argsort()]
-        self.count = FIRST_PICK + len(picks)
+        self._positions = positions[graph.keys[positions].argsort()]
+        """The position of each state from `FIRST_PICK` on."""
+        self.count = FIRST_PICK + len(positions)
         self.numbers = np.full(len(graph.keys), -1, np.int32)
         """The state of each position, or -1 where the pick is random."""
         self.numbers[:ENDINGS] = range(ENDINGS)
-        self.numbers[self._picks] = np.arange(FIRST_PICK, self.count)
+        self.numbers[self._positions] = np.arange(FIRST_PICK, self.count)
 
     def key(self, state: int) -> int:
-        return int(self.graph.keys[self._picks[state - FIRST_PICK]])
+        """The key of a state from `FIRST_PICK` on, which `unpack` turns into cards."""
+        return int(self.graph.keys[self._positions[state - FIRST_PICK]])
 
     def of_games(self, batch: Batch, rows: Rows) -> Rows:
         """The state of the seat to move in each of these games."""
@@ -44,7 +49,7 @@ class States:
         return self.numbers[positions_of(self.graph, games)].astype(np.int64)
 
     def of_game(self, batch: Batch, row: int, has_pick: bool) -> int:
-        """For a game that is over, it is the first state of one that ends so with no pick."""
+        """One game's state. If it is over, the first state of one that ends so with no pick."""
         if has_pick:
             return int(self.of_games(batch, batch.rows[row : row + 1])[0])
         return ENDINGS + ENDING_SHARES.index(batch.outcomes().loser_share[row])
@@ -52,13 +57,16 @@ class States:
     @functools.cached_property
     def moves(self) -> NDArray[np.int32]:
         """For each pick and action, the move of the nearest rank on offer, the lower of two."""
-        graph, actions = self.graph, np.arange(self.rules.ranks, dtype=np.int8)
-        first, stop = (graph.first_move[self._picks + more, None] for more in (0, 1))
-        moves = first.repeat(len(actions), axis=1)
+        actions = np.arange(self.rules.ranks, dtype=np.int8)
+        first_moves = self.graph.first_move[self._positions, None]
+        last_moves = self.graph.first_move[self._positions + 1, None] - 1
+        rank_of_move = self.graph.rank
+        moves = first_moves.repeat(len(actions), axis=1)
+        # A position's moves go up by rank. Try each in turn, and take it where it is nearer.
         for step in range(1, len(actions)):
-            other = np.minimum(first + step, stop - 1)
-            nearer = abs(graph.rank[other] - actions) < abs(graph.rank[moves] - actions)
-            moves = np.where(nearer, other, moves)
+            others = np.minimum(first_moves + step, last_moves)
+            is_nearer = abs(rank_of_move[others] - actions) < abs(rank_of_move[moves] - actions)
+            moves = np.where(is_nearer, others, moves)
         return moves
 
     @functools.cached_property
@@ -70,7 +78,9 @@ class States:
 
     def check_table(self, table: Table) -> NDArray[Any]:
         """An action for each state, or else a row of probabilities for each."""
-        array = np.array(self._listed(table) if isinstance(table, Mapping) else table, float)
+        if isinstance(table, Mapping):
+            table = self._listed(table)
+        array = np.array(table, float)
         if array.shape not in ((self.count,), (self.count, self.rules.ranks)):
             raise ValueError(
                 f"a table needs an action or a row of {self.rules.ranks} for each of the "
@@ -79,7 +89,8 @@ class States:
         if array.ndim == 2:
             return _read_rows(array)
         # Whole floats count too, since courses often start a table with `np.zeros`.
-        if len(wrong := np.flatnonzero(~np.isin(array, range(self.rules.ranks)))):
+        wrong = np.flatnonzero(~np.isin(array, range(self.rules.ranks)))
+        if len(wrong):
             raise ValueError(
                 f"a table's actions must be whole numbers from 0 to {self.rules.ranks - 1}, "
                 f"but state {wrong[0]} has {array[wrong[0]]:g}"
@@ -141,7 +152,7 @@ class States:
 
 
 def is_table(given: Any) -> bool:
-    """A list of agents is none."""
+    """Whether it is an array, a dict or a list of numbers, and so no list of agents."""
     first = given
     while isinstance(first, list | tuple) and first:
         first = first[0]
@@ -169,18 +180,28 @@ def _is_entry(value: Any) -> bool:
 def _read_rows(rows: NDArray[np.float64]) -> NDArray[Any]:
     """Rows that sum to 1 are probabilities. Others are Q values, which mean their best action."""
     picks = rows[FIRST_PICK:]
+    has_nan = np.isnan(picks).any(axis=1)
     sums_to_1 = np.isclose(picks.sum(axis=1), 1, atol=1e-3)
-    some_are_chances = (picks >= 0).all() and (sums_to_1 & (picks.max(axis=1) < 1)).any()
-    if np.isnan(picks).any() or (some_are_chances and not sums_to_1.all()):
-        state = FIRST_PICK + np.lexsort((sums_to_1, ~np.isnan(picks).any(axis=1)))[0]
+    # A row with a single 1 means the same either way, so it proves nothing.
+    is_spread = sums_to_1 & (picks.max(axis=1) < 1)
+    are_probabilities = (picks >= 0).all() and is_spread.any()
+
+    is_wrong = has_nan
+    if are_probabilities:
+        is_wrong = ~sums_to_1
+    if is_wrong.any():
+        state = FIRST_PICK + is_wrong.argmax()
         raise ValueError(
             f"state {state} has the row {rows[state]}. Probabilities must sum to 1 in every "
             "state; for Q values, give Q.argmax(axis=1)"
         )
-    return rows if some_are_chances else rows.argmax(axis=1)
+    if are_probabilities:
+        return rows
+    return np.asarray(rows.argmax(axis=1))
 
 
 @functools.lru_cache(maxsize=1)
 def states_of(rules: Rules) -> States:
+    """The states of a small game. Finding them takes a while, so the latest are kept."""
     check_solvable(rules)
     return States(rules, build_graph(rules))

@@ -3,26 +3,36 @@
 import functools
 import io
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from drunkard_agents.solver.sweeps import least_losses, losses_with, mean_tricks
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env._engine.for_agents import kernel, scale_down
 from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.layout import View
-from drunkard_env.tabular.graph import build_graph, check_solvable, chooses, positions_of
+from drunkard_env.tabular.graph import (
+    Report,
+    build_graph,
+    check_solvable,
+    chooses,
+    no_report,
+    positions_of,
+)
 from drunkard_env.tabular.positions import ENDINGS, Graph
 from drunkard_env.tabular.states import FIRST_PICK, REWARDS, States, Table
 
 COMPILES = "the solver"
 _EQUALLY_GOOD = 1e-9
+"""Values that differ by less than this differ only by rounding."""
 
 
 class Solution(Agent):
-    """The exact values of a small game. As an agent it plays optimally, and so it cheats."""
+    """The exact values of a small game, as `solve` returns them.
+
+    It is also an agent, which plays the best moves. It sees all cards to do so, and so it cheats.
+    """
 
     view: View = "open"
     plans = True
@@ -31,22 +41,25 @@ class Solution(Agent):
     def __init__(
         self, rules: Rules, graph: Graph, losses: NDArray[np.float64], tricks: float
     ) -> None:
+        self._graph = graph
+        self._losses = losses
         self.rules = rules
+        """The game that was solved."""
         self.positions = len(graph.keys) - ENDINGS
         """The number of pending picks that can come up."""
         self.random_mean_tricks = tricks
-        """The mean length of random play."""
-        self.optimal_loser_rate = float(losses[graph.to[graph.deals]].mean())
+        """The mean number of tricks in a game between two random players."""
+        self.optimal_loser_rate = float(losses[graph.after_deals].mean())
         """The least that a player who sees all cards loses against random play."""
-        self._graph, self._losses = graph, losses
 
     @functools.cached_property
     def Q(self) -> NDArray[np.float64]:  # noqa: N802
-        """The undiscounted return of each state and action of `DrunkardTabular-v0`, at best."""
-        graph, states = self._graph, self._states
+        """`Q[state, action]` in `DrunkardTabular-v0`: the undiscounted return with best play."""
+        states = self._states
+        loser_rates = self._losses[self._graph.to[states.moves]]
         returns = np.zeros((states.count, self.rules.ranks))
-        returns[FIRST_PICK:] = 1 - 2 * self._losses[graph.to[states.moves]]
         returns[ENDINGS:FIRST_PICK] = np.array(REWARDS)[:, None]
+        returns[FIRST_PICK:] = 1 - 2 * loser_rates
         return returns
 
     @functools.cached_property
@@ -54,60 +67,37 @@ class Solution(Agent):
         """The optimal value of each state: 1 − 2 × its loser rate, and 0 once the game is over."""
         return np.asarray(self.Q.max(axis=1))
 
-    def loser_rate(self, policy: Table | str | Callable[[int], Any]) -> float:
-        """The exact loser rate of a table, a function of the state, or a simple agent by name.
+    def loser_rate(self, policy: Table | str | Callable[[int], ArrayLike]) -> float:
+        """Work out exactly how often a policy loses against random play.
 
-        For each state, a table or a function gives an action, Q values or probabilities. Endless
-        play counts as 1/2.
+        Args:
+            policy: A table (an array, a list or a dict) or a function. For each state of
+                `DrunkardTabular-v0` it gives an action, a Q value for each action, or a
+                probability for each action. Or else one of the names `random`, `uniform`, `low`,
+                `high` and `optimal`.
+
+        Returns:
+            The mean share of the loss over all deals, from 0 to 1. Endless play counts as 1/2.
+
+        Raises:
+            ValueError: If the table does not fit this game, if the function picks at random, or
+                if the policy is an agent that goes by what it remembers.
         """
-        graph, moves = self._graph, self._states.moves
-        weights = graph.cards[: graph.first_move[-1]].astype(np.float64)
-        if not (isinstance(policy, str) and policy.lower() == "random"):
-            table = self._states.check_table(self._table_of(policy))[FIRST_PICK:]
-            weights[moves] = 0
-            np.add.at(weights, moves, table if table.ndim == 2 else np.eye(moves.shape[1])[table])
-        return float(losses_with(graph, weights)[graph.to[graph.deals]].mean())
-
-    def _table_of(self, policy: Any) -> Any:
-        count, ranks = self._states.count, self.rules.ranks
-        if isinstance(policy, str) or hasattr(policy, "bind"):
-            best = np.isclose(self.Q, self.V[:, None], rtol=0, atol=_EQUALLY_GOOD)
-            rows = {"low": np.eye(ranks)[0], "high": np.eye(ranks)[-1], "uniform": 1 / ranks}
-            rows["optimal"] = best / best.sum(axis=1, keepdims=True)
-            if str(policy).lower() not in rows:
-                raise ValueError(
-                    f"the agents with an exact rate are, by name, random, {', '.join(rows)}. "
-                    "The others go by what they remember, which a state does not hold: "
-                    f"measure {policy!r:.80} with evaluate(agent, solution.rules)"
-                )
-            return np.broadcast_to(rows[policy.lower()], (count, ranks))
-        if not callable(policy):
-            return policy
-        first, again = ([policy(state) for state in range(count)] for _ in range(2))
-        if not all(map(np.array_equal, first, again)):
-            raise ValueError("this function picks at random: have it return its probabilities")
-        return dict(enumerate(first))
-
-    def __repr__(self) -> str:
-        return f"<Solution in which the best play loses {self.optimal_loser_rate:.3%}>"
-
-    def _repr_png_(self) -> bytes:
-        """For a notebook: how far the deal decides the game."""
-        from matplotlib.figure import Figure  # It is slow to import.
-
-        figure, png = Figure((6, 3), layout="constrained"), io.BytesIO()
-        axes = figure.subplots()
-        axes.hist(100 * self._losses[self._graph.to[self._graph.deals]], 20, range=(0, 100))
-        axes.set_title(f"The best play loses {self.optimal_loser_rate:.3%} of all games")
-        axes.set(xlabel="its loser rate once the cards are dealt, %", ylabel="deals")
-        figure.savefig(png, format="png")
-        return png.getvalue()
-
-    @functools.cached_property
-    def _states(self) -> States:
-        return States(self.rules, self._graph)
+        losses = losses_with(self._graph, self._move_weights(policy))
+        return float(losses[self._graph.after_deals].mean())
 
     def bind(self, rules: Rules) -> Policy:
+        """Get ready to play.
+
+        Args:
+            rules: The game to play, which must be the one that was solved.
+
+        Returns:
+            A function that gives the best pick in each of many games.
+
+        Raises:
+            ValueError: If these are other rules.
+        """
         if not rules.plays_like(self.rules):
             raise ValueError(f"this is the solution of {self.rules}, not of {rules}")
 
@@ -119,24 +109,109 @@ class Solution(Agent):
 
         return policy
 
+    def __repr__(self) -> str:
+        return f"<Solution in which the best play loses {self.optimal_loser_rate:.3%}>"
+
+    def _repr_png_(self) -> bytes:
+        """For a notebook: how far the deal decides the game."""
+        from matplotlib.figure import Figure  # It is slow to import.
+
+        figure = Figure(figsize=(6, 3), layout="constrained")
+        axes = figure.subplots()
+        axes.hist(100 * self._losses[self._graph.after_deals], bins=20, range=(0, 100))
+        axes.set_title(f"The best play loses {self.optimal_loser_rate:.3%} of all games")
+        axes.set(xlabel="its loser rate once the cards are dealt, %", ylabel="deals")
+        png = io.BytesIO()
+        figure.savefig(png, format="png")
+        return png.getvalue()
+
+    @functools.cached_property
+    def _states(self) -> States:
+        return States(self.rules, self._graph)
+
+    def _move_weights(
+        self, policy: Table | str | Callable[[int], ArrayLike]
+    ) -> NDArray[np.float64]:
+        """For each move of the graph, a number in proportion to the chance that it is made."""
+        # Random play goes by the cards on offer, and so do the picks that are not the policy's.
+        weights = self._graph.cards[: self._graph.move_count].astype(np.float64)
+        if isinstance(policy, str) and policy.lower() == "random":
+            return weights
+        chances = self._states.check_table(self._table_of(policy))[FIRST_PICK:]
+        if chances.ndim == 1:  # One action for each state, which it takes for sure.
+            chances = np.eye(self.rules.ranks)[chances]
+        # Several actions mean the same move if their ranks are not on offer.
+        weights[self._states.moves] = 0
+        np.add.at(weights, self._states.moves, chances)
+        return weights
+
+    def _table_of(self, policy: Table | str | Callable[[int], ArrayLike]) -> Table:
+        if isinstance(policy, str) or hasattr(policy, "bind"):
+            return self._table_of_agent(policy)
+        if callable(policy):
+            return _table_of_function(policy, self._states.count)
+        return policy
+
+    def _table_of_agent(self, agent: object) -> NDArray[np.float64]:
+        ranks = self.rules.ranks
+        is_best = np.isclose(self.Q, self.V[:, None], rtol=0, atol=_EQUALLY_GOOD)
+        chances = {
+            "low": np.eye(ranks)[0],
+            "high": np.eye(ranks)[-1],
+            "uniform": np.full(ranks, 1 / ranks),
+            "optimal": is_best / is_best.sum(axis=1, keepdims=True),
+        }
+        name = str(agent).lower()
+        if name not in chances:
+            raise ValueError(
+                f"the agents with an exact rate are, by name, random, {', '.join(chances)}. "
+                "The others go by what they remember, which a state does not hold: "
+                f"measure {agent!r:.80} with evaluate(agent, solution.rules)"
+            )
+        return np.broadcast_to(chances[name], self.Q.shape)
+
+
+def _table_of_function(function: Callable[[int], ArrayLike], states: int) -> Table:
+    answers = [function(state) for state in range(states)]
+    answers_again = [function(state) for state in range(states)]
+    if not all(map(np.array_equal, answers, answers_again)):
+        raise ValueError("this function picks at random: have it return its probabilities")
+    return dict(enumerate(answers))
+
 
 class Optimal(Agent):
-    """Solves the game when it is bound, and then plays the solution."""
+    """Plays the solution of whichever small game it is given."""
 
     view: View = "open"
     plans = True
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
+        """Solves the game first, unless it is the one that was solved last."""
         return _last_solution(rules).bind(rules)
 
 
 def solve(rules: Rules, progress: Callable[[str, int, int], None] | None = None) -> Solution:
-    """Solve a two-player game of up to 4 ranks × 3 suits. `progress` gets (step, done, total)."""
+    """Work out the best play against a random opponent, for a player who sees all cards.
+
+    Args:
+        rules: A game of two players on a small deck, such as `Rules(ranks=4, suits=2)`. The
+            largest is 4 ranks × 3 suits.
+        progress: A function that is called now and then as `progress(step, done, total)`, where
+            `step` says in words what the solver is doing.
+
+    Returns:
+        The exact values. They also serve as an agent.
+
+    Raises:
+        ValueError: If the deck is too large, or if the solver cannot do one of the rules.
+    """
     check_solvable(rules)
 
-    def report(step: str) -> Callable[[int, int], None]:
-        return functools.partial(progress or (lambda *_: None), step)
+    def report(step: str) -> Report:
+        if progress is None:
+            return no_report
+        return functools.partial(progress, step)
 
     graph = build_graph(rules, report("Finding positions"))
     tricks = mean_tricks(graph, report("Random play"))
@@ -148,12 +223,23 @@ _last_solution = functools.lru_cache(maxsize=1)(solve)
 
 
 @kernel
-def _pick_best(graph: Graph, losses: Any, positions: Any, seeds: Any, picks: Any) -> None:
-    """Equally good moves are picked at random, or the play could go round in circles."""
+def _pick_best(
+    graph: Graph,
+    losses: NDArray[np.float64],
+    positions: NDArray[np.int64],
+    seeds: NDArray[np.uint64],
+    picks: NDArray[np.int64],
+) -> None:
+    """Write the rank of each position's best move into `picks`."""
     for index in range(len(positions)):
-        first, least = graph.first_move[positions[index]], np.inf
+        first = graph.first_move[positions[index]]
         moves = graph.first_move[positions[index] + 1] - first
+        # Start at a random move. Always taking the first of equals could go round in circles.
+        start = scale_down(seeds[index], moves)
+        least = np.inf
         for step in range(moves):
-            move = first + (scale_down(seeds[index], moves) + step) % moves
-            if losses[graph.to[move]] < least - _EQUALLY_GOOD:
-                least, picks[index] = losses[graph.to[move]], graph.rank[move]
+            move = first + (start + step) % moves
+            loss = losses[graph.to[move]]
+            if loss < least - _EQUALLY_GOOD:
+                least = loss
+                picks[index] = graph.rank[move]
