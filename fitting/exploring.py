@@ -1,44 +1,70 @@
-"""A softened counter, for `fit_counter.py`."""
+"""A counter that draws its picks from a softmax of its scores, for `fit_counter.py`.
 
-from typing import Any
+A pick's *surprise* in a term is the term's value for the rank that was drawn, less its expected
+value. Summed over a game, the surprises are the gradient of that game's log-probability.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drunkard_agents.strategies.counter import scores_of
 from drunkard_env._engine.counting.forecast import forecast
 from drunkard_env._engine.counting.rules import CountingRules
-from drunkard_env._engine.for_agents import kernel, lane
+from drunkard_env._engine.for_agents import Lanes, inlined, kernel, lane
 
 
 @kernel
 def explore(
     counting: CountingRules,
-    weights: Any,
-    observations: Any,
-    draws: Any,
-    terms: Any,
-    slots: Any,
-    rows: Any,
-    surprises: Any,
-    picks: Any,
-    odds: Any,
+    weights: NDArray[np.float32],
+    observations: NDArray[np.float32],
+    draws: NDArray[np.float64],
+    terms: NDArray[np.float32],
+    slots: NDArray[np.float32],
+    odds: NDArray[np.float64],
+    surprises: NDArray[np.float64],
+    picks: NDArray[np.int64],
 ) -> None:
-    """Pick by a softmax of the scores, and add each game's surprise in every term to its row."""
+    """Write each game's pick into `picks`, and add its surprises to its row of `surprises`.
+
+    `draws` has a random number from 0 up to 1 for each game. `terms`, `slots` and `odds` are room
+    to work in.
+    """
     for index in range(len(picks)):
         seen = observations[index]
         first, stop = forecast(counting, seen, terms, slots)
-        scores, top, total = scores_of(counting, weights, terms, first, stop), -np.inf, 0.0
-        for rank in range(counting.ranks):
-            top = max(top, lane(scores, rank)) if seen[counting.offer_at + rank] else top
-        for rank in range(counting.ranks):
-            odds[rank] = np.exp(lane(scores, rank) - top) if seen[counting.offer_at + rank] else 0
-            total += odds[rank]
-        left = draws[index] * total
-        for rank in range(counting.ranks):
-            if odds[rank]:
-                picks[index] = rank if left >= 0 else picks[index]
-                left -= odds[rank]
-                for term in range(first, stop):
-                    surprises[rows[index], term] -= terms[term, rank] * odds[rank] / total
+        scores = scores_of(counting, weights, terms, first, stop)
+        total = _write_odds(odds, scores, seen[counting.offer_at :])
+        picks[index] = _rank_at(odds, draws[index] * total)
         for term in range(first, stop):
-            surprises[rows[index], term] += terms[term, picks[index]]
+            for rank in range(counting.ranks):
+                if odds[rank]:
+                    surprises[index, term] -= terms[term, rank] * odds[rank] / total
+            surprises[index, term] += terms[term, picks[index]]
+
+
+@inlined
+def _write_odds(odds: NDArray[np.float64], scores: Lanes, offer: NDArray[np.float32]) -> float:
+    """Give each rank on offer the odds exp(score), and the others 0. Returns their sum."""
+    best_score = -np.inf
+    for rank in range(len(odds)):
+        if offer[rank]:
+            best_score = max(best_score, lane(scores, rank))
+    total = 0.0
+    for rank in range(len(odds)):
+        odds[rank] = 0
+        if offer[rank]:
+            odds[rank] = np.exp(lane(scores, rank) - best_score)  # Less the best, none overflows.
+        total += odds[rank]
+    return total
+
+
+@inlined
+def _rank_at(odds: NDArray[np.float64], place: float) -> int:
+    """The rank at this place, if the odds are laid end to end."""
+    found = 0
+    for rank in range(len(odds)):
+        if odds[rank] and place >= 0:
+            found = rank
+        place -= odds[rank]
+    return found

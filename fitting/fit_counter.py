@@ -12,14 +12,15 @@ regressed on how the terms of its picks differed from their expected values.
 import dataclasses
 import json
 import sys
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from exploring import explore
 from numpy.typing import NDArray
 
-from drunkard_agents.fits import FITTED_FILE, fit_name, fitted
+from drunkard_agents.fits import FITTED_FILE, Fit, all_fits, fit_name
 from drunkard_env import Agent, Rules, observation_layout
+from drunkard_env._engine.batch import NOBODY, Batch
 from drunkard_env._engine.counting.forecast import TERMS, new_scratch
 from drunkard_env._engine.counting.rules import counting_rules
 from drunkard_env._engine.counting.values import value_basis
@@ -39,102 +40,144 @@ GAMES_PER_BATCH = 2048
 DAMPING = 0.01
 STEP = 2.5
 """Each round moves the log-probability of a typical game by this much."""
+VALUE_GAMES = 200_000
+EARLIEST_STOP = 20
+STOPS = 60
+"""For the card values, each game is stopped after one of so many numbers of tricks."""
 
 
 def fit_card_values() -> list[float]:
     """Stop random games part-way, note the cards that each side holds, and play them out."""
     rules = Rules.from_options({"variant": "classic"})
-    leads, results = [], []
-    for late in range(60):
-        numbers, stopped = (
-            np.arange(late, 200_000, 60),
-            dataclasses.replace(rules, max_tricks=20 + late),
+    leads = []
+    results = []
+    for stop in range(STOPS):
+        numbers = np.arange(stop, VALUE_GAMES, STOPS)
+        part_way = random_games(
+            dataclasses.replace(rules, max_tricks=EARLIEST_STOP + stop), numbers
         )
-        part_way, whole = (
-            dealt_batch(each, [None, None], stream(0, "fitting"), numbers)
-            for each in (stopped, rules)
-        )
-        for batch in (part_way, whole):
-            batch.run_on(batch.rows)
-        going = part_way.rows[part_way.outcomes().unfinished]
-        decks = part_way.observe(going, part_way.learners(going), "open")
-        mine, theirs = np.hsplit(decks[:, observation_layout(rules)["decks"].slice], 2)
+        to_the_end = random_games(rules, numbers)
+        stopped = part_way.rows[part_way.outcomes().unfinished]
+        seen = part_way.observe(stopped, part_way.learners(stopped), "open")
+        mine, theirs = np.hsplit(seen[:, observation_layout(rules)["decks"].slice], 2)
         leads.append((mine - theirs) @ value_basis(rules))
-        results.append(whole.outcomes().loser_share[going] - 0.5)
-    weights = np.linalg.lstsq(np.concatenate(leads), np.concatenate(results))[0]
+        results.append(to_the_end.outcomes().loser_share[stopped] - 0.5)
+    weights, *_ = np.linalg.lstsq(np.concatenate(leads), np.concatenate(results))
     return [round(float(weight), 4) for weight in weights]
 
 
-class Watcher(Agent):
-    """Gets the counter's view, and leaves the picking to `explore`."""
+def random_games(rules: Rules, numbers: NDArray[np.int64]) -> Batch:
+    """The fitting's games of these numbers, played out by two random players."""
+    batch = dealt_batch(rules, [None, None], stream(0, "fitting"), numbers)
+    batch.run_on(batch.rows)
+    return batch
+
+
+class MemoryReader(Agent):
+    """Takes the counter's seat, so that the engine keeps card memory for it."""
 
     view: View = "memory"
 
     def bind(self, rules: Rules) -> Policy:
+        """The policy is never asked, since `explore` makes the picks."""
         return lambda decisions: decisions.offers.argmax(axis=1)
 
 
-def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> tuple[Any, Any]:
-    counting, player = counting_rules(rules), bind(resolve(Watcher()), rules)
-    batch = dealt_batch(
-        rules, [player] + [None] * (rules.players - 1), seed, np.arange(GAMES_PER_BATCH)
-    )
-    surprises, rows = np.zeros((GAMES_PER_BATCH, len(TERMS))), batch.rows
-    while len(rows := rows[batch.run_on(rows) == 0]):
-        decisions, picks = player.decisions(batch, rows), np.zeros(len(rows), np.int64)
-        explore(
-            counting,
-            weights,
-            decisions.observations,
-            decisions.uniform(),
-            *new_scratch(),
-            rows,
-            surprises,
-            picks,
-            np.empty(rules.ranks),
-        )
+class Played(NamedTuple):
+    """Some games of the softened counter, one row a game."""
+
+    surprises: NDArray[np.float64]
+    """(games, terms), as `exploring.py` explains."""
+    loser_shares: NDArray[np.float64]
+
+
+def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> Played:
+    """Play one batch of games against random play."""
+    counting = counting_rules(rules)
+    terms, slots = new_scratch()
+    odds = np.empty(rules.ranks)
+    player = bind(resolve(MemoryReader()), rules)
+    opponents = [None] * (rules.players - 1)
+    batch = dealt_batch(rules, [player, *opponents], seed, np.arange(GAMES_PER_BATCH))
+
+    surprises = np.zeros((GAMES_PER_BATCH, len(TERMS)))
+    rows = batch.rows[batch.run_on(batch.rows) != NOBODY]
+    while len(rows):
+        decisions = player.decisions(batch, rows)
+        seen = decisions.observations
+        picks = np.zeros(len(rows), np.int64)
+        so_far = surprises[rows]
+        explore(counting, weights, seen, decisions.uniform(), terms, slots, odds, so_far, picks)
+        surprises[rows] = so_far
         batch.pick(rows, picks)
-    return surprises, batch.outcomes().loser_share
+        rows = rows[batch.run_on(rows) != NOBODY]
+    return Played(surprises, batch.outcomes().loser_share)
 
 
-def fit_rule_set(rules: Rules) -> dict[str, Any]:
+def play_round(rules: Rules, weights: NDArray[np.float32], round_number: int) -> Played:
+    """Play all the games for one step of the weights."""
+    batches = BATCHES_PER_ROUND
+    if rules.mode == "first_out" and rules.players > 2:
+        # These games are short and leave little room for skill, so they take more to see it.
+        batches *= 6
+    seeds = [stream(0, "fitting", round_number, batch) for batch in range(batches)]
+    played = [play_softly(rules, weights, seed) for seed in seeds]
+    return Played(
+        surprises=np.concatenate([each.surprises for each in played]),
+        loser_shares=np.concatenate([each.loser_shares for each in played]),
+    )
+
+
+def natural_step(played: Played, damped_spread: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The change of the weights that makes the games with less loss likelier."""
+    shares = played.loser_shares
+    gradient = played.surprises.T @ (shares.mean() - shares)
+    direction = np.linalg.solve(damped_spread, gradient)
+    length = direction @ damped_spread @ direction
+    # Noise alone explains about one variance for each term, and earns no step.
+    terms_in_use = np.count_nonzero(direction.round(9))
+    signal = max(1 - terms_in_use * shares.var() / length, 0)
+    return np.asarray(direction * STEP * np.sqrt(signal * len(shares) / length))
+
+
+def fit_rule_set(rules: Rules) -> Fit:
+    """Start from weights of 0, and print the loser rate of each round."""
     weights = np.zeros(len(TERMS), np.float32)
-    # These games are short and leave little room for skill, so they take more to see it.
-    batches = BATCHES_PER_ROUND * (6 if rules.mode == "first_out" and rules.players > 2 else 1)
     for round_number in range(ROUNDS[rules.players]):
-        seeds = [stream(0, "fitting", round_number, batch) for batch in range(batches)]
-        played = [play_softly(rules, weights, seed) for seed in seeds]
-        surprises, shares = (np.concatenate(column) for column in zip(*played, strict=True))
-        spread = surprises.T @ surprises
+        played = play_round(rules, weights, round_number)
+        spread = played.surprises.T @ played.surprises
         if round_number == 0:
             # A term that the policy no longer varies would otherwise get a wild step.
             damping = np.diag(DAMPING * spread.diagonal() + 1e-3)
-        direction = np.linalg.solve(spread + damping, surprises.T @ (shares.mean() - shares))
-        length = direction @ (spread + damping) @ direction
-        # Noise alone explains about one variance for each term, and earns no step.
-        signal = max(1 - np.count_nonzero(direction.round(9)) * shares.var() / length, 0)
-        weights += direction * STEP * np.sqrt(signal * len(shares) / length)
-        print(f"{shares.mean():.3f}", end=" ", flush=True)
-    return {
-        "weights": [round(float(weight), 3) for weight in weights],
-        "loser_rate": round(float(shares.mean()), 3),
-    }
+        weights += natural_step(played, spread + damping)
+        loser_rate = float(played.loser_shares.mean())
+        print(f"{loser_rate:.3f}", end=" ", flush=True)
+    return Fit(
+        weights=[round(float(weight), 3) for weight in weights], loser_rate=round(loser_rate, 3)
+    )
+
+
+def write_fits(fits: dict[str, Fit]) -> None:
+    """One line for each rule set, so that a diff shows which have changed."""
+    lines = ",\n".join(f'"{name}": {json.dumps(fit)}' for name, fit in fits.items())
+    FITTED_FILE.write_text('{"fits": {\n' + lines + "\n}}\n", encoding="utf-8")
 
 
 def main(names: list[str]) -> None:
-    numbers = fitted()
-    for name in set(names) - set(numbers["fits"]):
-        sys.exit(f"There is no rule set {name!r}. They are {', '.join(numbers['fits'])}.")
+    """Fit the rule sets of these names, or with no names all of them and the card values."""
+    fits = dict(all_fits())
+    unknown = [name for name in names if name not in fits]
+    if unknown:
+        sys.exit(f"There is no rule set {unknown[0]!r}. They are {', '.join(fits)}.")
     if not names:
         print(f"Card values, for FITTED_MIX in the engine: {fit_card_values()}")
     for rules in rule_sets_of(BenchmarkConfig(variants=["tie", "reorder", "deck", "house"])):
-        if not names or fit_name(rules) in names:
-            print(fit_name(rules), end=": ")
-            numbers["fits"][fit_name(rules)] = fit_rule_set(rules)
+        name = fit_name(rules)
+        if not names or name in names:
+            print(name, end=": ")
+            fits[name] = fit_rule_set(rules)
             print()
-    fits = ",\n".join(f'"{name}": {json.dumps(fit)}' for name, fit in numbers["fits"].items())
-    text = f'{{"fits": {{\n{fits}\n}}}}\n'
-    FITTED_FILE.write_text(text, encoding="utf-8")
+    write_fits(fits)
 
 
 if __name__ == "__main__":

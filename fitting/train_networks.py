@@ -21,18 +21,30 @@ CONFIGS = {
 
 
 def train_networks(agent: str, config: str) -> None:
+    """Make the runs of one config, and copy each run's policy to its place among the weights."""
     folder = Path("runs", "networks", config)
     trained = train(config, out=folder, resume=folder.exists())
     print(trained)
-    if not isinstance(trained, Run) and trained.failed:
+    if isinstance(trained, Run):
+        runs = [trained]
+    elif trained.failed:
         sys.exit(f"the networks of {config}.yaml were left as they are")
-    for run in [trained] if isinstance(trained, Run) else trained.runs:
+    else:
+        runs = list(trained.runs)
+    for run in runs:
         shutil.copyfile(run.folder / "policy.npz", weights_file(agent, run.result.rules))
 
 
-if __name__ == "__main__":
-    for name in set(sys.argv[1:]) - set(CONFIGS):
-        sys.exit(f"There is no trained agent {name!r}. They are {', '.join(CONFIGS)}.")
+def main(agents: list[str]) -> None:
+    """Train the networks of these agents, in the order of `CONFIGS`."""
+    unknown = [agent for agent in agents if agent not in CONFIGS]
+    if unknown:
+        sys.exit(f"There is no trained agent {unknown[0]!r}. They are {', '.join(CONFIGS)}.")
     for agent, configs in CONFIGS.items():
-        for config in configs if agent in (sys.argv[1:] or CONFIGS) else ():
-            train_networks(agent, config)
+        if agent in agents:
+            for config in configs:
+                train_networks(agent, config)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or list(CONFIGS))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from drunkard_agents import make_agent
-from drunkard_agents.trained.files import load_policy, policy_bytes
+from drunkard_agents.trained.files import load_policy, policy_bytes, read_arrays
 from drunkard_agents.trained.inputs import RankInputs
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH
 from drunkard_agents.trained.layers import Layer
@@ -156,3 +156,32 @@ def test_a_corrupt_file(content, message, tmp_path):
     (tmp_path / "bad.npz").write_bytes(content())
     with pytest.raises(ValueError, match=f"bad.npz is not a usable policy: .*{message}"):
         make_agent(tmp_path / "bad.npz")
+
+
+def small_archive(**arrays):
+    content = io.BytesIO()
+    np.savez_compressed(content, **arrays)
+    return content.getvalue()
+
+
+def test_no_damaged_byte_of_a_zips_directory_loses_an_array_unsaid():
+    arrays = {"a": np.arange(3), "b": np.arange(4), "c": np.arange(5)}
+    whole = small_archive(**arrays)
+    one_entry = len(b"a.npy") + 46  # Its name, and the fields of fixed size.
+    refused = 0
+    for place in range(whole.index(b"PK\x01\x02"), len(whole)):
+        for byte in (0, 1, one_entry, 2 * one_entry, 255):
+            damaged = bytearray(whole)
+            damaged[place] = byte
+            try:
+                np.testing.assert_equal(read_arrays(bytes(damaged)), arrays)
+            except ValueError:
+                refused += 1
+    assert refused > 100
+
+
+def test_a_small_file_that_unpacks_to_more_than_the_limit_is_refused():
+    content = small_archive(zeros=np.zeros(2**21, np.int8))
+    assert len(read_arrays(content, limit=2**22)["zeros"]) == 2**21
+    with pytest.raises(ValueError, match="it unpacks to more than 1 MB"):
+        read_arrays(content, limit=2**20)

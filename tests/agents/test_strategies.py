@@ -5,7 +5,8 @@ import pytest
 
 from drunkard_agents import make_agent
 from drunkard_agents.fits import fit_for, fit_name
-from drunkard_agents.strategies import search
+from drunkard_agents.strategies.rollouts import rollout_settings
+from drunkard_agents.strategies.search import Search, checked_by_rollouts
 from drunkard_agents.strategies.simple import High
 from drunkard_env import Game, Rules
 from drunkard_training import evaluate
@@ -52,25 +53,34 @@ def test_the_tracker_beats_the_counter_where_the_opponent_has_yet_to_win_the_car
     assert loser_rate("tracker", rules, 1000) < loser_rate("counter", rules, 1000) - 0.03
 
 
-def test_search_owes_its_strength_to_its_rollouts(monkeypatch):
-    """Its edge over the tracker takes thousands of games to show, so it gets worse advice."""
-    for adviser in ("Counter", "Tracker"):
-        monkeypatch.setattr(search, adviser, High)
-    assert evaluate(make_agent("search", budget=2000), Rules(), 48).loser_rate < 0.35
-    monkeypatch.setattr(search, "_TRACKER_DOUBT", 1e9)
-    assert evaluate(make_agent("search", budget=2000), Rules(), 48).loser_rate > 0.6
+class SearchFromHigh(Search):
+    """Its usual pick is the highest card, which is far worse than random play."""
+
+    def __init__(self, doubt):
+        self.doubt = doubt
+
+    def bind(self, rules):
+        settings = rollout_settings(rules, budget=2000.0)
+        return checked_by_rollouts(High().bind(rules), settings, self.doubt)
+
+
+def test_rollouts_mend_bad_picks_unless_they_are_doubted():
+    """The edge of search over the tracker takes thousands of games to show. This one does not."""
+    assert evaluate(SearchFromHigh(doubt=1.5), Rules(), 48).loser_rate < 0.35
+    assert evaluate(SearchFromHigh(doubt=1e9), Rules(), 48).loser_rate > 0.6
 
 
 def test_search_leaves_long_orders_to_the_tracker():
-    agent, differs = make_agent("search", budget=2000), {True: 0, False: 0}
+    agent = make_agent("search", budget=2000)
+    offers_where_it_differs = set()
     for seed in range(6):
         game = Game(rules_of("reorder"), seed)
         while not game.over:
             pick = game.ask("tracker")
-            if game.to_move == 0:
-                differs[len(game.offer) > 2] += game.ask(agent) != pick
+            if game.to_move == 0 and game.ask(agent) != pick:
+                offers_where_it_differs.add(len(game.offer))
             game.choose(pick)
-    assert differs[True] == 0 < differs[False]
+    assert offers_where_it_differs == {2}
 
 
 def test_seeing_all_cards_pays():
@@ -114,7 +124,8 @@ def test_the_ladder_holds_over_all_rule_sets_of_a_size(players):
     [
         ("countr", {}, "Did you mean 'counter'"),
         ("search", {"budget": 0}, "budget must be"),
-        ("counter", {"budget": 5}, "no option 'budget'"),
+        ("counter", {"budget": 5}, "no option 'budget': it has none"),
+        ("search", {"sample": True}, "no option 'sample': it has only budget"),
     ],
 )
 def test_bad_names_and_options(name, options, message):

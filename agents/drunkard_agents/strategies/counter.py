@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from drunkard_agents.fits import term_weights
 from drunkard_env import Agent, Decisions, Rules
 from drunkard_env._engine.counting.forecast import forecast, new_scratch
-from drunkard_env._engine.counting.rules import CountingRules, counting_rules
+from drunkard_env._engine.counting.rules import CountingRules, counting_fields
 from drunkard_env._engine.for_agents import Lanes, filled, inlined, kernel, lane, load
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View, check_observations, observation_size
@@ -23,20 +23,30 @@ class Counter(Agent):
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
-        fields, width = tuple(counting_rules(rules)), observation_size(rules, self.view)
+        """The policy gives each rank on offer a score, and takes the best."""
+        fields = counting_fields(rules)
         weights = term_weights(rules)
+        width = observation_size(rules, self.view)
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
+            observations = check_observations(decisions.observations, self.view, width)
+            terms, slots = new_scratch()
             picks = np.empty(len(decisions.offers), np.int64)
-            seen = check_observations(decisions.observations, self.view, width)
-            _pick_best(fields, weights, seen, *new_scratch(), picks)
+            _pick_best(fields, weights, observations, terms, slots, picks)
             return picks
 
         return policy
 
 
 @inlined
-def scores_of(counting: CountingRules, weights: Any, terms: Any, first: int, stop: int) -> Lanes:
+def scores_of(
+    counting: CountingRules,
+    weights: NDArray[np.float32],
+    terms: NDArray[np.float32],
+    first: int,
+    stop: int,
+) -> Lanes:
+    """Each rank's score: the weighted sum of its terms, from `first` up to `stop`."""
     scores = filled(0, 0)
     for term in range(first, stop):
         scores += load(terms[term], 0, counting.ranks) * weights[term]
@@ -45,15 +55,24 @@ def scores_of(counting: CountingRules, weights: Any, terms: Any, first: int, sto
 
 @kernel
 def _pick_best(
-    fields: Any, weights: Any, observations: Any, terms: Any, slots: Any, picks: Any
+    fields: tuple[Any, ...],
+    weights: NDArray[np.float32],
+    observations: NDArray[np.float32],
+    terms: NDArray[np.float32],
+    slots: NDArray[np.float32],
+    picks: NDArray[np.int64],
 ) -> None:
+    """Write each game's pick into `picks`. The forecast works in `terms` and `slots`."""
     # Numba takes a plain tuple from Python far faster than a named one.
     counting = CountingRules(*fields)
     for index in range(len(picks)):
         seen = observations[index]
         first, stop = forecast(counting, seen, terms, slots)
         scores = scores_of(counting, weights, terms, first, stop)
-        best, picks[index] = -np.inf, 0
+        best_score = -np.inf
+        picks[index] = 0
         for rank in range(counting.ranks):
-            if seen[counting.offer_at + rank] > 0 and lane(scores, rank) > best:
-                best, picks[index] = lane(scores, rank), rank
+            on_offer = seen[counting.offer_at + rank] > 0
+            if on_offer and lane(scores, rank) > best_score:
+                best_score = lane(scores, rank)
+                picks[index] = rank

@@ -1,16 +1,18 @@
-"""Short rollouts, which tell how likely a seat is to lose after a pick.
+"""Short rollouts, which tell a seat's *risk*: how likely it is to lose after a pick.
 
-`search` tries each pick with `improve_picks`. The review and the hints use `roll_on`.
+A *world* is a copy of a game in which all that the seat cannot know was drawn at random. A
+*rollout* plays a world on for a few tricks, and then judges it by the value of each deck.
+`search` uses `roll_out`. The review and the hints use `roll_on`.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.fits import fit_for
-from drunkard_agents.strategies.simple import OrderingRule, rule_of_thumb
+from drunkard_agents.strategies.simple import OrderingRule, rule_of_thumb, tie_pick
 from drunkard_env import Rules
 from drunkard_env._engine.counting.values import card_values
 from drunkard_env._engine.for_agents import (
@@ -20,42 +22,46 @@ from drunkard_env._engine.for_agents import (
     cards_laid,
     deck_value,
     draw_world,
-    each_bit,
     in_tie,
     inlined,
     is_in,
     kernel,
     lays_through_offer,
+    part_of_caller,
     pick,
     play_until,
     rank_before_pick,
-    rank_meant,
-    ranks_on_offer,
     share_of_loss,
     to_move,
 )
 
-COMPILES = "the rollouts of search and the review"
+COMPILES = "the rollouts of the review"
 LAYS_AFTER_PILE = 5
-"""Longer rollouts add more noise than they see."""
-_LAYS_PER_WORLD = 16
-"""Drawing a world takes about as long as so many lays."""
-_HOPELESS = 2.5
-"""A pick is dropped once it is behind by so many standard errors."""
+"""A rollout goes on for so many lays after the cards on offer. More add more noise than sight."""
 _SKILL = 1.4
 """Good play is stronger than the counter's, whose loser rate is the one on file."""
+_LEAST_DRIFT = 1e-3
+_EMPTY_DECK_VALUE = 1e-3
+"""Like the least drift, it is above 0 only so that one can divide by it."""
 
 
 class RolloutSettings(NamedTuple):
+    """All that compiled rollouts need to know besides the game."""
+
     players: int
     ranks: int
     first_out: bool
     cheat: bool
+    """Whether a world keeps the true cards."""
     budget: float
     """The lays for a typical decision."""
     values: NDArray[np.float32]
+    """What a card of each rank is worth."""
     usual_risk: float
+    """The seat's risk at the deal."""
     drift: float
+    """How strongly later play favours the seat. Near 0, its risk goes by the decks alone."""
+    tie_pick: int
     ordering: OrderingRule
 
 
@@ -63,9 +69,12 @@ def rollout_settings(
     rules: Rules, budget: float = 0.0, cheat: bool = False, loser_rate: float | None = None
 ) -> RolloutSettings:
     """`loser_rate` is that of good play against the opponents, where it has been measured."""
-    rate, skill = (loser_rate, 1.0) if loser_rate else (fit_for(rules)["loser_rate"], _SKILL)
+    skill = 1.0
+    if not loser_rate:
+        loser_rate = fit_for(rules)["loser_rate"]
+        skill = _SKILL
     # In a gambler's ruin from an even start, this drift gives that loser rate.
-    drift = skill * max(2 * math.log((1 - rate) / rate / (rules.players - 1)), 1e-3)
+    drift = 2 * math.log((1 - loser_rate) / loser_rate / (rules.players - 1))
     return RolloutSettings(
         players=rules.players,
         ranks=rules.ranks,
@@ -73,112 +82,92 @@ def rollout_settings(
         cheat=cheat,
         budget=budget,
         values=card_values(rules),
-        usual_risk=rate,
-        drift=drift,
+        usual_risk=loser_rate,
+        drift=skill * max(drift, _LEAST_DRIFT),
+        tie_pick=tie_pick(rules),
         ordering=rule_of_thumb(rules),
     )
 
 
-@kernel
-def improve_picks(
-    settings: RolloutSettings, games: Records, seeds: Any, picks: Any, doubt: float, scratch: Any
-) -> None:
-    """Try all ranks on offer in the same sampled worlds, beside each game's usual pick.
-
-    The best replaces it in `picks`, if it is ahead by `doubt` standard errors.
-    """
-    copies, risks, costs, squares = scratch
-    for index in range(len(games)):
-        game, seat = games[index], to_move(games[index])
-        usual = picks[index] = rank_meant(game, picks[index])
-        ranks = ranks_on_offer(game, seat) | 1 << usual
-        lays = lays_through_offer(game, seat) + LAYS_AFTER_PILE
-        for rank in each_bit(ranks):
-            costs[rank] = squares[rank] = 0.0
-        worlds, spent, total_risk = 0, 0, 0.0
-        while not _is_enough(settings, worlds, spent, total_risk, ranks == 1 << usual):
-            copies[0] = game
-            draw_world(game, copies[0], seat, settings.cheat, branch(seeds[index], worlds))
-            for rank in each_bit(ranks):
-                copies[1] = copies[0]
-                risks[rank] = roll_out(settings, copies[1], seat, rank, lays)
-                spent += lays
-            worlds, spent = worlds + 1, spent + _LAYS_PER_WORLD
-            total_risk += risks[usual]
-            for rank in each_bit(ranks):
-                costs[rank] += risks[rank] - risks[usual]
-                squares[rank] += (risks[rank] - risks[usual]) ** 2
-                if costs[rank] > _HOPELESS * math.sqrt(squares[rank]):
-                    ranks -= 1 << rank
-        for rank in each_bit(ranks):
-            costs[rank] += doubt * math.sqrt(squares[rank])
-        for rank in each_bit(ranks):
-            if costs[rank] < costs[picks[index]]:
-                picks[index] = rank
-
-
 @inlined
-def _is_enough(
-    settings: RolloutSettings, worlds: int, spent: int, total_risk: float, settled: bool
-) -> bool:
-    # Little can be gained in a game that is all but safe, so the budget goes by the risk.
-    usual = settings.usual_risk
-    urgency = min(math.sqrt((total_risk + usual) / (worlds + 1) / usual), 2)
-    return settled or spent >= settings.budget * urgency
-
-
-@inlined
-def roll_out(settings: RolloutSettings, game: Record, seat: int, rank: int, lays: int) -> float:
-    """The seat's expected loss after a pick, playing on by rule of thumb against random play."""
-    until = cards_laid(game, seat) + lays
-    pick(game, rank)
-    while play_until(game, seat, until):
-        pick(game, _by_rule_of_thumb(settings, game, seat))
-    return _risk(settings, game, seat)
+def roll_out(settings: RolloutSettings, world: Record, seat: int, rank: int, lays: int) -> float:
+    """The seat's risk after a pick, playing on by rule of thumb against random play."""
+    end = cards_laid(world, seat) + lays
+    pick(world, rank)
+    while play_until(world, seat, end):
+        pick(world, _by_rule_of_thumb(settings, world, seat))
+    return _risk(settings, world, seat)
 
 
 @kernel
 def roll_on(
-    settings: RolloutSettings, worlds: Records, seat: int, asks: bool, rows: Any, rollouts: Any
+    settings: RolloutSettings,
+    worlds: Records,
+    seat: int,
+    asks: bool,
+    rows: NDArray[np.int64],
+    rollouts: tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.float64]],
 ) -> None:
-    """Play rollouts on to their ends, where each gets its risk. Each end is found at first sight.
+    """Play on the rollouts in these `rows` of `worlds`, whose picks have been made.
 
-    With `asks`, one stops where an opponent must pick. Without, the opponents pick at random.
+    Args:
+        settings: From `rollout_settings`.
+        worlds: One for each rollout.
+        seat: The seat whose risk is wanted.
+        asks: Whether a rollout pauses where an opponent must pick, so that the caller can ask it
+            and call again. If not, the opponents pick at random.
+        rows: The rollouts that have not ended.
+        rollouts: For each world, a seed, its end and its risk. The end is the number of cards that
+            the seat will then have laid. Give 0, and the first call fills it in. The risk is
+            written once the rollout has ended.
     """
     seeds, ends, risks = rollouts
     for row in rows:
         world = worlds[row]
-        if not ends[row]:
+        if ends[row] == 0:
             ends[row] = cards_laid(world, seat) + lays_through_offer(world, seat) + LAYS_AFTER_PILE
-        while play_until(world, seat, ends[row]):
-            if to_move(world) == seat:
-                pick(world, _by_rule_of_thumb(settings, world, seat))
-            elif asks and (in_tie(world) or cards_laid(world, seat) < ends[row]):
-                break
-            else:  # The cards stay, and the others play at random from here on.
-                draw_world(world, world, seat, True, branch(seeds[row], 0))
-        else:
+        if _reaches_end(settings, world, seat, asks, ends[row], seeds[row]):
             risks[row] = _risk(settings, world, seat)
 
 
-@inlined
-def _by_rule_of_thumb(settings: RolloutSettings, game: Record, seat: int) -> int:
-    if in_tie(game):
-        return settings.ranks - 1 if settings.first_out else 0
-    high = rank_before_pick(game, seat, settings.ordering.back) >= settings.ordering.high_from
-    return settings.ordering.after_high if high else settings.ordering.after_low
+@part_of_caller
+def _reaches_end(
+    settings: RolloutSettings, world: Record, seat: int, asks: bool, end: int, seed: np.uint64
+) -> bool:
+    """Play one rollout on. Returns False if it pauses for an opponent's pick."""
+    keep_cards = True
+    while play_until(world, seat, end):
+        if to_move(world) == seat:
+            pick(world, _by_rule_of_thumb(settings, world, seat))
+        elif asks and (in_tie(world) or cards_laid(world, seat) < end):
+            return False
+        else:  # The others play at random from here on.
+            draw_world(world, world, seat, keep_cards, branch(seed, 0))
+    return True
 
 
 @inlined
-def _risk(settings: RolloutSettings, game: Record, seat: int) -> float:
+def _by_rule_of_thumb(settings: RolloutSettings, world: Record, seat: int) -> int:
+    if in_tie(world):
+        return settings.tie_pick
+    ordering = settings.ordering
+    if rank_before_pick(world, seat, ordering.back) >= ordering.high_from:
+        return ordering.after_high
+    return ordering.after_low
+
+
+@inlined
+def _risk(settings: RolloutSettings, world: Record, seat: int) -> float:
     """The expected loss from the value of each deck, bent by the seat's edge in later play."""
-    if not is_in(game, seat):
-        return share_of_loss(game, seat)
-    mine = everyone = 0.0
+    if not is_in(world, seat):
+        return share_of_loss(world, seat)
+    own_danger = 0.0
+    all_danger = 0.0
     for holder in range(settings.players):
-        if is_in(game, holder):
-            strength = deck_value(game, holder, settings.values, 1e-3)
+        if is_in(world, holder):
+            strength = deck_value(world, holder, settings.values, _EMPTY_DECK_VALUE)
             danger = 1 / strength if settings.first_out else strength
-            everyone += danger
-            mine += danger * (holder == seat)
-    return math.expm1(settings.drift * mine / everyone) / math.expm1(settings.drift)
+            all_danger += danger
+            if holder == seat:
+                own_danger = danger
+    return math.expm1(settings.drift * own_danger / all_danger) / math.expm1(settings.drift)

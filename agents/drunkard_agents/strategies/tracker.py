@@ -7,12 +7,18 @@ from drunkard_env.agent import Policy
 from drunkard_env.layout import View
 
 
+def can_track(rules: Rules) -> bool:
+    """Whether the tracker has a network: two players, who order the cards that they win."""
+    return rules.players == 2 and rules.reorder == "trick"
+
+
 class Tracker(Counter):
-    """A network, where one of two players orders the won cards. In other games, the counter."""
+    """A trained network that reads the full card memory."""
 
     view: View = "full_memory"
 
     def bind(self, rules: Rules) -> Policy:
-        if (rules.players, rules.reorder) == (2, "trick"):
+        """In a game for which it has no network, it plays as the counter."""
+        if can_track(rules):
             return nearest_network("tracker", rules).bind(rules)
         return super().bind(rules)  # This view starts with the counter's.

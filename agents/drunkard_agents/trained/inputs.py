@@ -1,117 +1,210 @@
-"""What a network gets that scores one rank at a time."""
+"""The inputs of a network that scores one rank at a time.
 
-from typing import Any
+It gets a row for each rank on offer, which holds, in this order:
+
+1. The observation. Each part that has a number for every rank is cut down to this rank's.
+2. Fixed numbers: the rank's height, and three of the rules.
+3. With `forecast`, the counter's *terms*, each less its mean over the offer. They need card memory,
+   so a view without it has none.
+4. With `forecast`, the `full_memory` view and two players, the *prospects* that `project` works
+   out. The parts that `full_memory` adds are left out of the row for any number of players.
+5. On the `events` view, what `last_cards` takes from the window of events, which is left out.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH, last_cards
 from drunkard_agents.trained.layers import Floats
-from drunkard_env import Rules, observation_layout
+from drunkard_env import Part, Rules, observation_layout
 from drunkard_env._engine.counting.forecast import TERM_SCALE, TERMS, forecast
 from drunkard_env._engine.counting.projection import PROSPECTS, project
-from drunkard_env._engine.counting.rules import CountingRules, counting_rules
+from drunkard_env._engine.counting.rules import CountingRules, counting_fields
 from drunkard_env._engine.counting.scratch import SCRATCH
 from drunkard_env._engine.for_agents import add_up, inlined, kernel, load
 from drunkard_env.layout import View, check_observations, observation_size
 from drunkard_env.rules import has_tie_choice
 
 COMPILES = "a network's inputs"
-_BY_RANK = ("offer", "pot", "unseen", "decks", "meets", "face_down", "cards")
+_PARTS_BY_RANK = ("offer", "pot", "unseen", "decks", "meets", "face_down", "cards")
+
+
+class RankRows(NamedTuple):
+    """A network's inputs for some games."""
+
+    offered: NDArray[np.bool_]
+    """(games, ranks): whether the rank is on offer."""
+    rows: Floats
+    """One for each True in `offered`, in that order."""
+    gains: Floats
+    """For a critic: the gain that `project` expects in each game, or else 0."""
 
 
 class RankInputs:
-    """A row for each rank on offer. With `forecast`, its width does not depend on the deck.
-
-    It holds the observation, with each part that goes by rank cut down to this rank; the rank's
-    height; three of the rules; and, with `forecast`, the counter's terms less their mean over the
-    offer. Those need card memory, so a view without it has none. A window of events gives way to
-    what `last_cards` picks from it. With `forecast`, the parts that `full_memory` adds give way to
-    the prospects that `project` works out from them, which takes a game of two.
-    """
+    """Turns observations into rows. With `forecast`, a row's width does not depend on the deck."""
 
     def __init__(self, rules: Rules, view: View = "memory", forecast: bool = True) -> None:
-        summed_up = forecast and view == "full_memory"
-        read: View = "memory" if summed_up else view
-        layout, ranks = observation_layout(rules, read), rules.ranks
-        self._view, self._size = view, observation_size(rules, view)
-        self._window = layout.pop("events", None)
-        columns = []
-        for name, part in layout.items():
-            own = np.arange(part.slice.start, part.slice.stop)
-            columns.append(
-                own.reshape(-1, ranks).T if name in _BY_RANK else np.tile(own, (ranks, 1))
-            )
-        height = np.linspace(-1, 1, ranks)
-        told = rules.mode == "first_out", rules.tie_break == "face_up", has_tie_choice(rules)
-        fixed = np.column_stack([height, height == -1, height == 1, np.tile(told, (ranks, 1))])
-        self._ranks, self._fields = ranks, tuple(counting_rules(rules))
-        self._columns = np.ascontiguousarray(np.hstack(columns), np.uint16)
-        self._fixed = np.ascontiguousarray(fixed, np.float32)
-        self.projects = summed_up and rules.players == 2
-        self.read_size = observation_size(rules, read)
+        self._view = view
+        self._observation_size = observation_size(rules, view)
+        self._ranks = rules.ranks
+        self._fields = counting_fields(rules)
+
+        self.projects = False
+        """Whether the rows hold the prospects."""
+        view_read = view
+        if forecast and view == "full_memory":
+            self.projects = rules.players == 2
+            view_read = "memory"
+        self.read_size = observation_size(rules, view_read)
         """So many numbers at the start of an observation are used as they are."""
-        self.terms_at: int = self._columns.shape[1] + fixed.shape[1]
-        terms = len(TERMS) if forecast and "meets" in layout else 0
-        self._written = self.terms_at + terms + (PROSPECTS if self.projects else 0)
-        self.width = self._written + (LAST_CARDS_WIDTH if self._window else 0)
 
-    def __call__(self, observations: Any) -> tuple[NDArray[np.bool_], Floats, Floats]:
-        """The ranks on offer as (games, ranks), their rows in that order, and each game's gain.
+        layout = observation_layout(rules, view_read)
+        self._window = layout.pop("events", None)
+        self._places = _places_to_read(layout, rules.ranks)
+        self._fixed = _fixed_numbers(rules)
+        self.terms_at: int = self._places.shape[1] + self._fixed.shape[1]
+        """The column of the first term."""
 
-        That is what `project` returns, for a critic, or else 0.
-        """
-        seen = check_observations(observations, self._view, self._size)
+        self._kernel_width = self.terms_at
+        if forecast and "meets" in layout:
+            self._kernel_width += len(TERMS)
+        if self.projects:
+            self._kernel_width += PROSPECTS
+        self.width = self._kernel_width
+        """The numbers in a row."""
+        if self._window:
+            self.width += LAST_CARDS_WIDTH
+
+    def __call__(self, observations: NDArray[Any]) -> RankRows:
+        """The rows for these observations, of which there is one for each game."""
+        seen = check_observations(observations, self._view, self._observation_size)
         offered = np.empty((len(seen), self._ranks), np.bool_)
-        rows = np.empty((offered.size, self._written), np.float32)
-        gains, copy = np.zeros(len(seen), np.float32), np.empty(self.read_size, np.float32)
-        tables, out = (self._columns, self._fixed), (offered, rows, gains)
-        rows = rows[: _write_rows(self._fields, tables, seen, copy, SCRATCH.arrays, out)]
+        rows = np.empty((offered.size, self._kernel_width), np.float32)
+        gains = np.zeros(len(seen), np.float32)
+        filled_in = np.empty(self.read_size, np.float32)
+        row_count = _write_rows(
+            self._fields,
+            self._places,
+            self._fixed,
+            seen,
+            filled_in,
+            SCRATCH.arrays,
+            offered,
+            rows,
+            gains,
+        )
+        rows = rows[:row_count]
         if self._window:
             rows = np.hstack([rows, last_cards(seen[:, self._window.slice], offered)])
-        return offered, rows, gains
+        return RankRows(offered, rows, gains)
+
+
+def _places_to_read(layout: Mapping[str, Part], ranks: int) -> NDArray[np.uint16]:
+    """For each rank, the places in an observation that the start of its row is copied from."""
+    blocks = []
+    for name, part in layout.items():
+        places = np.arange(part.slice.start, part.slice.stop)
+        if name in _PARTS_BY_RANK:
+            blocks.append(places.reshape(-1, ranks).T)
+        else:
+            blocks.append(np.tile(places, (ranks, 1)))
+    return np.ascontiguousarray(np.hstack(blocks), np.uint16)
+
+
+def _fixed_numbers(rules: Rules) -> Floats:
+    """For each rank, the numbers of its row that are the same all through the game."""
+    height = np.linspace(-1, 1, rules.ranks)
+    is_lowest = height == -1
+    is_highest = height == 1
+    flags = [rules.mode == "first_out", rules.tie_break == "face_up", has_tie_choice(rules)]
+    numbers = np.column_stack([height, is_lowest, is_highest, np.tile(flags, (rules.ranks, 1))])
+    return np.ascontiguousarray(numbers, np.float32)
 
 
 @kernel
 def _write_rows(
-    fields: Any, tables: Any, observations: Any, copy: Any, scratch: Any, out: Any
+    fields: tuple[Any, ...],
+    places: NDArray[np.uint16],
+    fixed: Floats,
+    observations: Floats,
+    filled_in: Floats,
+    scratch: tuple[Floats, ...],
+    offered: NDArray[np.bool_],
+    rows: Floats,
+    gains: Floats,
 ) -> int:
-    """Returns the number of rows."""
-    counting, (columns, fixed), (offered, rows, gains) = CountingRules(*fields), tables, out
+    """Fill the last three arrays, and return the number of rows.
+
+    The width of `rows` tells whether terms and prospects are wanted. `filled_in` is room for a copy
+    of one observation, whose gaps `project` fills.
+    """
+    # Numba takes a plain tuple from Python far faster than a named one.
+    counting = CountingRules(*fields)
     terms, slots, prospects, cards, opens = scratch
-    row, terms_at = 0, columns.shape[1] + fixed.shape[1]
+    terms_at = places.shape[1] + fixed.shape[1]
     prospects_at = terms_at + len(terms)
+    has_terms = rows.shape[1] > terms_at
+    has_prospects = rows.shape[1] > prospects_at
+    # With the sign, a term that is good in one mode is mostly good in the other.
+    scale = TERM_SCALE if counting.wants_cards else -TERM_SCALE
+
+    row = 0
     for index in range(len(observations)):
-        seen, start, first, stop = observations[index], row, 0, 0
-        offer = load(seen, counting.offer_at, counting.ranks)
-        if rows.shape[1] > prospects_at and add_up(offer) > 0:
-            for at in range(len(copy)):
-                copy[at] = seen[at]
-            gains[index], seen = project(counting, seen, copy, prospects, cards, opens), copy
-        if rows.shape[1] > terms_at:
-            first, stop = forecast(counting, seen, terms, slots)
+        seen = observations[index]
+        if has_prospects and add_up(load(seen, counting.offer_at, counting.ranks)) > 0:
+            _copy(seen, filled_in)
+            gains[index] = project(counting, seen, filled_in, prospects, cards, opens)
+            seen = filled_in
+        first_term = stop_term = 0
+        if has_terms:
+            first_term, stop_term = forecast(counting, seen, terms, slots)
+
+        first_row = row
         for rank in range(counting.ranks):
             offered[index, rank] = seen[counting.offer_at + rank] > 0
             if offered[index, rank]:
-                for column in range(columns.shape[1]):
-                    rows[row, column] = seen[columns[rank, column]]
-                for column in range(fixed.shape[1]):
-                    rows[row, columns.shape[1] + column] = fixed[rank, column]
-                for term in range(min(len(terms), rows.shape[1] - terms_at)):
-                    rows[row, terms_at + term] = terms[term, rank] if first <= term < stop else 0
-                for column in range(prospects_at, rows.shape[1]):
-                    rows[row, column] = prospects[column - prospects_at, rank]
+                _write_start(rows[row], seen, places[rank], fixed[rank])
+                if has_terms:
+                    _write_column(rows[row, terms_at:], terms, rank, first_term, stop_term)
+                if has_prospects:
+                    _write_column(rows[row, prospects_at:], prospects, rank, 0, len(prospects))
                 row += 1
-        for column in range(terms_at + first, terms_at + stop):
-            # With the sign, a term that is good in one mode is mostly good in the other.
-            _centre(rows[start:row], column, TERM_SCALE if counting.wants_cards else -TERM_SCALE)
+        _centre(rows[first_row:row], terms_at + first_term, terms_at + stop_term, scale)
     return row
 
 
 @inlined
-def _centre(rows: Any, column: int, scale: float) -> None:
-    total = 0.0
-    for row in range(len(rows)):
-        total += rows[row, column]
-    for row in range(len(rows)):
-        rows[row, column] = (rows[row, column] - total / len(rows)) * scale
+def _copy(source: Floats, target: Floats) -> None:
+    """Fill `target` from the start of `source`. Assigning a slice would allocate."""
+    for at in range(len(target)):
+        target[at] = source[at]
+
+
+@inlined
+def _write_start(row: Floats, seen: Floats, places: NDArray[np.uint16], fixed: Floats) -> None:
+    for column in range(len(places)):
+        row[column] = seen[places[column]]
+    for column in range(len(fixed)):
+        row[len(places) + column] = fixed[column]
+
+
+@inlined
+def _write_column(target: Floats, table: Floats, rank: int, first: int, stop: int) -> None:
+    """Copy the rank's column of `table`. Only its lines from `first` up to `stop` are in use."""
+    for line in range(len(table)):
+        target[line] = table[line, rank] if first <= line < stop else 0
+
+
+@inlined
+def _centre(rows: Floats, first: int, stop: int, scale: float) -> None:
+    """In the columns from `first` up to `stop`, subtract the mean and then scale."""
+    for column in range(first, stop):
+        total = 0.0
+        for row in range(len(rows)):
+            total += rows[row, column]
+        mean = total / len(rows)
+        for row in range(len(rows)):
+            rows[row, column] = (rows[row, column] - mean) * scale

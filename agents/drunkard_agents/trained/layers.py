@@ -1,12 +1,12 @@
 """The layers of a network, as plain arrays."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env._engine.for_agents import kernel
+from drunkard_env._engine.for_agents import inlined, kernel
 
 COMPILES = "a network"
 Activation = Literal["relu", "tanh"]
@@ -15,50 +15,57 @@ LSTM_GATES = 4
 
 
 class Layer(NamedTuple):
+    """A fully connected layer."""
+
     weights: Floats
     """(inputs, outputs)"""
     biases: Floats
-
-    @classmethod
-    def read(cls, arrays: Mapping[str, Any], name: object) -> "Layer":
-        return cls(
-            *(np.ascontiguousarray(arrays[f"{of}_{name}"], np.float32) for of in cls._fields)
-        )
-
-    def arrays(self, name: object) -> dict[str, Any]:
-        return {f"{of}_{name}": array for of, array in self._asdict().items()}
+    """(outputs,)"""
 
     def __call__(self, inputs: Floats, relu: bool = False) -> Floats:
+        """`inputs @ weights + biases`. With `relu`, results below 0 become 0."""
         outputs = np.empty((len(inputs), len(self.biases)), np.float32)
         _dense(inputs, self.weights, self.biases, relu, outputs)
         return outputs
 
 
 def run_layers(layers: Sequence[Layer], activation: Activation, features: Floats) -> Floats:
+    """Pass the features through the layers, with the activation after all but the last."""
     for layer in layers[:-1]:
-        features = layer(features, relu=True) if activation == "relu" else np.tanh(layer(features))
+        features = layer(features, relu=activation == "relu")
+        if activation == "tanh":
+            features = np.tanh(features)
     return layers[-1](features)
 
 
 def run_lstm(gates: Layer, inputs: Floats, output: Floats, cell: Floats) -> tuple[Floats, Floats]:
     """The next output and cell. The gates are in torch's order."""
     sums = gates(np.hstack([inputs, output]))
-    let_in, keep, _, let_out = np.hsplit(np.tanh(sums / 2) / 2 + 0.5, LSTM_GATES)
-    next_cell: Any = keep * cell + let_in * np.tanh(np.hsplit(sums, LSTM_GATES)[2])
-    return let_out * np.tanh(next_cell), next_cell
+    sigmoids = np.tanh(sums / 2) / 2 + 0.5  # Unlike the form with `exp`, this cannot overflow.
+    input_gate, forget_gate, _, output_gate = np.hsplit(sigmoids, LSTM_GATES)
+    _, _, candidate, _ = np.hsplit(sums, LSTM_GATES)
+    next_cell = np.asarray(forget_gate * cell + input_gate * np.tanh(candidate), np.float32)
+    next_output = np.asarray(output_gate * np.tanh(next_cell), np.float32)
+    return next_output, next_cell
 
 
 @kernel
-def _dense(inputs: Any, weights: Any, biases: Any, relu: bool, outputs: Any) -> None:
+def _dense(inputs: Floats, weights: Floats, biases: Floats, relu: bool, outputs: Floats) -> None:
     """Unlike BLAS, this rounds alike at every batch size, so a seed gives the same game."""
     for row in range(len(inputs)):
         sums = outputs[row]
         for column in range(len(sums)):
             sums[column] = biases[column]
         for source in range(len(weights)):
-            feature, line = inputs[row, source], weights[source]
-            if feature != 0:
-                for column in range(len(sums)):
-                    sums[column] += feature * line[column]
-        for column in range(len(sums) if relu else 0):
-            sums[column] = max(sums[column], np.float32(0))
+            feature = inputs[row, source]
+            if feature != 0:  # Many features are 0, and skipping them saves time.
+                _add_multiple(sums, feature, weights[source])
+        if relu:
+            for column in range(len(sums)):
+                sums[column] = max(sums[column], np.float32(0))
+
+
+@inlined
+def _add_multiple(sums: Floats, factor: np.float32, numbers: Floats) -> None:
+    for column in range(len(sums)):
+        sums[column] += factor * numbers[column]

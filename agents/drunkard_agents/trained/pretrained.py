@@ -17,25 +17,30 @@ _load = functools.cache(load_policy)
 
 
 def weights_file(agent: str, rules: Rules) -> Path:
-    """`fitting/train_networks.py` writes it, from a bundled config."""
-    deck = "" if (rules.ranks, rules.suits) == (9, 4) else f"-{rules.ranks}x{rules.suits}"
-    return WEIGHTS / agent / f"{fit_name(rules).replace('/', '-')}{deck}.npz"
+    """Where the agent's network for these rules belongs. `fitting/train_networks.py` writes it."""
+    name = fit_name(rules).replace("/", "-")
+    if (rules.ranks, rules.suits) != (Rules.ranks, Rules.suits):
+        name += f"-{rules.ranks}x{rules.suits}"
+    return WEIGHTS / agent / f"{name}.npz"
 
 
 def nearest_network(agent: str, rules: Rules) -> Network:
-    """A deck that has none of its own gets that of 36 cards."""
-    if not (path := weights_file(agent, rules)).exists():
-        path = weights_file(agent, dataclasses.replace(rules, ranks=9, suits=4))
+    """The agent's network for these rules. A deck that has none gets that of 36 cards."""
+    path = weights_file(agent, rules)
+    if not path.exists():
+        usual_deck = dataclasses.replace(rules, ranks=Rules.ranks, suits=Rules.suits)
+        path = weights_file(agent, usual_deck)
     return dataclasses.replace(_load(path), rules=rules)
 
 
 class Pretrained(Agent):
-    """One network for each rule set, on the default view."""
+    """`ppo`: networks that were trained against random play, on the default view."""
 
     view: View = "memory"
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
+        """Each rule set has a network of its own."""
         return nearest_network("ppo", rules).bind(rules)
 
 
@@ -46,6 +51,7 @@ class SelfPlay(Agent):
     thread_safe = True
 
     def bind(self, rules: Rules) -> Policy:
+        """There is one network, so any rules but the default ones are refused."""
         network = _load(weights_file("self_play", Rules()))
         if not network.rules.plays_like(rules):
             changes = (f" --set rules.{name}={value}" for name, value in rules.changes().items())
