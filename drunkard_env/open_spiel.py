@@ -2,10 +2,12 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
-from typing import Any, Self
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drunkard_env._engine.steps import reward_for
 from drunkard_env.cards import check_hands, rank_name
@@ -29,6 +31,8 @@ CARDS_RECALLED = 128
 """A tensor has one size, so it holds only the latest events that showed the seat a card."""
 _POSITIONS_KEPT = 10_000
 """Solvers walk one tree again and again, so the latest positions are kept."""
+_PASS = 0
+"""The one action of seat 0, where the deal alone ends the game."""
 
 _GAME_TYPE = pyspiel.GameType(
     short_name="python_drunkard",
@@ -73,22 +77,46 @@ class DrunkardGame(pyspiel.Game):  # type: ignore[misc]
         self.rules = rules
 
     def new_initial_state(self) -> "DrunkardState":
+        """The state before the first card is dealt."""
         return DrunkardState(self)
 
     def max_chance_nodes_in_history(self) -> int:
+        """Chance acts once for each card of the deal."""
         return self.rules.cards
 
-    def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer | None":
+    def make_py_observer(
+        self,
+        kind: "pyspiel.IIGObservationType | None" = None,
+        params: Mapping[str, object] | None = None,
+    ) -> "_Observer | None":
         """It shows all that one seat knows. None tells OpenSpiel that there is no other kind."""
         if params:
             raise ValueError("the observer of python_drunkard takes no parameters")
         kind = kind or pyspiel.IIGObservationType(perfect_recall=False)
-        own = kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
-        return _Observer(self.rules, kind.perfect_recall) if own else None
+        if kind.public_info and kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER:
+            return _Observer(self.rules, kind.perfect_recall)
+        return None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """OpenSpiel's own pickle keeps only the part of a game that is C++."""
         return DrunkardGame, (self.get_parameters(),)
+
+
+class _Pick(NamedTuple):
+    seat: int
+    rank: int
+    events: bytes
+    """Those that the seat saw since its pick before."""
+
+
+class _Seen(NamedTuple):
+    """An event, as one seat saw it."""
+
+    kind: int
+    role: int
+    """The seat that it is about, counted from the one that saw it."""
+    rank: int
+    """-1 if it shows no card."""
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -100,31 +128,44 @@ class _Position:
     """Seat 0's ranks from the top down, then seat 1's, and so on."""
     game: Game | None = None
     """None until all cards are dealt."""
-    picks: tuple[tuple[int, int, bytes], ...] = ()
-    """Each is a seat, its rank, and the events that the seat saw since its pick before."""
+    picks: tuple[_Pick, ...] = ()
 
-    def __deepcopy__(self, memo: Any) -> Self:
+    def __deepcopy__(self, memo: object) -> Self:
         return self
 
     def cards_left(self) -> dict[int, int]:
+        """For each rank that can still be dealt, its number of cards."""
         left = (self.rules.suits - self.dealt.count(rank) for rank in range(self.rules.ranks))
         return {rank: cards for rank, cards in enumerate(left) if cards}
 
-    def known_to(self, seat: int) -> tuple[list[list[int]], list[int]]:
-        """The seat's events, and its picks, since an order under way is not yet an event."""
+    def picks_of(self, seat: int) -> list[_Pick]:
+        """A seat knows these besides its events, since an order under way is not yet an event."""
+        return [pick for pick in self.picks if pick.seat == seat]
+
+    def events_of(self, seat: int) -> list[_Seen]:
+        """All that the seat has seen since the deal."""
         if self.game is None:
-            return [], []
-        own = [(rank, seen) for by, rank, seen in self.picks if by == seat]
-        past = b"".join(seen for _, seen in own) + _since_pick(self.game, seat)
-        events = np.frombuffer(past, np.int8).reshape(-1, 3).tolist()
-        if seat == self.game.to_move and all(kind != Event.LOOK for kind, *_ in events):
+            return []
+        up_to_last_pick = b"".join(pick.events for pick in self.picks_of(seat))
+        numbers = np.frombuffer(up_to_last_pick + _events_since_pick(self.game, seat), np.int8)
+        events = list(map(_Seen._make, numbers.reshape(-1, len(_Seen._fields)).tolist()))
+        if seat == self.game.to_move and all(event.kind != Event.LOOK for event in events):
             # In a resampled game, the other seats start with the cards already in their hands.
-            events += [[Event.LOOK, 0, rank] for rank in self.game.offer]
-        return events, [rank for rank, _ in own]
+            events += [_Seen(kind=Event.LOOK, role=0, rank=rank) for rank in self.game.offer]
+        return events
 
 
-def _since_pick(game: Game, seat: int) -> bytes:
-    return batch_of(game).events(0, seat, ranks=True).tobytes()
+def _events_since_pick(game: Game, seat: int) -> bytes:
+    return batch_of(game).events(row=0, seat=seat, ranks=True).tobytes()
+
+
+def _seat_to_act(game: Game) -> int:
+    """If the deal alone has ended the game, it is seat 0, which passes."""
+    return game.to_move or 0
+
+
+def _rank_names(ranks: Iterable[int], rules: Rules) -> str:
+    return " ".join(rank_name(rank, rules) for rank in ranks)
 
 
 _first_position = functools.lru_cache(_Position)
@@ -132,32 +173,40 @@ _first_position = functools.lru_cache(_Position)
 
 @functools.lru_cache(_POSITIONS_KEPT)
 def _after(position: _Position, rank: int) -> _Position:
-    rules = position.rules
     if position.game is None:
-        if rank not in position.cards_left():
-            raise ValueError(f"no card of rank {rank} is left to deal")
-        dealt = (*position.dealt, rank)
-        if len(dealt) < rules.cards:
-            return _Position(rules, dealt)
-        return _Position(
-            rules, dealt, Game(rules, 0, np.reshape(dealt, (rules.players, -1)).tolist())
-        )
-    game, seat = position.game.copy(), position.game.to_move or 0
-    pick = (seat, rank, _since_pick(game, seat))
-    if position.picks or rank or not game.over:  # Else it is the pass, in a game with no pick.
+        return _after_dealing(position, rank)
+    game = position.game.copy()
+    seat = _seat_to_act(game)
+    pick = _Pick(seat, rank, _events_since_pick(game, seat))
+    is_pass = game.over and not position.picks and rank == _PASS
+    if not is_pass:
         game.choose(rank)
-    return _Position(rules, position.dealt, game, (*position.picks, pick))
+    return _Position(position.rules, position.dealt, game, (*position.picks, pick))
+
+
+def _after_dealing(position: _Position, rank: int) -> _Position:
+    rules = position.rules
+    if rank not in position.cards_left():
+        raise ValueError(f"no card of rank {rank} is left to deal")
+    dealt = (*position.dealt, rank)
+    if len(dealt) < rules.cards:
+        return _Position(rules, dealt)
+    hands = np.reshape(dealt, (rules.players, -1)).tolist()
+    return _Position(rules, dealt, Game(rules, seed=0, hands=hands))
 
 
 @functools.lru_cache(_POSITIONS_KEPT)
 def _information_state(position: _Position, seat: int) -> str:
-    events, ranks = position.known_to(seat)
-    seen = ", ".join(
-        f"{Event(kind).name} {role} {rank_name(rank, position.rules) if rank >= 0 else ''}".strip()
-        for kind, role, rank in events
-    )
-    picks = " ".join(rank_name(rank, position.rules) for rank in ranks)
-    return f"seat {seat}; saw {seen}; picked {picks}"
+    seen = ", ".join(_event_text(event, position.rules) for event in position.events_of(seat))
+    picked = _rank_names((pick.rank for pick in position.picks_of(seat)), position.rules)
+    return f"seat {seat}; saw {seen}; picked {picked}"
+
+
+def _event_text(event: _Seen, rules: Rules) -> str:
+    text = f"{Event(event.kind).name} {event.role}"
+    if event.rank >= 0:
+        text += f" {rank_name(event.rank, rules)}"
+    return text
 
 
 class DrunkardState(pyspiel.State):  # type: ignore[misc]
@@ -178,34 +227,48 @@ class DrunkardState(pyspiel.State):  # type: ignore[misc]
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "DrunkardState":
         """A state from `Game.resample`. It has no history, and the other seats remember nothing."""
-        state, position = DrunkardState(self.get_game()), self.position
-        world = self.as_game().resample(player, int(sampler() * 2**53))
-        picks = tuple(pick for pick in position.picks if pick[0] == player)
-        state.position = _Position(position.rules, (), world, picks)
+        seed = int(sampler() * 2**53)  # A float has 53 random bits.
+        state = DrunkardState(self.get_game())
+        state.position = _Position(
+            self.position.rules,
+            game=self.as_game().resample(player, seed),
+            picks=tuple(self.position.picks_of(player)),
+        )
         return state
 
-    def current_player(self) -> Any:
+    def current_player(self) -> "int | pyspiel.PlayerId":
+        """Chance during the deal, and then the seat that must pick."""
         game = self.position.game
         if game is None:
             return pyspiel.PlayerId.CHANCE
-        return pyspiel.PlayerId.TERMINAL if self.is_terminal() else game.to_move or 0
+        if self.is_terminal():
+            return pyspiel.PlayerId.TERMINAL
+        return _seat_to_act(game)
 
     def is_terminal(self) -> bool:
+        """Whether the game is over, and somebody has picked or passed."""
         game = self.position.game
         return game is not None and game.over and bool(self.position.picks)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
+        """Each rank that can be dealt next, with its chance."""
         left = self.position.cards_left()
-        return [(rank, cards / sum(left.values())) for rank, cards in left.items()]
+        total = sum(left.values())
+        return [(rank, cards / total) for rank, cards in left.items()]
 
     def returns(self) -> list[float]:
-        game, players = self.position.game, self.position.rules.players
+        """Each seat's reward, as in `Drunkard-v0`. All are 0 until the end."""
+        game = self.position.game
+        players = self.position.rules.players
         if game is None or not self.is_terminal():
             return [0.0] * players
         return [reward_for(share, players) for share in game.loser_share]
 
     def _legal_actions(self, player: int) -> list[int]:
-        return [] if self.position.game is None else sorted(set(self.position.game.offer)) or [0]
+        game = self.position.game
+        if game is None:
+            return []
+        return sorted(set(game.offer)) or [_PASS]
 
     def _apply_action(self, action: int) -> None:
         self.position = _after(self.position, action)
@@ -216,44 +279,58 @@ class DrunkardState(pyspiel.State):  # type: ignore[misc]
 
     def __str__(self) -> str:
         rules = self.position.rules
-        dealt = " ".join(rank_name(rank, rules) for rank in self.position.dealt)
-        picks = " ".join(rank_name(rank, rules) for _, rank, _ in self.position.picks)
-        return f"dealt {dealt}; picked {picks}"
+        dealt = _rank_names(self.position.dealt, rules)
+        picked = _rank_names((pick.rank for pick in self.position.picks), rules)
+        return f"dealt {dealt}; picked {picked}"
 
 
 class _Observer:
-    """The `memory` view. Perfect recall adds the seat, its events and its picks, newest first."""
+    """The `memory` view. Perfect recall adds the seat, its events and its picks, newest first.
+
+    OpenSpiel reads `tensor`, and `dict`, which holds its parts by name.
+    """
 
     def __init__(self, rules: Rules, perfect_recall: bool) -> None:
-        shapes = {name: part.shape for name, part in observation_layout(rules).items()}
+        self._perfect_recall = perfect_recall
         self._memory = slice(observation_size(rules, "memory"))
+        shapes = {name: part.shape for name, part in observation_layout(rules).items()}
         if perfect_recall:
             shapes["seat"] = (rules.players,)
             shapes["event_kinds"] = (CARDS_RECALLED, len(Event))
             shapes["event_seats"] = (CARDS_RECALLED, rules.players)
             shapes["event_ranks"] = (CARDS_RECALLED, rules.ranks)
             shapes["picks"] = (rules.cards, rules.ranks)  # Earlier ones are among the events.
-        ends = np.cumsum([np.prod(shape) for shape in shapes.values()])
-        self.tensor = np.zeros(ends[-1], np.float32)
-        parts = zip(shapes, np.split(self.tensor, ends[:-1]), strict=True)
-        self.dict = {name: part.reshape(shapes[name]) for name, part in parts}
+        self.tensor = np.zeros(sum(map(math.prod, shapes.values())), np.float32)
+        self.dict: dict[str, NDArray[np.float32]] = {}
+        start = 0
+        for name, shape in shapes.items():
+            stop = start + math.prod(shape)
+            self.dict[name] = self.tensor[start:stop].reshape(shape)
+            start = stop
 
     def set_from(self, state: DrunkardState, player: int) -> None:
+        position = state.position
         self.tensor[:] = 0
-        if (game := state.position.game) is not None:
-            self.tensor[self._memory] = game.observe(player)
-        if "seat" in self.dict:
-            self.dict["seat"][player] = 1
-            events, picks = state.position.known_to(player)
-            # Events with no card follow from those with one.
-            shown = np.array([event for event in events if event[2] >= 0], int).reshape(-1, 3)
-            names = ("event_kinds", "event_seats", "event_ranks", "picks")
-            for name, values in zip(names, [*shown.T, np.array(picks, int)], strict=True):
-                latest = values[::-1][: len(self.dict[name])]
-                self.dict[name][np.arange(len(latest)), latest] = 1
+        if position.game is not None:
+            self.tensor[self._memory] = position.game.observe(player)
+        if not self._perfect_recall:
+            return
+        self.dict["seat"][player] = 1
+        # Events with no card follow from those with one.
+        events = [event for event in position.events_of(player) if event.rank >= 0]
+        self._set_one_hot("event_kinds", [event.kind for event in events])
+        self._set_one_hot("event_seats", [event.role for event in events])
+        self._set_one_hot("event_ranks", [event.rank for event in events])
+        self._set_one_hot("picks", [pick.rank for pick in position.picks_of(player)])
 
     def string_from(self, state: DrunkardState, player: int) -> str:
         return _information_state(state.position, player)
+
+    def _set_one_hot(self, name: str, values: list[int]) -> None:
+        """Give each of the latest values a row of that part, newest first."""
+        part = self.dict[name]
+        latest = np.array(values[::-1][: len(part)], np.int64)
+        part[np.arange(len(latest)), latest] = 1
 
 
 pyspiel.register_game(_GAME_TYPE, DrunkardGame)

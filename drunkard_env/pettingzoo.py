@@ -1,6 +1,6 @@
 """Drunkard for PettingZoo: every seat is an agent."""
 
-from typing import Any
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
@@ -34,18 +34,49 @@ except ModuleNotFoundError as error:
 
 __all__ = ["env"]
 
+Observation: TypeAlias = NDArray[np.float32] | dict[str, NDArray[np.float32] | NDArray[np.int8]]
 
-def env(**arguments: Any) -> AECEnv:
-    """An AEC env with the agents `player_0`, `player_1`, ... It takes `Drunkard-v0`'s arguments.
 
-    An observation is a dict of `observation` and `action_mask`, as in PettingZoo's classic games.
-    With `mask_in_observation=False` it is the plain vector, and the mask is in the info.
+def env(
+    *,
+    rules: Rules | None = None,
+    view: View = "memory",
+    mask_in_observation: bool = True,
+    history: HistoryOption = False,
+    render_mode: str | None = None,
+    **options: Any,
+) -> AECEnv:
+    """Make a PettingZoo env in which the agents `player_0`, `player_1`, ... take turns to pick.
+
+    The actions and the rewards are those of `Drunkard-v0`.
+
+    Args:
+        rules: The rules of the game. By default, those of `Drunkard-v0`.
+        view: What an agent observes, as for `Drunkard-v0`. `"open"` shows hidden cards, and so is
+            cheating.
+        mask_in_observation: With True, an observation is a dict of `observation` and
+            `action_mask`, as in PettingZoo's classic games. With False it is the plain vector,
+            and the mask is in the info.
+        history: Whether an agent's `info["events"]` has all that it saw since its last step. True
+            gives an array, `"list"` a list and `"json"` text.
+        render_mode: How `render` shows the table: `"ansi"` returns text, `"rgb_array"` returns a
+            picture, and `"human"` prints it after every step.
+        **options: Single rules to change, such as `players=3` or `variant="reorder"`.
+
+    Returns:
+        An env with PettingZoo's AEC interface. Call its `reset` first.
+
+    Raises:
+        ValueError: If an option is unknown, or has a value that is not allowed.
     """
-    return OrderEnforcingWrapper(DrunkardAEC(**arguments))
+    game = DrunkardAEC(rules, view, mask_in_observation, history, render_mode, **options)
+    return OrderEnforcingWrapper(game)
 
 
 class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
-    """A game in which nobody decides is one step by `player_0`, which ignores its action.
+    """The env that `env` makes, which explains the arguments.
+
+    A game in which nobody decides is one step by `player_0`, which ignores its action.
 
     ## Version History
     - v1: the mask is in the observation, and a game scored at `max_tricks` is terminated.
@@ -71,58 +102,64 @@ class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
         super().__init__()
         rules = rules_from_keywords(options, rules)
         self._fix(rules=rules)
-        self._view, self.render_mode = view, check_render_mode(render_mode)
+        self._view = view
+        self.render_mode = check_render_mode(render_mode)
         self._mask_in_observation = true_or_false("mask_in_observation", mask_in_observation)
         self._history = check_history(history)
         self._seats = {f"player_{seat}": seat for seat in range(rules.players)}
         self.possible_agents = list(self._seats)
-        self._spaces = {agent: self._new_spaces() for agent in self._seats}
+        # Each agent has spaces of its own, so that each can be seeded alone.
+        self._observation_spaces = {agent: self._new_observation_space() for agent in self._seats}
+        self._action_spaces = {agent: self._new_action_space() for agent in self._seats}
         width = rules.players * observation_size(rules, "open")
         self.state_space = spaces.Box(0.0, 1.0, (width,), np.float32)
         self._seeds = np.random.default_rng()
 
-    def observation_space(self, agent: str) -> Any:
-        return self._spaces[agent][0]
+    def observation_space(self, agent: str) -> "spaces.Space[Any]":
+        """A `Dict` if the mask is in the observation, and else a `Box`."""
+        return self._observation_spaces[agent]
 
     def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
-        return self._spaces[agent][1]
+        """The ranks. One that is not on offer means the nearest one that is."""
+        return self._action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Of the options it reads `hands`. PettingZoo wants the others to be ignored."""
+        """Deal a new game. Of the options it reads `hands`: PettingZoo wants the others ignored."""
         if seed is None:
             seed = int(self._seeds.integers(2**63))
         else:
             self._seeds = np.random.default_rng(seed_bits(seed))
-        self._game = Game(self.rules, seed, (options or {}).get("hands"))
+        hands = (options or {}).get("hands")
+        self._game = Game(self.rules, seed, hands)
         self.agents = list(self._seats)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self._skip_agent_selection = None
-        self._events_told = dict.fromkeys(self.agents, 0)  # up to each agent's last step
-        self._hand_over()
+        self._events_before_step = dict.fromkeys(self.agents, 0)
+        """How many events each agent had seen when it last stepped."""
+        self._start_turn()
 
-    def step(self, action: Any) -> None:
-        if self.terminations[self.agent_selection]:
+    def step(self, action: SupportsIndex | None) -> None:
+        """Pick for the selected agent. One that is terminated steps once more, with None."""
+        agent = self.agent_selection
+        if self.terminations[agent]:
             self._was_dead_step(action)
             return
-        game, rank = self._game, check_action(action, self.rules.ranks)
-        if not game.over:
-            game.choose(nearest_on_offer(game.offer, rank))
-        self._cumulative_rewards[self.agent_selection] = 0.0
-        told = self.infos[self.agent_selection].get("events", ())
-        self._events_told[self.agent_selection] += len(told)
-        for agent in self.agents:
-            seat = self._seats[agent]
-            if game.over or seat not in game.playing:
-                self.terminations[agent] = True
-                self.rewards[agent] = reward_for(game.loser_share[seat], self.rules.players)
-        self._hand_over()
+        rank = check_action(action, self.rules.ranks)
+        if self._history:
+            self._events_before_step[agent] = len(self._game.events(self._seats[agent]))
+        if not self._game.over:
+            self._game.choose(nearest_on_offer(self._game.offer, rank))
+        self._cumulative_rewards[agent] = 0.0
+        self._terminate_those_out()
+        self._start_turn()
         self._accumulate_rewards()
         self._deads_step_first()
 
-    def observe(self, agent: str) -> Any:
+    def observe(self, agent: str) -> Observation:
+        """What the agent knows now, whether or not it is to move."""
         observation = self._game.observe(self._seats[agent], self._view)
         if self._mask_in_observation:
             return {"observation": observation, "action_mask": self._mask(agent)}
@@ -139,31 +176,58 @@ class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _new_spaces(self) -> tuple[Any, "spaces.Discrete[np.int64]"]:
-        observations, actions = spaces_for(self.rules, self._view)
-        if self._mask_in_observation:
-            masks = spaces.Box(0, 1, (self.rules.ranks,), np.int8)
-            observations = spaces.Dict({"observation": observations, "action_mask": masks})
-        return observations, actions
+    def _new_observation_space(self) -> "spaces.Space[Any]":
+        vectors: spaces.Box = spaces_for(self.rules, self._view)[0]
+        if not self._mask_in_observation:
+            return vectors
+        masks = spaces.Box(0, 1, (self.rules.ranks,), np.int8)
+        return spaces.Dict({"observation": vectors, "action_mask": masks})
 
-    def _mask(self, agent: str) -> NDArray[np.int8]:
-        """All 0 for an agent that is not to move. In a game with no pick, any action will do."""
-        game, mask = self._game, np.zeros(self.rules.ranks, np.int8)
-        if self._seats[agent] == (game.to_move or 0) and not self.terminations.get(agent, True):
-            mask[game.offer or slice(None)] = 1
-        return mask
+    def _new_action_space(self) -> "spaces.Discrete[np.int64]":
+        _, actions = spaces_for(self.rules, self._view)
+        return actions
 
-    def _hand_over(self) -> None:
+    def _terminate_those_out(self) -> None:
         game = self._game
-        self.agent_selection = self.possible_agents[game.to_move or 0]
-        self.infos: dict[str, dict[str, Any]] = {}
         for agent in self.agents:
-            share = game.loser_share[self._seats[agent]] if self.terminations[agent] else 0
-            self.infos[agent] = {"tricks": np.int64(game.tricks), "loser_share": np.float64(share)}
-            if not self._mask_in_observation:  # TorchRL fails on a mask that is in both.
-                self.infos[agent]["action_mask"] = self._mask(agent)
-            if self._history:
-                new = game.events(self._seats[agent])[self._events_told[agent] :].copy()
-                self.infos[agent]["events"] = events_as(self._history, new)
+            seat = self._seats[agent]
+            if game.over or seat not in game.playing:
+                self.terminations[agent] = True
+                self.rewards[agent] = reward_for(game.loser_share[seat], self.rules.players)
+
+    def _start_turn(self) -> None:
+        """Select the agent that is to move, and write every agent's info."""
+        self.agent_selection = self._agent_to_move()
+        self.infos = {agent: self._info(agent) for agent in self.agents}
         if self.render_mode == "human":
             self.render()
+
+    def _agent_to_move(self) -> str:
+        """In a game that is over, it is `player_0`."""
+        return self.possible_agents[self._game.to_move or 0]
+
+    def _info(self, agent: str) -> dict[str, Any]:
+        seat = self._seats[agent]
+        share = self._game.loser_share[seat] if self.terminations[agent] else 0
+        info: dict[str, Any] = {
+            "tricks": np.int64(self._game.tricks),
+            "loser_share": np.float64(share),
+        }
+        if not self._mask_in_observation:  # TorchRL fails on a mask that is in both.
+            info["action_mask"] = self._mask(agent)
+        if self._history:
+            new_events = self._game.events(seat)[self._events_before_step[agent] :]
+            info["events"] = events_as(self._history, new_events.copy())
+        return info
+
+    def _mask(self, agent: str) -> NDArray[np.int8]:
+        """The ranks on offer to the agent: none, unless it is to move."""
+        mask = np.zeros(self.rules.ranks, np.int8)
+        is_in = agent in self.terminations and not self.terminations[agent]
+        if agent != self._agent_to_move() or not is_in:
+            return mask
+        if self._game.over:  # Nobody had a pick, so any action will do.
+            mask[:] = 1
+        else:
+            mask[self._game.offer] = 1
+        return mask

@@ -1,4 +1,5 @@
 import importlib
+import json
 
 import numpy as np
 import pytest
@@ -100,6 +101,16 @@ def test_an_agents_infos_tell_each_event_that_it_saw_once(variant):
         if not (terminated or truncated or game.over):
             game.choose(min(game.offer))
     assert game.over
+
+
+def test_the_history_as_json_has_the_same_events():
+    as_array, as_json = aec_env(history=True), aec_env(history="json")
+    as_array.reset(seed=5)
+    as_json.reset(seed=5)
+    for _ in as_array.agent_iter(20):
+        assert json.loads(as_json.last()[-1]["events"]) == as_array.last()[-1]["events"].tolist()
+        as_array.step(0)
+        as_json.step(0)
 
 
 def test_the_state_sees_the_cards_that_an_observation_hides():
