@@ -1,6 +1,5 @@
 """The types that options have, as read from text, and errors that name the option at fault."""
 
-import contextlib
 import dataclasses
 import decimal
 import re
@@ -11,6 +10,7 @@ from typing import Annotated, Any, Self, TypeVar
 
 import pydantic
 from pydantic import BeforeValidator, PlainSerializer, PlainValidator
+from pydantic_core import ErrorDetails
 
 from drunkard_env import Rules
 from drunkard_env.checks import did_you_mean
@@ -19,22 +19,38 @@ from drunkard_training.config.reading import option_name, read_config, split_ass
 Value = TypeVar("Value")
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_RULE_TYPES = {field.name: field.type for field in dataclasses.fields(Rules)}
 _MOST_DIGITS = 40
 _MOST_ERRORS = 5
+_UNCLEAR_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+|0\d\d")
+"""10.000 is ten or ten thousand, and 024 is what a list makes of the end of 1,024."""
+_THOUSANDS_WITH_COMMAS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
+_NUMBERS_WITH_COMMAS = re.compile(r"[\d.e-]+(, ?[\d.e-]+)+")
 
 
 def read_whole(value: object) -> Any:
     """`1e6`, `1_000_000` and `1,000,000` as an int. Anything else is left to be refused."""
     if isinstance(value, str):
-        # 10.000 is ten or ten thousand, and 024 is what a list makes of the end of 1,024.
-        if re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})+|0\d\d", value):
-            raise ValueError(f"{value} is unclear: write thousands as in 10000, 10_000 or 1e4")
-        grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value)
-        with contextlib.suppress(decimal.DecimalException):
-            number = decimal.Decimal(value.replace(",", "") if grouped else value)
-            if number.is_finite() and number.adjusted() < _MOST_DIGITS and number == int(number):
-                return int(number)
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+        return _whole_from_text(value)
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
+def _whole_from_text(text: str) -> int | str:
+    if _UNCLEAR_THOUSANDS.fullmatch(text):
+        raise ValueError(f"{text} is unclear: write thousands as in 10000, 10_000 or 1e4")
+    digits = text
+    if _THOUSANDS_WITH_COMMAS.fullmatch(text):
+        digits = text.replace(",", "")
+    try:
+        number = decimal.Decimal(digits)
+    except decimal.DecimalException:
+        return text
+    # The size is checked first, since making an int of 1e999999999 would take very long.
+    if number.is_finite() and number.adjusted() < _MOST_DIGITS and number == int(number):
+        return int(number)
+    return text
 
 
 def _refuse_truth(value: object) -> object:
@@ -44,20 +60,25 @@ def _refuse_truth(value: object) -> object:
 
 
 def _refuse_commas(value: object) -> object:
-    if isinstance(value, str) and re.fullmatch(r"[\d.e-]+(, ?[\d.e-]+)+", value):
+    if isinstance(value, str) and _NUMBERS_WITH_COMMAS.fullmatch(value):
         raise ValueError(f"{value} is unclear: write a list in brackets, a number without commas")
     return value
 
 
 def _word(value: object) -> object:
-    return option_name(value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return option_name(value)
+    return value
 
 
 def _listed(value: object) -> object:
-    return value if isinstance(value, list) else [_refuse_commas(value)]
+    if isinstance(value, list):
+        return value
+    return [_refuse_commas(value)]
 
 
 def read_rules(options: object, base: Rules | None = None) -> Rules:
+    """The rules that a config's section gives. What it leaves out is as in `base`."""
     if isinstance(options, Rules):
         return options
     if not isinstance(options, Mapping | None):
@@ -66,16 +87,19 @@ def read_rules(options: object, base: Rules | None = None) -> Rules:
 
 
 def _typed_rules(options: Mapping[str, object]) -> dict[str, object]:
-    types = {field.name: field.type for field in dataclasses.fields(Rules)}
-    typed = {}
-    for name, text in options.items():
-        value = read_whole(text) if types.get(name) is int else _word(text)
-        if isinstance(value, str) and types.get(name) is bool:
-            value = _TRUTHS.get(value, value)
-        # A tool that rewrites YAML turns `off` into `false`.
-        is_off = name == "reorder" and (value is False or value in ("false", "no"))
-        typed[name] = "off" if is_off else value
-    return typed
+    return {name: _typed_rule(name, given) for name, given in options.items()}
+
+
+def _typed_rule(name: str, given: object) -> object:
+    """A rule's value in its own type. What does not fit is left for `Rules` to refuse."""
+    if _RULE_TYPES.get(name) is int:
+        return read_whole(given)
+    word = _word(given)
+    if _RULE_TYPES.get(name) is bool and isinstance(word, str):
+        return _TRUTHS.get(word, word)
+    if name == "reorder" and (word is False or word in ("false", "no")):
+        return "off"  # A tool that rewrites YAML turns `off` into `false`.
+    return word
 
 
 def rule_options(flags: Sequence[str] | None) -> dict[str, object]:
@@ -84,6 +108,7 @@ def rule_options(flags: Sequence[str] | None) -> dict[str, object]:
 
 
 def rules_from_flags(flags: Sequence[str] | None) -> Rules:
+    """The default rules, changed by `--rule KEY=VALUE` flags."""
     return Rules.from_options(rule_options(flags))
 
 
@@ -108,18 +133,23 @@ class Options(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _refuse_unknown(cls, options: Any) -> Any:
-        for name in options if isinstance(options, dict) else ():
-            if name not in cls.model_fields:
-                hint = did_you_mean(name, cls.model_fields)
-                if "rules" in cls.model_fields and name in vars(Rules()):
-                    hint = f" Did you mean 'rules.{name}'?"
-                known = f" The options are {', '.join(cls.model_fields)}."
-                raise ValueError(f"unknown option {name!r}.{hint or known}")
+    def _refuse_unknown(cls, options: object) -> object:
+        if isinstance(options, dict):
+            for name in options:
+                if name not in cls.model_fields:
+                    raise ValueError(f"unknown option {name!r}.{cls._hint_for(name)}")
         return options
 
     @classmethod
-    def checked(cls, options: Mapping[str, Any], source: str) -> Self:
+    def _hint_for(cls, unknown: str) -> str:
+        if "rules" in cls.model_fields and unknown in _RULE_TYPES:
+            return f" Did you mean 'rules.{unknown}'?"
+        all_options = f" The options are {', '.join(cls.model_fields)}."
+        return did_you_mean(unknown, cls.model_fields) or all_options
+
+    @classmethod
+    def checked(cls, options: Mapping[str, object], source: str) -> Self:
+        """These options, or a ValueError with a line for each fault, which starts with `source`."""
         try:
             return cls.model_validate(options)
         except pydantic.ValidationError as errors:
@@ -130,26 +160,39 @@ class Options(pydantic.BaseModel):
     def load(
         cls, path: Path, overrides: Sequence[str] = (), keywords: Mapping[str, object] | None = None
     ) -> Self:
-        source = f"{path} with your changes" if overrides or keywords else str(path)
+        """The checked options of a file, with the changes that `read_config` makes."""
+        source = str(path)
+        if overrides or keywords:
+            source += " with your changes"
         return cls.checked(read_config(path, overrides, keywords), source)
 
 
-def _explain(error: Any) -> str:
-    place = ".".join(str(step + 1 if isinstance(step, int) else step) for step in error["loc"])
-    message, given = str(error["msg"]), reprlib.repr(error["input"])
-    if error["type"] == "value_error":
-        message = message.removeprefix("Value error, ")
-    elif error["input"] is None:
-        message = "it has no value; give one, or leave the option out"
-    elif error["type"] == "too_long":
-        message = f"there are {len(error['input']):,}; the limit is {error['ctx']['max_length']:,}"
-    elif error["type"] == "too_short":
-        message = "the list is empty; give at least one"
-    elif error["type"] == "model_type":
-        message = f"expected a name or options, not {given}"
-    elif error["type"] != "missing":
-        message = f"{message.removeprefix('Input ')}, not {given}"
-    return f"{place}: {message}" if place else message
+def _explain(error: ErrorDetails) -> str:
+    """The option's dotted name, and what is wrong with its value."""
+    # People count the items of a list from 1.
+    steps = [step + 1 if isinstance(step, int) else step for step in error["loc"]]
+    place = ".".join(map(str, steps))
+    if not place:
+        return _problem(error)
+    return f"{place}: {_problem(error)}"
+
+
+def _problem(error: ErrorDetails) -> str:
+    kind = error["type"]
+    given = error["input"]
+    if kind == "value_error":
+        return error["msg"].removeprefix("Value error, ")
+    if given is None:
+        return "it has no value; give one, or leave the option out"
+    if kind == "too_long":
+        return f"there are {len(given):,}; the limit is {error['ctx']['max_length']:,}"
+    if kind == "too_short":
+        return "the list is empty; give at least one"
+    if kind == "model_type":
+        return f"expected a name or options, not {reprlib.repr(given)}"
+    if kind == "missing":
+        return error["msg"]
+    return f"{error['msg'].removeprefix('Input ')}, not {reprlib.repr(given)}"
 
 
 def _check_version(version: int) -> int:
