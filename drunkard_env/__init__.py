@@ -6,12 +6,11 @@ The public interface is the names listed here, `drunkard_env.pettingzoo.env`, an
 
 import gymnasium
 
-from drunkard_env.agent import Agent, AgentLike, Decisions, Mix, Policy, Sampler
+from drunkard_env.agent import Agent, AgentLike, Decisions, Mix, Opponents, Policy, Sampler
 from drunkard_env.cards import Hands
 from drunkard_env.game import Game
 from drunkard_env.games import Games
 from drunkard_env.layout import Event, Part, View, observation_layout
-from drunkard_env.players import Opponents
 from drunkard_env.rules import Decision, Mode, PutBack, Reorder, Rules, TieBreak, TiePlayers
 from drunkard_env.simulation import Simulation, simulate
 
@@ -28,7 +27,7 @@ def _register(name: str, reward_threshold: float | None, **arguments: str) -> No
     gymnasium.register(
         name,
         entry_point="drunkard_env.envs.single:DrunkardEnv",
-        vector_entry_point="drunkard_env.envs.vector:DrunkardVectorEnv",
+        vector_entry_point="drunkard_env.envs.vector:make_vector_env",
         reward_threshold=reward_threshold,
         kwargs=arguments,
     )

@@ -27,13 +27,23 @@ class Sampler:
     def __init__(self, worlds: Batch, seats: Rows, cheat: bool, as_game: AsGame) -> None:
         self.worlds = worlds
         """Those copies, for the bundled planners, which are compiled."""
-        self._seats, self._cheat, self._as_game = seats, cheat, as_game
+        self._seats = seats
+        self._cheat = cheat
+        self._as_game = as_game
 
     def __len__(self) -> int:
         return len(self._seats)
 
     def games(self, index: int, count: int) -> list[Any]:
-        """`count` copies of game number `index`, each a `Game`. The same call gives the same."""
+        """Draw the hidden cards of one game several times. The same call gives the same.
+
+        Args:
+            index: The game's row in the decisions.
+            count: How many copies to draw, up to 100,000.
+
+        Returns:
+            The copies, each a `Game`.
+        """
         index = whole_number("index", index, 0, len(self) - 1)
         count = whole_number("count", count, 1, MAX_SAMPLES)
         samples = self.worlds.samples(index, int(self._seats[index]), self._cheat, count)
@@ -61,6 +71,7 @@ class Decisions:
     infos: Sequence[dict[str, Any]] = ()
     """For an agent with `history`: what an env with `history=True` would give as its info."""
     layout: Mapping[str, Part] = dataclasses.field(default_factory=dict)
+    """The parts of an observation, as `observation_layout` gives them."""
 
     def __post_init__(self) -> None:
         rows = [len(self.observations), len(self.offers), len(self.seeds), len(self.game_seeds)]
@@ -77,7 +88,11 @@ class Decisions:
         return [info["events"] for info in self.infos]
 
     def part(self, name: str) -> NDArray[np.float32]:
-        """One part of the observations, in the shape (games, *the part's shape)."""
+        """One part of the observations, in the shape (games, *the part's shape).
+
+        Args:
+            name: The part's name in `observation_layout`.
+        """
         part = self.layout[one_of("a part of the agent's view", name, self.layout)]
         return self.observations[:, part.slice].reshape(-1, *part.shape)
 
@@ -109,7 +124,14 @@ class Agent(Protocol):
     """Whether its policy remembers between picks, so that `ask` must bind it only once."""
 
     def bind(self, rules: Rules) -> Policy:
-        """The agent's policy under these rules. Raises ValueError if it cannot play them."""
+        """Make the agent's policy for one set of rules.
+
+        Args:
+            rules: Those that the games will follow.
+
+        Raises:
+            ValueError: The agent cannot play these rules.
+        """
         ...
 
 
@@ -121,12 +143,15 @@ AgentLike: TypeAlias = Agent | str | os.PathLike[str] | Callable[..., Any] | Any
 class Mix:
     """An opponent that is drawn anew for each game and seat, from agents of any form.
 
-    `weights` are in proportion to their chances, which are equal by default.
+    Args:
+        agents: The agents to draw from. None among them is random play.
+        weights: In proportion to their chances. By default these are equal.
     """
 
     agents: list[AgentLike]
+    """A mix inside this one is replaced by its own agents."""
     weights: list[float]
-    """They sum to 1. A mix inside this one is spelled out."""
+    """The chance of each. They sum to 1."""
 
     def __init__(self, agents: Sequence[AgentLike], weights: Sequence[float] | None = None) -> None:
         if isinstance(agents, str) or not isinstance(agents, Sequence) or not agents:
@@ -138,18 +163,27 @@ class Mix:
                 f"weights must be {len(agents)} numbers, one for each agent, none below 0 and "
                 f"not all 0, not {weights!r:.80}"
             )
-        self.agents, self.weights = [], []
+        self.agents = []
+        self.weights = []
         for agent, share in zip(agents, (given / given.sum()).tolist(), strict=True):
-            is_mix = isinstance(agent, Mix)
-            self.agents += agent.agents if is_mix else ["random" if agent is None else agent]
-            self.weights += [share * each for each in agent.weights] if is_mix else [share]
+            if isinstance(agent, Mix):
+                self.agents += agent.agents
+                self.weights += [share * weight for weight in agent.weights]
+            else:
+                self.agents.append("random" if agent is None else agent)
+                self.weights.append(share)
 
-    def draw(self, game_seeds: NDArray[np.uint64]) -> NDArray[Any]:
-        """The number of the agent that plays in each game."""
-        if len(set(self.weights)) == 1:
-            return game_seeds % np.uint64(len(self.agents))
-        totals = np.cumsum(self.weights)
-        return np.asarray(totals.searchsorted(_uniform(game_seeds) * totals[-1], "right"))
+
+Opponents: TypeAlias = AgentLike | Sequence[AgentLike | None] | None
+"""One agent for all other seats, or a list with one for each. None is random play."""
+
+
+def draw_members(weights: Sequence[float], game_seeds: NDArray[np.uint64]) -> NDArray[np.integer]:
+    """For each game, the number of the member of a mix that plays it."""
+    if len(set(weights)) == 1:
+        return game_seeds % np.uint64(len(weights))
+    totals = np.cumsum(weights)
+    return np.asarray(totals.searchsorted(_uniform(game_seeds) * totals[-1], "right"))
 
 
 class ByGame:
@@ -159,20 +193,24 @@ class ByGame:
         self._arrays = np.zeros((0, *like.shape), like.dtype)
 
     def of(self, decisions: Decisions) -> NDArray[Any]:
+        """The arrays of these games."""
         self._make_room(decisions)
         self._arrays[decisions.games[decisions.starts]] = 0
         return self._arrays[decisions.games]
 
     def keep(self, decisions: Decisions, arrays: NDArray[Any]) -> None:
+        """Replace the arrays of these games."""
         self._make_room(decisions)
         self._arrays[decisions.games] = arrays
 
     def _make_room(self, decisions: Decisions) -> None:
-        if (last := decisions.games.max()) >= len(self._arrays):
+        last = decisions.games.max()
+        if last >= len(self._arrays):
             self._arrays = np.resize(self._arrays, (2 * last + 1, *self._arrays.shape[1:]))
 
 
 def _uniform(bits: NDArray[np.uint64]) -> NDArray[np.float64]:
+    """A float holds 53 bits, so the top 53 of each 64 become a number from 0 up to 1."""
     return (bits >> np.uint64(11)).astype(np.float64) * 2.0**-53
 
 

@@ -9,6 +9,7 @@ from numbers import Real
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 MAX_THREADS = 256
 
@@ -16,6 +17,7 @@ Word = TypeVar("Word", bound=str)
 
 
 def whole_number(name: str, value: object, lowest: int, highest: int | None = None) -> int:
+    """The value as an int, if it is a whole number within these bounds. `name` is for the error."""
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
         number = int(value)
         if lowest <= number and (highest is None or number <= highest):
@@ -25,22 +27,48 @@ def whole_number(name: str, value: object, lowest: int, highest: int | None = No
 
 
 def seconds(name: str, value: object) -> float | None:
-    if value is None or (value is not True and isinstance(value, Real) and float(value) > 0):
-        return None if value is None else float(value)
+    """The value as a float, if it is above 0. None, for no limit, stays None."""
+    if value is None:
+        return None
+    if isinstance(value, Real) and not isinstance(value, bool) and float(value) > 0:
+        return float(value)
     raise ValueError(f"{name} must be a number of seconds above 0, not {value!r}")
 
 
 def true_or_false(name: str, value: object) -> bool:
+    """The value as a bool, if it is one."""
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
 def one_of(name: str, value: object, allowed: Iterable[Word]) -> Word:
+    """The allowed word that equals the value. So NumPy's strings become plain ones."""
     words = list(allowed)
     if not isinstance(value, str) or value not in words:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, words))}, not {value!r}")
     return next(word for word in words if word == value)
+
+
+def check_ranks(what: str, given: ArrayLike, games: int, ranks: int) -> NDArray[np.int64]:
+    """A rank for each of so many games, as a new array that the kernels can take."""
+    try:
+        array = np.asarray(given)
+    except (ValueError, RuntimeError):  # It is ragged, or a tensor that is no whole number.
+        array = np.empty(0)
+    if array.shape != (games,) or array.dtype.kind not in "iu":
+        are_scores = array.shape == (games, ranks)
+        hint = ": for scores, return scores.argmax(axis=1)" if are_scores else ""
+        raise ValueError(
+            f"{what} must be whole numbers, one for each of {games} games, "
+            f"not {array.dtype} in the shape {array.shape}{hint}"
+        )
+    picks = array.astype(np.int64)
+    # Read as unsigned, a negative number is huge. So one quick pass checks both bounds.
+    if picks.view(np.uint64).max() >= ranks:
+        wrong = array[(array < 0) | (array >= ranks)][0]
+        raise ValueError(f"{what} must be ranks from 0 to {ranks - 1}, not {wrong}")
+    return picks
 
 
 def seed_bits(seed: object) -> int:
@@ -64,7 +92,11 @@ def thread_count(threads: object, name: str = "threads") -> int:
 
 def printable(text: str) -> str:
     """Users' text with each control character spelled out, so that it can only be read."""
-    return "".join(letter if _is_text(letter) else repr(letter)[1:-1] for letter in text)
+    return "".join(letter if _is_text(letter) else _spelled_out(letter) for letter in text)
+
+
+def _spelled_out(letter: str) -> str:
+    return repr(letter).strip("'")
 
 
 def _is_text(letter: str) -> bool:
@@ -75,7 +107,8 @@ def _is_text(letter: str) -> bool:
 
 def did_you_mean(name: object, valid: Iterable[str]) -> str:
     """A sentence with a space before it, or nothing if no valid name is spelled much like it."""
-    typed, words = str(name).lower(), list(valid)
+    typed = str(name).lower()
+    words = list(valid)
     swapped = [word for word in words if sorted(word) == sorted(typed)]
     close = swapped + difflib.get_close_matches(typed, words, n=1, cutoff=0.8)
     return f" Did you mean {close[0]!r}?" if close else ""

@@ -8,6 +8,7 @@ from typing import Any
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
+    """A file's content, if it has at most `limit` bytes."""
     with path.open("rb") as file:
         content = file.read(limit + 1)
     if len(content) > limit:
@@ -39,6 +40,7 @@ def read_json(path: Path, limit: int, version: int) -> dict[str, Any]:
 
 
 def check_format_version(document: object, version: int) -> None:
+    """Refuse a stored document unless its format is this version or an earlier one."""
     found = document.get("format_version") if isinstance(document, dict) else None
     if found is None:
         raise ValueError("it has no format_version")
@@ -65,8 +67,10 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 
 def json_text(document: object) -> str:
+    """JSON as we store it."""
     return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def write_json(path: Path, document: object) -> None:
+    """Store a document as JSON, whole or not at all."""
     write_atomically(path, json_text(document))

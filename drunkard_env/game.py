@@ -10,13 +10,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_env._engine.batch import Batch, Rows, State, nearest_on_offer
+from drunkard_env._engine.batch import Batch, Rows, State
 from drunkard_env.agent import AgentLike
 from drunkard_env.cards import Hands
 from drunkard_env.checks import one_of, seed_bits, whole_number
 from drunkard_env.drawing import render
 from drunkard_env.layout import VIEWS, View
-from drunkard_env.policies import AgentView, BoundPolicy, Player, resolve
+from drunkard_env.policies.asking import AskedAgents
 from drunkard_env.rules import Decision, Rules, check_rules
 from drunkard_env.saved import SavedGame, check_names, read_saved_game, write_saved_game
 
@@ -47,7 +47,7 @@ class Game:
     def _start(self, batch: Batch, saved: SavedGame | None) -> None:
         self._batch = batch
         self._saved = saved
-        self._asked = AskedAgents()
+        self._asked = AskedAgents(game_of)
         self._run_on()
 
     @property
@@ -267,36 +267,6 @@ class Game:
     def _check_waiting(self) -> None:
         if self.over:
             raise ValueError("the game is over: nothing is on offer")
-
-
-class AskedAgents:
-    """The agents that one game has asked. Those that remember, or had to be loaded, stay bound."""
-
-    def __init__(self, usual_view: AgentView | None = None) -> None:
-        self._usual_view = usual_view
-        self._kept: dict[str | int, tuple[AgentLike, BoundPolicy]] = {}
-
-    def ask(self, given: AgentLike, batch: Batch, row: int) -> int:
-        """The rank on offer that the agent picks for the seat to move."""
-        bound = self._bound(given, batch.rules)
-        if bound.player.history:
-            batch.keep_history()
-        wish = int(bound.picks(batch, batch.rows[row : row + 1])[0])
-        return nearest_on_offer(batch.state(row).offered_ranks, wish)
-
-    def _bound(self, given: AgentLike, rules: Rules) -> BoundPolicy:
-        key = os.fspath(given) if isinstance(given, str | os.PathLike) else id(given)
-        if key in self._kept:
-            _, bound = self._kept[key]
-            return bound
-        bound = BoundPolicy(resolve(given, usual_view=self._usual_view), rules, game_of)
-        if isinstance(key, str) or isinstance(given, Player) or bound.player.keeps_state:
-            self._kept[key] = (given, bound)  # While we hold the object, no other gets its id.
-        return bound
-
-    def __reduce__(self) -> tuple[type["AskedAgents"], tuple[AgentView | None]]:
-        """Policies are often closures, which cannot be pickled, so a copy binds its agents anew."""
-        return AskedAgents, (self._usual_view,)
 
 
 def game_of(world: Batch) -> Game:

@@ -1,54 +1,85 @@
 """Playing one game at a time against agents, with one compiled call for each pick."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Final
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drunkard_env._engine.learner_batch import LearnerBatch, Turn
 from drunkard_env.layout import VIEWS, View, observation_size
-from drunkard_env.policies.bound import BoundPolicy, Picker
+from drunkard_env.players import ByRole
+from drunkard_env.policies.bound import Ask
+
+LEARNER = 0
+"""The learner's role. `NOBODY`, for a game in which it has no more picks, is below it."""
+OUTCOME: Final = -1
+"""The place in a `Turn` of the learner's outcome, which is all that an env needs of it."""
 
 
 class Turns:
-    """`players` has one for each role. The learner's is None if an env's user picks for it."""
+    """The players of some games, who are asked in turn.
 
-    def __init__(
-        self, batch: LearnerBatch, players: Sequence[BoundPolicy | None], view: View
-    ) -> None:
-        self._batch, self.players = batch, players
-        views = [view, *(each.player.env_view if each else view for each in players[1:])]
+    Args:
+        batch: The games.
+        players: For each role. The learner's is None if an env's user picks for it.
+        view: The learner's.
+    """
+
+    def __init__(self, batch: LearnerBatch, players: ByRole, view: View) -> None:
+        self.players = players
+        self._batch = batch
+        opponents_views = [bound.player.env_view if bound else view for bound in players[1:]]
+        views = [view, *opponents_views]
         self._widths = [observation_size(batch.rules, each) for each in views]
-        in_batches = [bool(each and each.takes_plain_decisions) for each in players]
-        numbers = [VIEWS[each].number for each in views]
-        self._roles = np.column_stack([numbers, self._widths, in_batches]).astype(np.int64)
-        self._widest, self._widths_differ = max(self._widths), len(set(self._widths)) > 1
+        self._widest = max(self._widths)
+        self._widths_differ = len(set(self._widths)) > 1
+        view_numbers = [VIEWS[each].number for each in views]
+        want_offers = [bound is not None and bound.wants_offer for bound in players]
+        self._what_roles_see = np.column_stack([view_numbers, self._widths, want_offers])
+        """For the compiled step, with a row for each role."""
         self._games_begun = [-1] * len(batch.rows)
-        self.pickers: dict[int, list[Any]] = {}
-        """For each row's game, by role: a `Picker`, or None."""
+        self._ask: dict[int, dict[int, Ask]] = {}
+        """By row and role: how to ask that player in the game that is under way."""
 
-    def step(self, row: int, rank: int, deals: bool, noted: list[int]) -> tuple[Any, Any, Turn]:
-        """Make the learner's pick, or else deal anew. Then ask the opponents.
+    def step(
+        self, row: int, rank: int, opponents_picks: list[int], deals: bool = False
+    ) -> tuple[NDArray[np.float32], NDArray[np.int8], Turn]:
+        """Make the learner's pick, and ask its opponents until it must pick again.
 
-        Their picks are added to `noted`.
+        Args:
+            row: The game.
+            rank: The learner's pick. It is ignored if none is due.
+            opponents_picks: Their picks are added to this.
+            deals: Whether to deal anew if the episode has ended. If not, that is an error.
+
+        Returns:
+            The learner's observation, its mask, and the `Turn`.
         """
-        step_pick = self._batch.step_pick
         while True:
-            observation, offer, turn = step_pick(row, rank, deals, self._roles, self._widest)
-            role = turn[0]
-            if self._games_begun[row] != turn[1]:
+            observation, mask, turn = self._batch.step_pick(
+                row, rank, deals, self._what_roles_see, self._widest
+            )
+            role, games_begun, _seed, _game_seed, _outcome = turn
+            if games_begun != self._games_begun[row]:
                 self._start_game(row, turn)
             if self._widths_differ:
-                observation = observation[: self._widths[max(role, 0)]]
-            if role <= 0:
-                return observation, offer, turn
-            rank = self.pickers[row][role](observation, offer, turn)
-            noted.append(rank)
+                observation = observation[: self._widths[max(role, LEARNER)]]
+            if role <= LEARNER:
+                return observation, mask, turn
+            rank = self._ask[row][role](observation, mask, turn)
+            opponents_picks.append(rank)
+
+    def way_to_ask_learner(self, row: int) -> Ask:
+        """For a learner that is one of the players, in the game of the last `step`."""
+        return self._ask[row][LEARNER]
 
     def _start_game(self, row: int, turn: Turn) -> None:
-        _, games_begun, *_, (*_, learner, _) = turn
-        pickers: list[Picker | None] = []
-        for role, player in enumerate(self.players):
-            seat = (learner + role) % len(self.players)
-            pickers.append(player.picker(self._batch, row, seat, games_begun) if player else None)
-        self.pickers[row], self._games_begun[row] = pickers, games_begun
+        _role, games_begun, _seed, _game_seed, outcome = turn
+        _reward, _loser_share, _terminated, learners_seat, _tricks = outcome
+        ask = {}
+        for role, bound in enumerate(self.players):
+            if bound:
+                seat = (learners_seat + role) % len(self.players)
+                ask[role] = bound.start_game(self._batch, row, seat, games_begun)
+        self._ask[row] = ask
+        self._games_begun[row] = games_begun

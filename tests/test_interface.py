@@ -8,6 +8,9 @@ from pathlib import Path
 
 import yaml
 
+from drunkard_env import Rules
+from drunkard_env.envs.arguments import RuleOptions
+
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("drunkard_env", "drunkard_agents", "drunkard_training")
 MADE_BY_US = ("drunkard_env.Sampler", "drunkard_agents.Solution", "drunkard_training.Result")
@@ -41,6 +44,10 @@ def test_every_class_that_a_public_signature_names_is_exported():
     }
     exported = {name.partition(".")[2] for name in public_names()}
     assert {"Rules", "Result", "Part", "Sampler", "Standing"} <= named <= exported
+
+
+def test_an_envs_signature_lists_every_rule():
+    assert RuleOptions.__annotations__ == Rules.__annotations__ | {"variant": str}
 
 
 def test_the_citation_has_the_packages_version():

@@ -42,6 +42,7 @@ REWARDS: dict[RewardName, Reward] = {
 
 
 def check_reward(reward: RewardName | Reward) -> Reward:
+    """The reward of this name. One that is spelled out already stays as it is."""
     if isinstance(reward, Reward):
         return reward
     return REWARDS[one_of("reward", reward, REWARDS)]
@@ -100,7 +101,8 @@ class Shaper:
             return self._sign * share
         # As in a gambler's ruin, the chance of losing is about exponential in the lead.
         lead = self._sign * (share - 1 / self._batch.rules.players)
-        return -(math.e ** (-caution * lead)) / caution
+        falling: Numbers = math.e ** (-caution * lead)
+        return -falling / caution
 
     def _weighted(self, result: Numbers, progress: Numbers) -> Numbers:
         return self._reward.result_weight * result + self._reward.progress_weight * progress

@@ -3,121 +3,187 @@
 import dataclasses
 from collections.abc import Hashable
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box, Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from drunkard_env._engine.batch import Rows
-from drunkard_env.envs.episodes import FixedArguments, hands_option
+from drunkard_env.agent import Opponents
+from drunkard_env.envs.arguments import (
+    FixedArguments,
+    HistoryOption,
+    RuleOptions,
+    Settings,
+    hands_option,
+)
 from drunkard_env.envs.many import ManyEpisodes, Report, Seeds
+from drunkard_env.envs.rewards import Reward, RewardName
 from drunkard_env.envs.single import DrunkardEnv
-from drunkard_env.policies.evidence import stamped
+from drunkard_env.info import Info
+from drunkard_env.layout import View
+from drunkard_env.rules import Rules, rules_from_keywords
+from drunkard_env.stamps import stamped
+
+Observations = NDArray[np.float32]
+Flags = NDArray[np.bool_]
 
 
-class DrunkardVectorEnv(FixedArguments, VectorEnv[NDArray[np.float32], Rows, NDArray[Any]]):
+def make_vector_env(num_envs: int = 1, **arguments: Any) -> VectorEnv[Any, Any, Any]:
+    """What `gym.make_vec` calls, with the arguments of `DrunkardVectorEnv`."""
+    if not str(arguments.get("render_mode")).endswith("_list"):
+        arguments.pop("disable_env_checker", None)  # It has no checker to disable.
+        return DrunkardVectorEnv(num_envs, **arguments)
+    # A mode such as `rgb_array_list` draws every step, so Gymnasium's own loop is as fast.
+    for_vector = {"autoreset_mode": arguments.pop("autoreset_mode", AutoresetMode.NEXT_STEP)}
+    arguments.pop("threads", None)
+    return gymnasium.make_vec("Drunkard-v0", num_envs, "sync", for_vector, **arguments)
+
+
+class DrunkardVectorEnv(FixedArguments, VectorEnv[Observations, Rows, NDArray[Any]]):
     """Many `DrunkardEnv`s stepped by one compiled call, answering as `SyncVectorEnv` would.
 
-    It takes the same arguments, `max_episode_steps`, `autoreset_mode`, and `threads`: at most so
-    many share a step, by default one a core.
-
-    ## Version History
-    - v0: the first version.
+    Args:
+        num_envs: The number of games.
+        render_mode: As for `DrunkardEnv`.
+        autoreset_mode: Gymnasium's: whether an ended episode is reset at the next step, at the
+            same step, or only by you.
+        rules: As for `DrunkardEnv`.
+        view: As for `DrunkardEnv`.
+        reward: As for `DrunkardEnv`.
+        opponent: As for `DrunkardEnv`. It plays in all games.
+        seat: As for `DrunkardEnv`.
+        history: As for `DrunkardEnv`.
+        max_episode_steps: Truncate an episode after so many steps.
+        threads: At most so many share a step. By default one a core.
+        **options: Rules to change, such as `players=3`.
     """
 
     metadata = DrunkardEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-
-    def __new__(cls, num_envs: int = 1, **arguments: Any) -> Any:
-        """A mode such as `rgb_array_list` draws every step, so Gymnasium's own loop is as fast."""
-        if not str(arguments.get("render_mode")).endswith("_list"):
-            return super().__new__(cls)
-        mode = {"autoreset_mode": arguments.pop("autoreset_mode", AutoresetMode.NEXT_STEP)}
-        return gymnasium.make_vec("Drunkard-v0", num_envs, "sync", mode, **arguments)
 
     def __init__(
         self,
         num_envs: int = 1,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        **arguments: Any,
+        *,
+        rules: Rules | None = None,
+        view: View = "memory",
+        reward: RewardName | Reward = "result",
+        opponent: Opponents = None,
+        seat: int | None = None,
+        history: HistoryOption = False,
+        max_episode_steps: int | None = None,
+        threads: int | None = None,
+        **options: Unpack[RuleOptions],
     ) -> None:
+        rules = rules_from_keywords(options, rules)
+        settings = Settings(rules, view, reward, seat, history, render_mode)
+        episodes = ManyEpisodes(settings, num_envs, opponent, threads, max_episode_steps)
+        self._episodes = episodes
+        self._rows = episodes.rows
+        self._spec: EnvSpec | None = None
+        self._fix(rules=rules)
+        self.num_envs = len(episodes.rows)
+        self.render_mode = render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._episodes = ManyEpisodes(num_envs, render_mode=render_mode, **arguments)
-        self._fix(rules=self._episodes.rules)
-        self.num_envs, self.render_mode = int(num_envs), render_mode
-        self.single_observation_space, self.single_action_space = self._episodes.spaces
-        self.observation_space = _many_boxes(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
-        stamped(self.action_space, self.rules, self._episodes.view)
-        self._rows, self._everywhere = self._episodes.rows, np.ones(self.num_envs, np.bool_)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "spec" and value:  # `make_vec` tells the id only this way.
-            self._episodes.spec = dataclasses.replace(
-                self._episodes.spec, id=value.id, reward_threshold=value.reward_threshold
-            )
-        super().__setattr__(name, value)
-
-    @property
-    def np_random_seed(self) -> Any:
-        """One for each env, as `reset` takes them."""
-        return self.get_attr("np_random_seed")
-
-    @property  # type: ignore[misc]
-    def np_random(self) -> Any:
-        return self.get_attr("np_random")
+        self.single_observation_space = episodes.observation_space
+        self.single_action_space = episodes.action_space
+        self.observation_space = _many_boxes(episodes.observation_space, self.num_envs)
+        actions = batch_space(episodes.action_space, self.num_envs)
+        self.action_space = stamped(actions, rules, episodes.settings.view)
+        self._everywhere = np.ones(self.num_envs, np.bool_)
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
-    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
-        options, episodes = dict(options or {}), self._episodes
-        mask = np.asarray(options.pop("reset_mask", self._everywhere))
-        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_ or not mask.any():
-            raise ValueError(f"reset_mask must be {self.num_envs} booleans, at least one True")
-        if not episodes.batch.dealt(self._rows[~mask]).all():
-            raise ResetNeeded("the first reset must deal every game: give it no reset_mask")
-        report = episodes.reset(self._rows[mask], seed, hands_option(options))
-        observations, batch = report.steps.observations, episodes.batch
-        if not mask.all():
-            observations = batch.observe(self._rows, batch.learners(self._rows), episodes.view)
-        return observations, self._info(report)
+    ) -> tuple[Observations, Info]:
+        """Deal new games.
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        episodes, mode = self._episodes, self.autoreset_mode
+        Args:
+            seed: One number, which gives game `i` the seed + i, or a list with one for each.
+            options: `"hands"` replaces this one deal, and `"reset_mask"` says which games to deal.
+
+        Returns:
+            The observations of all games, and the info.
+        """
+        options = dict(options or {})
+        mask = self._checked_reset_mask(options.pop("reset_mask", self._everywhere))
+        report = self._episodes.reset(self._rows[mask], seed, hands_option(options))
+        if mask.all():
+            return report.steps.observations, self._info(report)
+        batch = self._episodes.batch
+        seats = batch.learners(self._rows)
+        return batch.observe(self._rows, seats, self._episodes.settings.view), self._info(report)
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Observations, NDArray[np.float64], Flags, Flags, Info]:
+        """Make a pick in each game.
+
+        Args:
+            actions: A rank for each game.
+
+        Returns:
+            The observations, the rewards, which episodes are terminated, which are truncated, and
+            the info.
+        """
+        episodes = self._episodes
+        mode = self.autoreset_mode
         ranks = episodes.check_actions(actions)
         if mode is AutoresetMode.DISABLED and episodes.batch.ended(self._rows).any():
             raise ResetNeeded("an episode has ended: reset it with options={'reset_mask': ...}")
         if mode is AutoresetMode.SAME_STEP:
             report, deals = episodes.report_and_deal(ranks)
-            info = self._with_new_games(report, deals) if deals else self._info(report)
+            info = self._with_new_games(report, deals)
         else:
             report = episodes.report(self._rows, ranks)
             info = self._info(report)
         steps = report.steps
         return steps.observations, steps.rewards, steps.terminated, report.truncated, info
 
-    def action_masks(self) -> NDArray[np.bool_]:
+    def action_masks(self) -> Flags:
         """The ranks on offer in each game. With nothing on offer, all of them."""
         return self._episodes.batch.masks(self._rows)
 
     def render(self) -> tuple[Any, ...]:
+        """What each single env's `render` gives."""
         return self.call("render")
 
-    def call(self, name: str, *arguments: Any, **keywords: Any) -> tuple[Any, ...]:
+    def call(self, name: str, *arguments: object, **keywords: object) -> tuple[Any, ...]:
+        """Call a method of each single env, or read its attribute.
+
+        Args:
+            name: The method's or the attribute's.
+            *arguments: For the method.
+            **keywords: For the method.
+        """
         found = (getattr(self._episodes.env(row), name) for row in range(self.num_envs))
         return tuple(each(*arguments, **keywords) if callable(each) else each for each in found)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Read an attribute of each single env.
+
+        Args:
+            name: The attribute's.
+        """
         return self.call(name)
 
-    def set_attr(self, name: str, values: Any) -> None:
-        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+    def set_attr(self, name: str, values: object) -> None:
+        """Set an attribute of each single env, such as `opponent`.
+
+        Args:
+            name: The attribute's.
+            values: One for all, or a list with one for each env.
+        """
+        if not isinstance(values, list | tuple):
+            values = [values] * self.num_envs
         if len(values) != self.num_envs:
             raise ValueError(f"values must be one or a list of {self.num_envs}, not {len(values)}")
         if name != "opponent":
@@ -131,36 +197,80 @@ class DrunkardVectorEnv(FixedArguments, VectorEnv[NDArray[np.float32], Rows, NDA
         for rows in rows_by_value.values():
             self._episodes.set_attr(rows, name, values[rows[0]])
 
-    def _info(self, report: Report) -> dict[str, Any]:
-        rows, steps, _, events = report
-        info: dict[str, Any] = {"action_mask": steps.masks, "seat": steps.seats}
-        info |= {"tricks": steps.tricks, "loser_share": steps.loser_shares}
-        if events is not None:
-            info["events"] = np.fromiter(events, object, len(rows))
-        if len(rows) < self.num_envs:
-            return self._only(info, rows)
+    @property
+    def spec(self) -> EnvSpec | None:
+        """How Gymnasium made this env."""
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        self._spec = spec
+        if spec:  # `make_vec` tells the id only this way, and the single envs need it too.
+            self._episodes.spec = dataclasses.replace(
+                self._episodes.spec, id=spec.id, reward_threshold=spec.reward_threshold
+            )
+
+    @property
+    def np_random_seed(self) -> Any:
+        """One for each env, as `reset` takes them."""
+        return self.get_attr("np_random_seed")
+
+    @property  # type: ignore[misc]
+    def np_random(self) -> Any:
+        """One for each env."""
+        return self.get_attr("np_random")
+
+    def _checked_reset_mask(self, given: ArrayLike) -> Flags:
+        mask = np.asarray(given)
+        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_ or not mask.any():
+            raise ValueError(f"reset_mask must be {self.num_envs} booleans, at least one True")
+        if not self._episodes.batch.dealt(self._rows[~mask]).all():
+            raise ResetNeeded("the first reset must deal every game: give it no reset_mask")
+        return mask
+
+    def _info(self, report: Report) -> Info:
+        """Beside each key, Gymnasium has `_key`, which says which games have a value there."""
+        steps = report.steps
+        info: Info = {
+            "action_mask": steps.masks,
+            "seat": steps.seats,
+            "tricks": steps.tricks,
+            "loser_share": steps.loser_shares,
+        }
+        if report.events is not None:
+            info["events"] = np.fromiter(report.events, object, len(report.rows))
+        if len(report.rows) < self.num_envs:
+            return self._info_of_some(info, report.rows)
         return info | {f"_{name}": self._everywhere.copy() for name in info}
 
-    def _only(self, columns: dict[str, Any], rows: Rows) -> dict[str, Any]:
-        """An info that only some games have a part in."""
-        info, present = {}, np.isin(self._rows, rows)
+    def _info_of_some(self, columns: Info, rows: Rows) -> Info:
+        """An info in which only these games have a part. The columns have a value for each."""
+        info = {}
+        is_present = np.isin(self._rows, rows)
         for name, column in columns.items():
             blank = None if column.dtype == object else 0
             info[name] = np.full((self.num_envs, *column.shape[1:]), blank, column.dtype)
-            info[name][rows], info[f"_{name}"] = column, present.copy()
+            info[name][rows] = column
+            info[f"_{name}"] = is_present.copy()
         return info
 
-    def _with_new_games(self, report: Report, deals: list[Report]) -> dict[str, Any]:
+    def _with_new_games(self, report: Report, deals: list[Report]) -> Info:
         """Put their observations in the report. What they replace goes into the info as final."""
-        steps, info = report.steps, self._info(report)
-        rows = self._rows[ended := steps.terminated | report.truncated]
-        last = self._only({name: info[name][rows] for name in info if name[0] != "_"}, rows)
-        final = self._only({"final_obs": np.fromiter(steps.observations[rows], object)}, rows)
+        info = self._info(report)
+        if not deals:
+            return info
+        observations = report.steps.observations
+        ended = report.ended
+        rows = self._rows[ended]
+        last_columns = {name: info[name][rows] for name in info if not name.startswith("_")}
+        final = self._info_of_some({"final_obs": np.fromiter(observations[rows], object)}, rows)
+        final["final_info"] = self._info_of_some(last_columns, rows)
+        final["_final_info"] = ended
         for new in deals:
-            steps.observations[new.rows] = new.steps.observations
+            observations[new.rows] = new.steps.observations
             for name, column in self._info(new).items():
                 info[name][new.rows] = column[new.rows]
-        return info | final | {"final_info": last, "_final_info": ended}
+        return info | final
 
 
 def _sameness(value: object) -> Hashable:

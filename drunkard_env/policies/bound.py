@@ -1,93 +1,141 @@
 """All that stands between an agent and the real games: what it is shown, and what it may answer."""
 
+import abc
 import dataclasses
 import weakref
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from drunkard_env._engine.batch import NOBODY, Batch, Pending, Rows
 from drunkard_env._engine.for_agents import branch
 from drunkard_env._engine.learner_batch import Turn
-from drunkard_env.agent import AsGame, Decisions, Sampler
+from drunkard_env.agent import AsGame, Decisions, Sampler, draw_members
+from drunkard_env.checks import check_ranks
+from drunkard_env.info import Info, make_info
 from drunkard_env.layout import observation_layout
 from drunkard_env.policies.failures import AgentError, blaming, failure_of, place_of
-from drunkard_env.policies.player import Act, Player
+from drunkard_env.policies.player import (
+    BatchPlayer,
+    FunctionPlayer,
+    GamePolicy,
+    MixedPlayer,
+    Player,
+)
 from drunkard_env.rules import Rules
-from drunkard_env.tabular.states import states_of
 
-Picker: TypeAlias = Callable[[Any, Any, Turn], int]
-"""Asks for one seat's pick in one game, given all that `LearnerBatch.step_pick` returns."""
-# Making a NumPy number takes a twentieth of a step, so the usual ones are made once.
-_NUMBERS, _NO_SHARE = tuple(np.arange(2048, dtype=np.int64)), np.float64(0)
+if TYPE_CHECKING:
+    from drunkard_env.tabular.states import States
 
-
-def make_info(
-    mask: Any, seat: int, tricks: int, events: Any = None, loser_share: float = 0
-) -> dict[str, Any]:
-    """TorchRL needs the same keys at every step, and a NumPy type for each value."""
-    info = {
-        "action_mask": mask,
-        "seat": _NUMBERS[seat],
-        "tricks": _NUMBERS[tricks] if tricks < 2048 else np.int64(tricks),
-        "loser_share": np.float64(loser_share) if loser_share else _NO_SHARE,
-    }
-    if events is not None:
-        info["events"] = events
-    return info
+Ask: TypeAlias = Callable[[NDArray[np.float32], NDArray[np.int8], Turn], int]
+"""Asks for one seat's pick in one game. It gets all that `LearnerBatch.step_pick` returns."""
 
 
-class BoundPolicy:
-    """A player's policy under some rules. `picks` asks it in many games, and a `picker` in one."""
+class BoundPlayer(abc.ABC):
+    """A player under one set of rules. `picks` asks it in many games, and `start_game` in one."""
 
-    def __init__(self, player: Player, rules: Rules, as_game: AsGame) -> None:
-        self.player, self._rules, self._as_game = player, rules, as_game
-        self.members = [BoundPolicy(member, rules, as_game) for member in player.members]
-        with blaming(player.name, refusal=ValueError):
-            self._policy = player.bind(rules)
-        self._states = states_of(rules) if player.view == "tabular" else None
-        self._layout = observation_layout(rules, player.env_view)
-        needs_more = player.plans or player.history or self._states or self.members
-        self.takes_plain_decisions = not (player.one_at_a_time or needs_more)
-        """Whether it is a batch agent that needs nothing but what `step_pick` returns."""
+    wants_offer = False
+    """Whether its `Ask` must get the number of cards on offer of each rank, in place of a mask."""
+
+    def __init__(self, player: Player, rules: Rules) -> None:
+        self.player = player
+        self._rules = rules
+        self._states = _tabular_states(rules) if player.view == "tabular" else None
         self._games_met: weakref.WeakKeyDictionary[Batch, Rows] = weakref.WeakKeyDictionary()
-        self._acts: weakref.WeakKeyDictionary[Batch, dict[int, Act]] = weakref.WeakKeyDictionary()
 
-    def picks(self, batch: Batch, rows: Rows, in_mix: bool = False) -> Rows:
-        if self.members:
-            return self._mixed_picks(batch, rows)
+    @abc.abstractmethod
+    def picks(self, batch: Batch, rows: Rows) -> Rows:
+        """Its rank for the seat to move in each of these games."""
+
+    def picks_in_mix(self, batch: Batch, rows: Rows) -> Rows:
+        """`picks`, in games for which a mix has drawn it."""
+        return self.picks(batch, rows)
+
+    def start_game(self, batch: Batch, row: int, seat: int, games_begun: int) -> Ask:
+        """How to ask it in a game that has just been dealt. A kind may have a faster way."""
+        rows = batch.rows[row : row + 1]
+        return lambda _observation, _mask, _turn: int(self.picks(batch, rows)[0])
+
+    def _observations(self, batch: Batch, rows: Rows, pending: Pending) -> NDArray[Any]:
+        if self._states:
+            return self._states.of_games(batch, rows)
+        return batch.observe(rows, pending.seats, self.player.env_view)
+
+    def _infos(self, batch: Batch, rows: Rows, pending: Pending) -> list[Info]:
+        """What an env with `history=True` would give each seat to move."""
+        masks = (pending.offers > 0).astype(np.int8)
+        columns = zip(
+            rows.tolist(), masks, pending.seats.tolist(), pending.tricks.tolist(), strict=True
+        )
+        return [
+            make_info(mask, seat, tricks, batch.events(row, seat, ranks=True))
+            for row, mask, seat, tricks in columns
+        ]
+
+    def _places(self, rows: Rows, pending: Pending) -> Rows:
+        """A number for each seat in each game of a batch."""
+        return rows * self._rules.players + pending.seats
+
+    def _first_picks(self, batch: Batch, places: Rows, pending: Pending) -> NDArray[np.bool_]:
+        """Whether it is asked in each of these games for the first time. It notes that it was."""
+        met = self._met_in(batch)
+        is_first: NDArray[np.bool_] = met[places] != pending.games_begun
+        met[places] = pending.games_begun
+        return is_first
+
+    def _met_in(self, batch: Batch) -> Rows:
+        """For each place, the `games_begun` of the game in which it was last asked."""
+        if batch not in self._games_met:
+            self._games_met[batch] = np.full(len(batch.rows) * self._rules.players, -1)
+        return self._games_met[batch]
+
+
+class BoundBatchPlayer(BoundPlayer):
+    """Its policy gets `Decisions`, with a row for each game."""
+
+    player: BatchPlayer
+
+    def __init__(self, player: BatchPlayer, rules: Rules, as_game: AsGame) -> None:
+        with blaming(player.name, refusal=ValueError):
+            self._policy = player.make_policy(rules)
+        super().__init__(player, rules)
+        self._as_game = as_game
+        self._layout = observation_layout(rules, player.env_view)
+        self.wants_offer = not (player.plans or player.history or self._states)
+
+    def picks(self, batch: Batch, rows: Rows) -> Rows:
+        """See `BoundPlayer`."""
+        return self._checked(self.answer(self.decisions(batch, rows)), len(rows))
+
+    def picks_in_mix(self, batch: Batch, rows: Rows) -> Rows:
+        """The games' seeds drew this member, so they are random no more. It gets new ones."""
         decisions = self.decisions(batch, rows)
-        if self.player.one_at_a_time:
-            return np.array([self._ask_alone(batch, decisions, i) for i in range(len(rows))])
-        if in_mix:  # Its bits drew this member, so they are random no more.
-            decisions = dataclasses.replace(decisions, game_seeds=branch(decisions.game_seeds, 0))
+        decisions = dataclasses.replace(decisions, game_seeds=branch(decisions.game_seeds, 0))
         return self._checked(self.answer(decisions), len(rows))
 
-    def picker(self, batch: Batch, row: int, seat: int, games_begun: int) -> Picker:
-        """For a game that has just been dealt."""
-        rows, place = batch.rows[row : row + 1], row * self._rules.players + seat
-        met, numbers, ranks = self._met_in(batch), np.array([place]), self._rules.ranks
-        states, history = self._states, self.player.history
+    def start_game(self, batch: Batch, row: int, seat: int, games_begun: int) -> Ask:
+        """Most agents need only what the step has returned, which saves two compiled calls."""
+        if not self.wants_offer:
+            return super().start_game(batch, row, seat, games_begun)
+        place = row * self._rules.players + seat
+        places = np.array([place])
+        met = self._met_in(batch)
+        ranks = self._rules.ranks
 
-        def ask_function(observation: Any, mask: Any, turn: Turn) -> int:
-            info = None
-            if history:
-                tricks = turn[-1][-1]
-                info = make_info(mask, seat, tricks, batch.events(row, seat, ranks=True))
-            seen = states.of_game(batch, row, turn[0] != NOBODY) if states else observation
-            return act(seen, info)
-
-        def ask_batch_agent(observation: Any, offer: Any, turn: Turn) -> int:
-            starts, met[place] = met.item(place) != games_begun, games_begun
-            seeds = np.array(turn[2:4], np.uint64)
+        def ask(observation: NDArray[np.float32], offer: NDArray[np.int8], turn: Turn) -> int:
+            _role, _games_begun, seed, game_seed, _outcome = turn
+            seeds = np.array((seed, game_seed), np.uint64)  # One array is made faster than two.
+            is_first = met.item(place) != games_begun
+            met[place] = games_begun
             decisions = Decisions(
                 observations=observation[None],
                 offers=offer[None],
                 seeds=seeds[:1],
                 game_seeds=seeds[1:],
-                games=numbers,
-                starts=np.array([starts]),
+                games=places,
+                starts=np.array([is_first]),
                 layout=self._layout,
             )
             answer = self.answer(decisions)
@@ -97,44 +145,26 @@ class BoundPolicy:
                     return rank
             return int(self._checked(answer, 1)[0])
 
-        if self.player.one_at_a_time and not self.members:
-            act = self._acts.setdefault(batch, {})[place] = self.new_game()
-            met[place] = games_begun
-            return ask_function
-        if self.takes_plain_decisions:
-            return ask_batch_agent
-        return lambda *_: int(self.picks(batch, rows)[0])
-
-    def new_game(self) -> Act:
-        with blaming(self.player.name):
-            act: Act = self._policy()
-        return act
+        return ask
 
     def decisions(self, batch: Batch, rows: Rows) -> Decisions:
-        player, pending, sampler = self.player, batch.pending(rows), None
-        if player.plans:
-            worlds = batch.redrawn(rows, pending.seats, player.cheats, pending.seeds)
-            sampler = Sampler(worlds, pending.seats, player.cheats, self._as_game)
-        met, places = self._met_in(batch), rows * self._rules.players + pending.seats
-        starts, met[places] = met[places] != pending.games_begun, pending.games_begun
-        observations: Any = (
-            self._states.of_games(batch, rows)
-            if self._states
-            else batch.observe(rows, pending.seats, player.env_view)
-        )
+        """All that the agent is shown of these games."""
+        pending = batch.pending(rows)
+        places = self._places(rows, pending)
         return Decisions(
-            observations=observations,
+            observations=self._observations(batch, rows, pending),
             offers=pending.offers,
             seeds=pending.seeds,
             game_seeds=pending.game_seeds,
-            sampler=sampler,
+            sampler=self._sampler(batch, rows, pending) if self.player.plans else None,
             games=places + batch.first_id,
-            starts=starts,
-            infos=_pending_infos(batch, rows, pending) if player.history else (),
+            starts=self._first_picks(batch, places, pending),
+            infos=self._infos(batch, rows, pending) if self.player.history else (),
             layout=self._layout,
         )
 
-    def answer(self, decisions: Decisions) -> Any:
+    def answer(self, decisions: Decisions) -> ArrayLike:
+        """What its policy returns, unchecked."""
         try:
             return self._policy(decisions)
         except KeyboardInterrupt:
@@ -142,55 +172,105 @@ class BoundPolicy:
         except BaseException as error:  # As `blaming` does, which would slow each pick.
             raise failure_of(self.player.name, error) from error
 
-    def _ask_alone(self, batch: Batch, decisions: Decisions, index: int) -> int:
-        acts, game = self._acts.setdefault(batch, {}), int(decisions.games[index])
-        if decisions.starts[index]:
-            acts[game] = self.new_game()
-        seen, infos = decisions.observations[index], decisions.infos
-        return acts[game](int(seen) if self._states else seen, infos[index] if infos else None)
+    def _sampler(self, batch: Batch, rows: Rows, pending: Pending) -> Sampler:
+        cheats = self.player.cheats
+        worlds = batch.redrawn(rows, pending.seats, cheats, pending.seeds)
+        return Sampler(worlds, pending.seats, cheats, self._as_game)
 
-    def _mixed_picks(self, batch: Batch, rows: Rows) -> Rows:
-        """Each member has its own view, so the games are shared out before anything is observed."""
-        drawn, picks = self._policy(batch.pending(rows).game_seeds), np.empty(len(rows), np.int64)
-        for number, member in enumerate(self.members):
-            if (theirs := drawn == number).any():
-                picks[theirs] = member.picks(batch, rows[theirs], in_mix=True)
-        return picks
-
-    def _checked(self, answer: Any, count: int) -> Rows:
+    def _checked(self, answer: ArrayLike, games: int) -> Rows:
         try:
-            return check_ranks("an agent's picks", answer, count, self._rules)
+            return check_ranks("an agent's picks", answer, games, self._rules.ranks)
         except ValueError as error:
             raise AgentError(self.player.name, str(error), place_of(self._policy)) from None
 
-    def _met_in(self, batch: Batch) -> Rows:
-        """For each row and seat, the `games_begun` of the game in which it was last asked."""
-        if batch not in self._games_met:
-            self._games_met[batch] = np.full(len(batch.rows) * self._rules.players, -1)
-        return self._games_met[batch]
+
+class BoundFunctionPlayer(BoundPlayer):
+    """It has a policy for each game and seat, which gets one observation at a time."""
+
+    def __init__(self, player: FunctionPlayer, rules: Rules) -> None:
+        with blaming(player.name, refusal=ValueError):
+            self._new_game = player.make_new_game(rules)
+        super().__init__(player, rules)
+        self._policies: weakref.WeakKeyDictionary[Batch, dict[int, GamePolicy]]
+        self._policies = weakref.WeakKeyDictionary()
+        """For each batch, by place."""
+
+    def new_game(self) -> GamePolicy:
+        """Tell the agent that a game starts, and get its policy for that game."""
+        with blaming(self.player.name):
+            return self._new_game()
+
+    def picks(self, batch: Batch, rows: Rows) -> Rows:
+        """See `BoundPlayer`."""
+        pending = batch.pending(rows)
+        places = self._places(rows, pending)
+        is_first = self._first_picks(batch, places, pending)
+        observations = self._observations(batch, rows, pending)
+        infos = self._infos(batch, rows, pending) if self.player.history else [None] * len(rows)
+        policies = self._policies.setdefault(batch, {})
+        picks = np.empty(len(rows), np.int64)
+        for index, place in enumerate(places.tolist()):
+            if is_first[index]:
+                policies[place] = self.new_game()
+            observation = int(observations[index]) if self._states else observations[index]
+            picks[index] = policies[place](observation, infos[index])
+        return picks
+
+    def start_game(self, batch: Batch, row: int, seat: int, games_begun: int) -> Ask:
+        """See `BoundPlayer`."""
+        policy = self.new_game()
+        # If the learner goes out, the rest of the game is played by `picks`, with the same policy.
+        place = row * self._rules.players + seat
+        self._policies.setdefault(batch, {})[place] = policy
+        self._met_in(batch)[place] = games_begun
+        states = self._states
+        wants_info = self.player.history
+        if not (states or wants_info):
+            return lambda observation, _mask, _turn: policy(observation, None)
+
+        def ask(observation: NDArray[np.float32], mask: NDArray[np.int8], turn: Turn) -> int:
+            role, _games_begun, _seed, _game_seed, outcome = turn
+            _reward, _loser_share, _terminated, _learner, tricks = outcome
+            info = None
+            if wants_info:
+                info = make_info(mask, seat, tricks, batch.events(row, seat, ranks=True))
+            if states:
+                return policy(states.of_game(batch, row, has_pick=role != NOBODY), info)
+            return policy(observation, info)
+
+        return ask
 
 
-def _pending_infos(batch: Batch, rows: Rows, pending: Pending) -> list[dict[str, Any]]:
-    """What an env with `history=True` would give each seat to move."""
-    masks, seats = (pending.offers > 0).astype(np.int8), pending.seats.tolist()
-    events = [batch.events(*each, ranks=True) for each in zip(rows.tolist(), seats, strict=True)]
-    return list(map(make_info, masks, seats, pending.tricks.tolist(), events))
+class BoundMix(BoundPlayer):
+    """Each member has its own view, so the games are shared out before anything is observed."""
+
+    def __init__(self, player: MixedPlayer, rules: Rules, as_game: AsGame) -> None:
+        super().__init__(player, rules)
+        self._weights = player.weights
+        self._members = [bind_with(member, rules, as_game) for member in player.members]
+
+    def picks(self, batch: Batch, rows: Rows) -> Rows:
+        """See `BoundPlayer`."""
+        drawn = draw_members(self._weights, batch.pending(rows).game_seeds)
+        picks = np.empty(len(rows), np.int64)
+        for number, member in enumerate(self._members):
+            theirs = drawn == number
+            if theirs.any():
+                picks[theirs] = member.picks_in_mix(batch, rows[theirs])
+        return picks
 
 
-def check_ranks(what: str, ranks: Any, count: int, rules: Rules) -> Rows:
-    try:
-        array = np.asarray(ranks)
-    except (ValueError, RuntimeError):  # It is ragged, or a tensor that is no whole number.
-        array = np.empty(0)
-    if array.shape != (count,) or array.dtype.kind not in "iu":
-        are_scores = array.shape == (count, rules.ranks)
-        raise ValueError(
-            f"{what} must be whole numbers, one for each of {count} games, "
-            f"not {array.dtype} in the shape {array.shape}"
-            + (": for scores, return scores.argmax(axis=1)" if are_scores else "")
-        )
-    picks = array.astype(np.int64)  # A copy is contiguous and writable, as the kernels expect.
-    if picks.view(np.uint64).max() >= rules.ranks:
-        wrong = array[(array < 0) | (array >= rules.ranks)][0]
-        raise ValueError(f"{what} must be ranks from 0 to {rules.ranks - 1}, not {wrong}")
-    return picks
+def bind_with(player: Player, rules: Rules, as_game: AsGame) -> BoundPlayer:
+    """Raises ValueError if it cannot play these rules. `players.bind` supplies `as_game`."""
+    if isinstance(player, BatchPlayer):
+        return BoundBatchPlayer(player, rules, as_game)
+    if isinstance(player, FunctionPlayer):
+        return BoundFunctionPlayer(player, rules)
+    assert isinstance(player, MixedPlayer)
+    return BoundMix(player, rules, as_game)
+
+
+def _tabular_states(rules: Rules) -> "States":
+    from drunkard_env.tabular.states import states_of  # Only tabular agents wait for it.
+
+    return states_of(rules)

@@ -68,6 +68,15 @@ def failure_of(name: str, error: BaseException) -> AgentError:
     return failure
 
 
+def in_several_games(name: str) -> AgentError:
+    """The error for an object with `new_game()` that is asked in two games at once."""
+    return AgentError(
+        name,
+        "an object with new_game() remembers one game, so it cannot fill several seats or envs "
+        "at once. Give the class, and each gets an object of its own",
+    )
+
+
 def explain(error: BaseException) -> str:
     """An exception as a message. The kind of an error that we did not word is part of it."""
     text = _text_of(error) if isinstance(error, ValueError) else _kind_and_text(error)

@@ -7,8 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from drunkard_env.policies.failures import AgentError, blaming, failure_of, place_of
-from drunkard_env.policies.player import AGENT_VIEWS, PYTHON_GAMES, Act, AgentView, Player
+from drunkard_env.info import Info
+from drunkard_env.policies.failures import (
+    AgentError,
+    blaming,
+    failure_of,
+    in_several_games,
+    place_of,
+)
+from drunkard_env.policies.player import (
+    AGENT_VIEWS,
+    AgentView,
+    ClassPlayer,
+    FunctionPlayer,
+    GamePolicy,
+    NewGame,
+    ObjectPlayer,
+)
 from drunkard_env.policies.reseeding import NewObjects
 from drunkard_env.rules import Rules
 from drunkard_env.tabular.graph import is_solvable
@@ -26,7 +41,7 @@ _latest_game: dict[int, object] = {}
 """For each object with `new_game`, by its id: the game that it was last told of."""
 
 
-def function_player(given: Any, name: str, view: AgentView | None) -> Player:
+def function_player(given: Any, name: str, view: AgentView | None) -> FunctionPlayer:
     """A player for a function, or for an object or a class with `act`.
 
     Args:
@@ -35,15 +50,15 @@ def function_player(given: Any, name: str, view: AgentView | None) -> Player:
         view: What it observes. None means `memory`, except on a deck that is small enough for
             tables, where it is refused.
     """
-    is_class = inspect.isclass(given)
-    has_act = hasattr(given, "act")
-    has_new_game = callable(getattr(given, "new_game", None))
     _refuse_if_act_is_a_layer(given, name)
-    info = _parameter_for_info(_parameters_of_pick(given), name, _call_of(given))
-    if not (has_new_game or is_class):
+    info_parameter = _parameter_for_info(_parameters_of_pick(given), name, _call_of(given))
+    kind = _kind_of(given)
+    if kind is FunctionPlayer:
         _refuse_if_it_has_reset(given, name)
+    has_act = hasattr(given, "act")
+    has_new_game = _has_new_game(given)
 
-    def bind(rules: Rules) -> Callable[[], Act]:
+    def make_new_game(rules: Rules) -> NewGame:
         if view is None and is_solvable(rules):
             raise ValueError(
                 f"on this deck {name} could want an observation or a state's number. Say which: "
@@ -51,30 +66,38 @@ def function_player(given: Any, name: str, view: AgentView | None) -> Player:
             )
         new_object = NewObjects(given, name)
 
-        def new_game() -> Act:
+        def new_game() -> GamePolicy:
             agent = given
-            if is_class:
+            if kind is ClassPlayer:
                 agent = new_object()
                 _refuse_another_view(agent, name, view or "memory")
-            act = _checked(agent.act if has_act else agent, info, name, rules.ranks)
+            policy = _checked(agent.act if has_act else agent, info_parameter, name, rules.ranks)
             if has_new_game:
                 agent.new_game()
-            if has_new_game and not is_class:
-                return _until_next_game(act, agent, name)
-            return act
+            if kind is ObjectPlayer:
+                return _until_next_game(policy, agent, name)
+            return policy
 
         return new_game
 
-    return Player(
+    return kind(
         name=name,
         view=view or "memory",
-        bind=bind,
-        one_at_a_time=True,
-        holds_one_game=has_new_game and not is_class,
-        history=info is not None,
-        keeps_state=is_class or has_new_game,
-        usual_games=PYTHON_GAMES,
+        make_new_game=make_new_game,
+        history=info_parameter is not None,
     )
+
+
+def _kind_of(given: object) -> type[FunctionPlayer]:
+    if inspect.isclass(given):
+        return ClassPlayer
+    if _has_new_game(given):
+        return ObjectPlayer
+    return FunctionPlayer
+
+
+def _has_new_game(given: object) -> bool:
+    return callable(getattr(given, "new_game", None))
 
 
 def takes_arguments(function: Callable[..., Any]) -> bool:
@@ -83,15 +106,8 @@ def takes_arguments(function: Callable[..., Any]) -> bool:
     return any(each.default is each.empty and each.kind < each.KEYWORD_ONLY for each in parameters)
 
 
-def in_several_games(name: str) -> AgentError:
-    return AgentError(
-        name,
-        "an object with new_game() remembers one game, so it cannot fill several seats or envs "
-        "at once. Give the class, and each gets an object of its own",
-    )
-
-
 def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """As `inspect.signature` has them."""
     try:
         return list(inspect.signature(function, **_ANNOTATIONS_AS_TEXT).parameters.values())
     except ValueError:  # Some built-in functions do not say.
@@ -142,7 +158,9 @@ def _refuse_another_view(new_object: Any, name: str, view: AgentView) -> None:
         )
 
 
-def _parameter_for_info(parameters: list[inspect.Parameter], name: str, call: str) -> Any:
+def _parameter_for_info(
+    parameters: list[inspect.Parameter], name: str, call: str
+) -> inspect.Parameter | None:
     """The info goes by its name. Any other parameter after the first must have a default."""
     info = None
     for place, each in enumerate(parameters[1:], start=1):
@@ -161,8 +179,12 @@ def _parameter_for_info(parameters: list[inspect.Parameter], name: str, call: st
     return info
 
 
-def _checked(function: Any, parameter: Any, name: str, ranks: int) -> Act:
-    def act(observation: Any, info: Any) -> int:
+def _checked(
+    function: Any, parameter: inspect.Parameter | None, name: str, ranks: int
+) -> GamePolicy:
+    """The user's function, called as it asks to be. `parameter` is the one for the info, if any."""
+
+    def policy(observation: Any, info: Info | None) -> int:
         try:
             if parameter is None:
                 pick = function(observation)
@@ -180,7 +202,7 @@ def _checked(function: Any, parameter: Any, name: str, ranks: int) -> Act:
             return int(pick)
         return _rank_in(pick, ranks, name, function)
 
-    return act
+    return policy
 
 
 def _rank_in(pick: Any, ranks: int, name: str, function: Any) -> int:
@@ -202,13 +224,14 @@ def _rank_in(pick: Any, ranks: int, name: str, function: Any) -> int:
         raise AgentError(name, cause, place_of(function))
 
 
-def _until_next_game(act: Act, agent: object, name: str) -> Act:
+def _until_next_game(policy: GamePolicy, agent: object, name: str) -> GamePolicy:
     """Envs that know nothing of each other may share the object, so each pick is checked."""
+    this_game = object()
+    _latest_game[id(agent)] = this_game
 
-    def act_if_latest(observation: Any, info: Any) -> int:
-        if _latest_game[id(agent)] is not game:
+    def policy_if_latest(observation: Any, info: Info | None) -> int:
+        if _latest_game[id(agent)] is not this_game:
             raise in_several_games(name)
-        return act(observation, info)
+        return policy(observation, info)
 
-    game = _latest_game[id(agent)] = object()
-    return act_if_latest
+    return policy_if_latest

@@ -4,32 +4,51 @@ import contextlib
 import dataclasses
 import functools
 import inspect
-import itertools
 import os
 import random
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from drunkard_env.agent import Decisions, Mix, Policy
+from drunkard_env.agent import AgentLike, Mix
 from drunkard_env.checks import one_of, printable, whole_number
-from drunkard_env.layout import VIEWS
+from drunkard_env.layout import VIEWS, View
 from drunkard_env.policies.code import Code, find_code
 from drunkard_env.policies.failures import AgentError, blaming
 from drunkard_env.policies.functions import function_player, takes_arguments
 from drunkard_env.policies.models import is_model, model_player
 from drunkard_env.policies.names import BUNDLED, bundled_name, look_up
-from drunkard_env.policies.player import AGENT_VIEWS, BATCH_GAMES, PLANNER_GAMES, AgentView, Player
-from drunkard_env.policies.stand_in import stand_in
+from drunkard_env.policies.player import (
+    AGENT_VIEWS,
+    BATCH_GAMES,
+    PLANNER_GAMES,
+    AgentView,
+    BatchPlayer,
+    MixedPlayer,
+    Player,
+)
+from drunkard_env.policies.remote import load_in_new_process
+from drunkard_env.policies.tables import table_player
 from drunkard_env.policies.wrappers import Wrappers
 from drunkard_env.rules import Rules
-from drunkard_env.tabular.states import USUAL_RULES, is_table, states_of
+from drunkard_env.tabular.states import USUAL_RULES, is_table
+
+_VIEWS_WITH_DECKS = ("memory", "full_memory", "open")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Request:
+    """The arguments of `resolve`, which explains them."""
+
+    view: AgentView | None = None
+    usual_view: AgentView | None = None
+    wrappers: Wrappers = ()
+    beside: Path | None = None
+    chdir: bool = True
+    seed: int | None = None
 
 
 def resolve(
-    given: Any,
+    given: AgentLike,
     view: AgentView | None = None,
     *,
     usual_view: AgentView | None = None,
@@ -37,7 +56,7 @@ def resolve(
     beside: Path | None = None,
     chdir: bool = True,
     seed: int | None = None,
-    **options: Any,
+    **options: object,
 ) -> Player:
     """Find out what kind of agent this is, and what it needs.
 
@@ -61,34 +80,38 @@ def resolve(
             one_of("view", each, AGENT_VIEWS)
     if seed is not None:
         seed = whole_number("seed", seed, 0)
+    if type(given) is dict and given.keys() == {"agents", "weights"}:
+        given = Mix(**given)  # As an env's spec gives it back from JSON.
     with blaming(type(given).__name__):
         name = _own_name(given)
-    seen: dict[str, Any] = {"view": view, "usual_view": usual_view, "wrappers": wrappers}
-    if isinstance(given, dict) and given.keys() == {"agents", "weights"}:
-        given = Mix(**given)  # As an env's spec gives it back from JSON.
-        name = name_of(given)
-    if code := find_code(given, beside, chdir, **seen, **options):
-        if seed is None:
-            seed = random.getrandbits(32)
-        return stand_in(code, functools.partial(load_here, code), seed)
+
+    code = find_code(
+        given, beside, chdir, view=view, usual_view=usual_view, wrappers=wrappers, **options
+    )
+    if code:
+        seed = random.getrandbits(32) if seed is None else seed
+        return load_in_new_process(code, functools.partial(load_here, code), seed)
+
+    request = _Request(view, usual_view, wrappers, beside, chdir, seed)
     if isinstance(given, str | os.PathLike):
         source, agent = look_up(given, beside, options)
-        player = _made_of(agent, name, resolve, **seen)
+        player = _player_from(agent, name, request, options={})
         return dataclasses.replace(player, source=source, bundled=bundled_name(given, beside))
-    seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
-
-    def resolve_member(member: Any, usual_view: AgentView | None) -> Player:
-        return resolve(member, usual_view=usual_view, beside=beside, chdir=chdir, seed=next(seeds))
-
-    return _made_of(given, name, resolve_member, **seen, **options)
+    return _player_from(given, name, request, options)
 
 
 def load_here(code: Code) -> Player:
     """In a new process, which is that code's from now on."""
-    return _made_of(code.run(), code.name, resolve, **code.options)
+    options = dict(code.options)
+    request = _Request(
+        view=options.pop("view", None),
+        usual_view=options.pop("usual_view", None),
+        wrappers=options.pop("wrappers", ()),
+    )
+    return _player_from(code.run(), code.name, request, options)
 
 
-def name_of(agent: Any) -> str:
+def name_of(agent: AgentLike) -> str:
     """It never fails, so that even a broken agent can have a row. `resolve` tells the fault."""
     class_name = printable(type(agent).__name__)
     with contextlib.suppress(AgentError), blaming(class_name):
@@ -96,7 +119,7 @@ def name_of(agent: Any) -> str:
     return class_name
 
 
-def _own_name(agent: Any) -> str:
+def _own_name(agent: AgentLike) -> str:
     if isinstance(agent, str | os.PathLike):
         return printable(os.fspath(agent).removeprefix(BUNDLED))
     if is_table(agent):
@@ -110,16 +133,7 @@ def _own_name(agent: Any) -> str:
     return printable(type(agent).__name__)
 
 
-def _made_of(
-    agent: Any,
-    name: str,
-    resolve_member: Callable[..., Player],
-    /,
-    view: AgentView | None = None,
-    usual_view: AgentView | None = None,
-    wrappers: Wrappers = (),
-    **options: Any,
-) -> Player:
+def _player_from(agent: Any, name: str, request: _Request, options: dict[str, Any]) -> Player:
     """Even a look at an agent's attributes may run its code, so each look is under `blaming`."""
     with blaming(name):
         is_factory = _is_factory(agent, options)
@@ -129,36 +143,42 @@ def _made_of(
     if options and not is_factory:
         raise ValueError(f"{name} has no option {next(iter(options))!r}")
     if is_mix:
-        if wrappers:
-            raise ValueError("a Mix takes no wrappers, since each member has a view of its own")
-        members = [resolve_member(each, usual_view=view or usual_view) for each in agent.agents]
-        return _mixed_player(agent, name, members)
+        return _mixed_player(agent, name, request)
     with blaming(name):
-        player = _player_of(agent, name, view, usual_view, wrappers)
+        player = _single_player(agent, name, request)
     if player is None:
         raise _no_agent(agent, name)
-    if view and view != player.view and not player.members:
+    if request.view and request.view != player.view and not isinstance(player, MixedPlayer):
         raise ValueError(
-            f"the agent {player.name} takes the {player.view} view, not the {view} view"
+            f"the agent {player.name} takes the {player.view} view, not the {request.view} view"
         )
     return player
 
 
-def _player_of(
-    agent: Any, name: str, view: AgentView | None, usual_view: AgentView | None, wrappers: Wrappers
-) -> Player | None:
+def _is_factory(given: Any, options: dict[str, Any]) -> bool:
+    """A class or a function that makes the agent, rather than one that picks."""
+    if inspect.isclass(given):
+        return not hasattr(given, "act") or hasattr(given, "bind")
+    if not callable(given) or any(hasattr(given, way) for way in ("bind", "act", "predict")):
+        return False
+    return bool(options) or not takes_arguments(given)
+
+
+def _single_player(agent: Any, name: str, request: _Request) -> Player | None:
     """None if it is no agent."""
     if isinstance(agent, Player):
         return agent
     own_view = _own_view(agent, name)
+    player: Player
     if own_view and callable(getattr(agent, "bind", None)):
         player = _batch_player(agent, name, own_view)
     elif is_table(agent):
-        player = _table_player(agent, name)
+        player = table_player(agent, name)
     elif is_model(agent):
-        player = model_player(agent, name, view or own_view, usual_view, wrappers)
+        view = request.view or own_view
+        player = model_player(agent, name, view, request.usual_view, request.wrappers)
     elif hasattr(agent, "act") or callable(agent):
-        player = function_player(agent, name, own_view or view or usual_view)
+        player = function_player(agent, name, own_view or request.view or request.usual_view)
     else:
         return None
     if player.view == "tabular" and not player.rules:
@@ -179,7 +199,58 @@ def _own_view(agent: Any, name: str) -> AgentView | None:
         raise AgentError(name, str(error)) from None
 
 
-def _no_agent(given: Any, name: str) -> TypeError:
+def _batch_player(agent: Any, name: str, view: AgentView) -> BatchPlayer:
+    """It need not subclass `Agent`, so any of these may be missing, or mean something else."""
+    plans = bool(getattr(agent, "plans", False))
+    if plans and view not in _VIEWS_WITH_DECKS:
+        raise AgentError(
+            name, f"an agent that plans needs a view with the decks, such as 'memory', not {view!r}"
+        )
+    rules = getattr(agent, "rules", None)
+    is_slow = getattr(agent, "slow", plans)
+    return BatchPlayer(
+        name=name,
+        view=view,
+        make_policy=agent.bind,
+        rules=rules if isinstance(rules, Rules) else None,
+        plans=plans,
+        history=getattr(agent, "history", False) is True,
+        thread_safe=bool(getattr(agent, "thread_safe", False)),
+        keeps_state=bool(getattr(agent, "keeps_state", False)),
+        usual_games=PLANNER_GAMES if is_slow else BATCH_GAMES,
+    )
+
+
+def _mixed_player(mix: Mix, name: str, request: _Request) -> MixedPlayer:
+    if request.wrappers:
+        raise ValueError("a Mix takes no wrappers, since each member has a view of its own")
+    members = tuple(
+        resolve(
+            agent,
+            usual_view=request.view or request.usual_view,
+            beside=request.beside,
+            chdir=request.chdir,
+            seed=None if request.seed is None else request.seed + number,
+        )
+        for number, agent in enumerate(mix.agents)
+    )
+    return MixedPlayer(
+        name=name,
+        view=max((member.env_view for member in members), key=_how_much_it_shows),
+        members=members,
+        weights=tuple(mix.weights),
+        given=mix,
+        history=any(member.history for member in members),
+        usual_games=min(member.usual_games for member in members),
+    )
+
+
+def _how_much_it_shows(view: View) -> tuple[bool, bool, str]:
+    """A mix is known by its members' fullest view, so it cheats if any of them does."""
+    return VIEWS[view].cheats, view != "table", view
+
+
+def _no_agent(given: object, name: str) -> TypeError:
     with blaming(name):
         shown = f"{given!r:.80}"
     if isinstance(given, str | os.PathLike):
@@ -194,64 +265,3 @@ def _no_agent(given: Any, name: str) -> TypeError:
         "class with act(observation), an SB3 model, a table of actions, or an object with a view "
         "and a bind(rules) method"
     )
-
-
-def _batch_player(agent: Any, name: str, view: AgentView) -> Player:
-    """It need not subclass `Agent`, so any of these may be missing, or mean something else."""
-    plans = bool(getattr(agent, "plans", False))
-    rules = getattr(agent, "rules", None)
-    if plans and view not in ("memory", "full_memory", "open"):
-        raise AgentError(
-            name, f"an agent that plans needs a view with the decks, such as 'memory', not {view!r}"
-        )
-    return Player(
-        name=name,
-        view=view,
-        bind=agent.bind,
-        rules=rules if isinstance(rules, Rules) else None,
-        plans=plans,
-        history=getattr(agent, "history", False) is True,
-        thread_safe=bool(getattr(agent, "thread_safe", False)),
-        keeps_state=bool(getattr(agent, "keeps_state", False)),
-        usual_games=PLANNER_GAMES if getattr(agent, "slow", plans) else BATCH_GAMES,
-    )
-
-
-def _mixed_player(mix: Mix, name: str, members: list[Player]) -> Player:
-    views = {each.env_view for each in members}
-    return Player(
-        name=name,
-        view=max(views, key=lambda view: (VIEWS[view].cheats, view != "table", view)),
-        bind=lambda rules: mix.draw,
-        given=mix,
-        one_at_a_time=any(member.one_at_a_time for member in members),
-        holds_one_game=any(member.holds_one_game for member in members),
-        history=any(member.history for member in members),
-        thread_safe=all(member.thread_safe for member in members),
-        keeps_state=True,
-        usual_games=min(member.usual_games for member in members),
-        members=tuple(members),
-    )
-
-
-def _table_player(table: Any, name: str) -> Player:
-    def bind(rules: Rules) -> Policy:
-        rows = states_of(rules).check_table(table)
-        if rows.ndim == 1:
-            return lambda decisions: rows[decisions.observations.astype(np.int64)]
-
-        def draw(decisions: Decisions) -> Any:
-            totals = rows[decisions.observations.astype(np.int64)].cumsum(axis=1).T
-            return (totals <= decisions.uniform() * totals[-1]).sum(axis=0)
-
-        return draw
-
-    return Player(name=name, view="tabular", bind=bind, thread_safe=True)
-
-
-def _is_factory(given: Any, options: dict[str, Any]) -> bool:
-    """A class or a function that makes the agent, rather than one that picks."""
-    if inspect.isclass(given):
-        return not hasattr(given, "act") or hasattr(given, "bind")
-    is_function = callable(given) and not any(hasattr(given, a) for a in ("bind", "act", "predict"))
-    return is_function and (bool(options) or not takes_arguments(given))

@@ -25,7 +25,12 @@ from numba.core import event
 
 found = {"extras": sorted({"pyspiel", "pettingzoo"} & set(sys.modules))}
 
-gym.make("Drunkard-v0").reset()
+env = gym.make("Drunkard-v0")
+env.reset(), env.step(0)
+parts = ("processes", "remote", "models", "traces", "tabular", "resolving")
+found["loaded_by_make"] = [name for name in sys.modules if name.startswith("drunkard_") and any(
+    part in name for part in parts
+)]
 with event.install_recorder("numba:compiler_lock") as loads:
     for players in (3, 4):
         gym.make("Drunkard-v0", players=players, ranks=6, view="events").reset()
@@ -60,6 +65,10 @@ def new_process():
 
 def test_the_package_itself_imports_neither_openspiel_nor_pettingzoo(new_process):
     assert new_process["extras"] == []
+
+
+def test_an_env_imports_nothing_for_processes_models_or_tables(new_process):
+    assert new_process["loaded_by_make"] == []
 
 
 def test_the_game_and_the_agents_load_no_torch(new_process):

@@ -5,7 +5,7 @@ import pytest
 
 from drunkard_env import Agent, Rules
 from drunkard_env.game import saved_form
-from drunkard_env.policies import resolve
+from drunkard_env.policies.resolving import resolve
 from drunkard_env.recording import replay
 from drunkard_training.benchmark import cells, references
 

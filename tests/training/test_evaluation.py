@@ -8,7 +8,7 @@ import pytest
 from drunkard_agents import make_agent
 from drunkard_env import Rules, simulate
 from drunkard_env.players import bind
-from drunkard_env.policies import resolve
+from drunkard_env.policies.resolving import resolve
 from drunkard_training import evaluate
 from drunkard_training.evaluation.matches import dealt_batch
 from drunkard_training.evaluation.seeds import stream

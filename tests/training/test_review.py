@@ -11,8 +11,8 @@ import pytest
 from drunkard_agents import solve
 from drunkard_env import Game, Mix, Rules
 from drunkard_env.game import saved_form
-from drunkard_env.players import resolve_opponents
-from drunkard_env.policies import resolve
+from drunkard_env.policies.opponents import resolve_opponents
+from drunkard_env.policies.resolving import resolve
 from drunkard_training import evaluate, review
 from drunkard_training.reviewing import picks
 from drunkard_training.reviewing.prices import Pricer

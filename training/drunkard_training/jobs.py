@@ -12,12 +12,12 @@ import cloudpickle
 
 from drunkard_env import Opponents
 from drunkard_env.checks import MAX_THREADS, thread_count
-from drunkard_env.players import agents_among
 from drunkard_env.policies import AgentError, Player
 from drunkard_env.policies.code import Code
+from drunkard_env.policies.opponents import agents_among
 from drunkard_env.policies.processes.worker import WorkerDiedError
+from drunkard_env.policies.remote import load_in_new_process
 from drunkard_env.policies.resolving import load_here
-from drunkard_env.policies.stand_in import stand_in
 from drunkard_training.cluster import Cluster, on_cluster
 from drunkard_training.job_process import (
     Conditions,
@@ -84,7 +84,7 @@ class Job:
         load = functools.partial(monitor.limited, place, functools.partial(load_here, agent))
         if agent is self.resident:
             return load()
-        return stand_in(agent, load, self.seed + place)
+        return load_in_new_process(agent, load, self.seed + place)
 
 
 def _was_named(agent: object) -> bool:

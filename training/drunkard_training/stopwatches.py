@@ -66,14 +66,9 @@ class Stopwatch:
         """Load a player on this watch, and have every later call of its code run on it too."""
         if self._seconds_left == math.inf:
             return load()
-        return self._with_timed_calls(self._timed(load)())
-
-    def _with_timed_calls(self, player: Player) -> Player:
-        members = tuple(map(self._with_timed_calls, player.members))
+        player: Player = self._timed(load)()
         # It has no source any more, since a copy in another process would not be timed.
-        return dataclasses.replace(
-            player, bind=self._timed(player.bind), members=members, source=None
-        )
+        return dataclasses.replace(player.with_code_wrapped(self._timed), source=None)
 
     def _timed(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """A function that it returns is timed too, as the policy that `bind` gives."""

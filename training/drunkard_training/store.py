@@ -20,10 +20,10 @@ from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.files import policy_bytes
 from drunkard_agents.trained.network import Network
 from drunkard_env.files import read_json, write_json
-from drunkard_env.players import agents_among
 from drunkard_env.policies import Player, reads
 from drunkard_env.policies.code import Code, files_in
-from drunkard_env.policies.stand_in import StandIn
+from drunkard_env.policies.opponents import agents_among
+from drunkard_env.policies.remote import process_of
 from drunkard_training.jobs import Finished, Job, run_jobs
 from drunkard_training.progress import Progress
 from drunkard_training.versions import versions
@@ -152,8 +152,8 @@ def files_read(players: Iterable[Player | None]) -> list[tuple[str, reads.FileSt
     """In a job: the files that these agents' code has read, here or in processes of its own."""
     files = list(reads.noted().items())
     for player in players:
-        if isinstance(player, StandIn):
-            files += player.call(reads.noted).items()
+        if player and (process := process_of(player)):
+            files += process.call(reads.noted).items()
     return files
 
 

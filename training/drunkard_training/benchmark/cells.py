@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from drunkard_env import Opponents, Rules
 from drunkard_env._engine.batch import Outcomes
 from drunkard_env.game import saved_form
-from drunkard_env.players import bind, resolve_opponents, view_of_env
+from drunkard_env.players import bind
 from drunkard_env.policies import AgentError, Player
+from drunkard_env.policies.opponents import resolve_opponents, view_of_env
 from drunkard_env.saved import game_text
 from drunkard_training.benchmark.habits import Habits, shows_habits
 from drunkard_training.evaluation.matches import Match

@@ -10,10 +10,11 @@ from drunkard_agents.registry import AGENTS
 from drunkard_agents.trained.network import Network
 from drunkard_env import Rules
 from drunkard_env.checks import printable
-from drunkard_env.policies import AgentError, Player, explain, resolve
+from drunkard_env.policies import AgentError, Player, explain
 from drunkard_env.policies.code import Code, find_code
 from drunkard_env.policies.names import BUNDLED, bundled_name, path_of
 from drunkard_env.policies.player import PLANNER_GAMES
+from drunkard_env.policies.resolving import resolve
 from drunkard_env.tabular.graph import is_solvable
 from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.config.benchmark import AgentOptions, BenchmarkConfig, check_agents

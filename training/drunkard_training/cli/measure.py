@@ -42,7 +42,7 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure an agent's loser rate. A policy's own rules are the default."""
-    from drunkard_env.policies import resolve
+    from drunkard_env.policies.resolving import resolve
     from drunkard_training.config.types import read_whole, rule_options
     from drunkard_training.evaluation import measuring
 

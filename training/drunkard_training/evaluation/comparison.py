@@ -8,14 +8,15 @@ from typing import Any
 from drunkard_env import AgentLike, Opponents, Rules
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import one_of, printable, seconds, thread_count, whole_number
-from drunkard_env.players import resolve_opponents, with_files_found
-from drunkard_env.policies import AgentView, Player, explain, resolve
+from drunkard_env.policies import AgentView, Player, explain
 from drunkard_env.policies.code import Code, find_code
+from drunkard_env.policies.opponents import resolve_opponents, with_files_found
 from drunkard_env.policies.player import AGENT_VIEWS
-from drunkard_env.policies.resolving import name_of
+from drunkard_env.policies.resolving import name_of, resolve
 from drunkard_env.tabular.states import is_named_agents
 from drunkard_training.config.benchmark import USUAL_MEGABYTES
-from drunkard_training.evaluation.measuring import RulesLike, copies_of, opponents_name, rules_for
+from drunkard_training.evaluation.copies import copy_of
+from drunkard_training.evaluation.measuring import RulesLike, opponents_name, rules_for
 from drunkard_training.evaluation.ranking import Comparison, rank
 from drunkard_training.evaluation.result import MAX_OUTCOMES, Result
 from drunkard_training.evaluation.rows import play_row, warm_up
@@ -93,7 +94,7 @@ def compare(
 
     # A fault of the opponent shows here, once, so that it does not look like each agent's.
     opponent = with_files_found(opponent, chdir=chdir)
-    against = opponents_name(resolve_opponents(copies_of(opponent), common_rules, view, seed=seed))
+    against = opponents_name(resolve_opponents(copy_of(opponent), common_rules, view, seed=seed))
 
     arguments = {
         "rules": common_rules,

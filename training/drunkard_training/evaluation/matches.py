@@ -14,13 +14,15 @@ from drunkard_env._engine.machine.threads import in_order
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import seed_bits, thread_count, whole_number
 from drunkard_env.game import saved_form
-from drunkard_env.players import GAMES_AT_ONCE, Watcher, bind_all, play, seat
-from drunkard_env.policies import AgentError, BoundPolicy, Player
-from drunkard_env.policies.models import Wrappers
+from drunkard_env.players import GAMES_AT_ONCE, ByRole, Watcher, bind_all, keep_what_they_read, play
+from drunkard_env.policies import AgentError, Player
+from drunkard_env.policies.bound import BoundFunctionPlayer
 from drunkard_env.policies.player import PLANNER_GAMES
+from drunkard_env.policies.wrappers import Wrappers
 from drunkard_env.recording import PickLog
-from drunkard_training.evaluation.one_by_one import OneByOne
+from drunkard_training.evaluation.one_by_one import AnyPlayers, FunctionAgainstEngine, OneByOne
 from drunkard_training.evaluation.replays import Picks, Replays
+from drunkard_training.evaluation.wrapped import InWrappers
 
 MAX_GAMES = 10**10
 
@@ -32,8 +34,6 @@ _SMALL_PART = 3072
 _LARGE_PART = 24_576
 _GAMES_PER_MODEL_CALL = 8192
 """A call to a model costs as much as hundreds of its picks, so it gets more games at once."""
-
-Policies = Sequence[BoundPolicy | None]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,9 +70,11 @@ class Match:
 
     @property
     def games_per_deal(self) -> int:
+        """So many games in a row have the same cards."""
         return self.rules.players if self.every_seat else 1
 
     def new_replays(self) -> Replays:
+        """With no game in it yet."""
         return Replays(self.rules, self.seed, self.players, self.games_per_deal)
 
 
@@ -89,25 +91,25 @@ def play_match(
 ) -> Iterator[Played]:
     """Play each game to its end, a part at a time. `progress` gets the games played so far."""
     threads = thread_count(threads)
-    policies = bind_all(match.players, match.rules)
+    bound = bind_all(match.players, match.rules)
     if match.wrappers or any(player.one_at_a_time for player in match.players if player):
-        return _one_by_one(match, policies, progress)
-    return _in_batches(match, policies, threads, progress)
+        return _one_by_one(match, bound, progress)
+    return _in_batches(match, bound, threads, progress)
 
 
 def dealt_batch(
-    rules: Rules, players: Policies, seed: int, numbers: Rows, every_seat: bool = False
+    rules: Rules, players: ByRole, seed: int, numbers: Rows, every_seat: bool = False
 ) -> Batch:
     """A batch in which the games of these numbers have just been dealt."""
     batch = Batch(rules, len(numbers))
-    seat(batch, players)
+    keep_what_they_read(batch, players)
     batch.seed(batch.rows, seed, numbers, numbers % rules.players)
     batch.deal(batch.rows, deals=numbers // rules.players if every_seat else numbers)
     return batch
 
 
 def _in_batches(
-    match: Match, policies: Policies, threads: int, progress: Callable[[int], None]
+    match: Match, bound: ByRole, threads: int, progress: Callable[[int], None]
 ) -> Iterator[Played]:
     in_threads = not match.watchers and all(each.thread_safe for each in match.players if each)
     at_once = GAMES_AT_ONCE if in_threads else _GAMES_PER_MODEL_CALL
@@ -117,7 +119,7 @@ def _in_batches(
 
     def play_part(first: int, stop: NDArray[np.bool_] | None = None) -> Played:
         numbers = np.arange(first, min(first + size, match.games))
-        batch = dealt_batch(match.rules, policies, seed_bits(match.seed), numbers, match.every_seat)
+        batch = dealt_batch(match.rules, bound, seed_bits(match.seed), numbers, match.every_seat)
         batch.first_id = first % (under_way * size) * match.rules.players
         log = _log_for(match, first, len(numbers))
         crash_log = PickLog(len(numbers) if match.keeps_crash else 0)
@@ -129,9 +131,9 @@ def _in_batches(
             return stop is None or not stop[0]
 
         try:
-            play(batch, batch.rows, policies, False, watchers, at_once, goes_on)
+            play(batch, batch.rows, bound, watchers=watchers, at_once=at_once, goes_on=goes_on)
         except AgentError as error:
-            row = _row_that_fails(batch, policies, error) if crash_log.games else None
+            row = _row_that_fails(batch, bound, error) if crash_log.games else None
             if row is not None:
                 _attach_game(error, match, first + row, crash_log.picks(row))
             raise
@@ -152,24 +154,22 @@ def _part_size(match: Match, in_threads: bool) -> int:
     return _LARGE_PART
 
 
-def _row_that_fails(batch: Batch, policies: Policies, error: AgentError) -> int | None:
+def _row_that_fails(batch: Batch, bound: ByRole, error: AgentError) -> int | None:
     """A batch agent fails for many games at once. Ask it in each alone, until it fails again."""
     if not error.traceback:  # Its process has died, or it has passed a limit.
         return None
     for row, role in enumerate(batch.run_on(batch.rows).tolist()):
-        policy = None if role == NOBODY else policies[role]
-        if policy and policy.player.name == error.name:
+        to_move = None if role == NOBODY else bound[role]
+        if to_move and to_move.player.name == error.name:
             try:
-                policy.picks(batch, batch.rows[row : row + 1])
+                to_move.picks(batch, batch.rows[row : row + 1])
             except AgentError as again:
                 return row if again.place == error.place else None
     return None
 
 
-def _one_by_one(
-    match: Match, policies: Policies, progress: Callable[[int], None]
-) -> Iterator[Played]:
-    games = OneByOne(policies, match.rules, seed_bits(match.seed), match.wrappers, match.watchers)
+def _one_by_one(match: Match, bound: ByRole, progress: Callable[[int], None]) -> Iterator[Played]:
+    games = _way_to_play(match, bound)
     progress(0)
     for first in range(0, match.games, _ONE_BY_ONE_PART):
         outcomes = []
@@ -177,18 +177,31 @@ def _one_by_one(
         picks: list[Picks] = []
         for number in range(first, min(first + _ONE_BY_ONE_PART, match.games)):
             try:
-                outcome, own, others = games.play(number, number // match.games_per_deal)
+                games.play(number, number // match.games_per_deal)
             except AgentError as error:
                 if match.keeps_crash:
-                    _attach_game(error, match, number, games.picks_so_far())
+                    _attach_game(
+                        error, match, number, (games.learners_picks, games.opponents_picks)
+                    )
                 raise
-            outcomes.append(outcome)
+            outcomes.append(games.batch.outcomes())
             digests.append(games.batch.pick_digests())
-            picks.append((own, others))
+            picks.append((games.learners_picks, games.opponents_picks))
             progress(number + 1)
         log = _log_for(match, first, len(picks))
         _note(log, picks)
         yield Played(joined(outcomes), np.concatenate(digests), log)
+
+
+def _way_to_play(match: Match, bound: ByRole) -> OneByOne:
+    seed = seed_bits(match.seed)
+    if match.wrappers:
+        return InWrappers(bound, match.rules, seed, match.wrappers)
+    learner, *opponents = bound
+    needs_more = match.player.history or match.player.view == "tabular" or match.watchers
+    if isinstance(learner, BoundFunctionPlayer) and not needs_more and not any(opponents):
+        return FunctionAgainstEngine(learner, match.rules, seed)
+    return AnyPlayers(bound, match.rules, seed, match.watchers)
 
 
 def joined(parts: Sequence[Outcomes]) -> Outcomes:

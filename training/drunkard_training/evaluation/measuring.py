@@ -1,22 +1,21 @@
 """`evaluate`: from an agent of any form to its result."""
 
 import dataclasses
-import pickle
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from drunkard_env import AgentLike, Opponents, Rules
 from drunkard_env._engine.batch import Outcomes
 from drunkard_env.checks import whole_number
-from drunkard_env.players import resolve_opponents, view_of_env
-from drunkard_env.policies import AgentView, Player, resolve
-from drunkard_env.policies.models import Wrappers
-from drunkard_env.policies.player import BATCH_GAMES, PYTHON_GAMES
+from drunkard_env.policies import AgentView, Player
+from drunkard_env.policies.opponents import resolve_opponents, view_of_env
+from drunkard_env.policies.player import BATCH_GAMES, PYTHON_GAMES, FromModel
 from drunkard_env.policies.processes.serving import tell_owner
-from drunkard_env.policies.stand_in import StandIn
+from drunkard_env.policies.remote import CodeProcess, process_of
+from drunkard_env.policies.resolving import resolve
+from drunkard_env.policies.wrappers import Wrappers
 from drunkard_env.rules import check_rules
 from drunkard_training.evaluation.matches import Match, joined, play_match
 from drunkard_training.evaluation.result import MAX_OUTCOMES, Result, add_up
@@ -26,7 +25,6 @@ from drunkard_training.progress import Progress, progress_bar, unheard
 
 GAMES_KEPT = 100_000
 
-Copied = TypeVar("Copied")
 RulesLike = Rules | Mapping[str, Any] | None
 
 
@@ -72,7 +70,7 @@ def evaluate(
     env_view = view_of_env(player, view)
     opponents = resolve_opponents(opponent, rules, env_view, chdir=chdir, seed=seed)
     if games is None:
-        games = min(usual_games([player, *opponents]), PYTHON_GAMES if wrappers else BATCH_GAMES)
+        games = usual_games([player, *opponents], wrappers)
     with progress_bar(progress) as report:
         return measure(player, opponents, rules, games, seed, threads, report, wrappers)
 
@@ -89,12 +87,10 @@ def measure(
     kept: int = GAMES_KEPT,
 ) -> Result:
     """`evaluate`, once all is settled. The first `kept` games can be had again."""
-    agents = [each for each in (player, *opponents) if each]
-    host = next((each for each in agents if isinstance(each, StandIn)), None)
-    if host and not wrappers and all(each.source for each in agents):
-        # The games go to the code's process, which is far faster than asking it for each pick.
-        arguments = player, opponents, rules, games, seed, threads, tell_owner, (), kept
-        result: Result = host.call(measure, *arguments, on_news=progress)
+    process = None if wrappers else _process_that_can_play_all([player, *opponents])
+    if process:  # Sending the games there is far faster than asking the code for each pick.
+        arguments = (player, opponents, rules, games, seed, threads, tell_owner, wrappers, kept)
+        result: Result = process.call(measure, *arguments, on_news=progress)
         return result
     match = Match(
         player,
@@ -148,18 +144,17 @@ def measure_match(match: Match, threads: int | None, progress: Progress) -> Resu
     )
 
 
-def copies_of(opponents: Copied) -> Copied:
-    """An opponent may learn as it plays, and no agent may meet what another has taught it."""
-    try:
-        copies = cloudpickle.dumps(opponents)
-    except (TypeError, RuntimeError, pickle.PicklingError) as error:
-        raise ValueError(f"the opponent cannot be copied ({error}): name its file") from None
-    return cast(Copied, pickle.loads(copies))
+def _process_that_can_play_all(players: list[Player | None]) -> CodeProcess | None:
+    """That of the first code. The others go there as copies, which cannot stand for an object."""
+    present = [player for player in players if player]
+    if not all(player.source for player in present):
+        return None
+    return next(filter(None, map(process_of, present)), None)
 
 
 def rules_for(player: Player | None, given: RulesLike) -> Rules:
     """Options change the player's own rules, or else `Drunkard-v0`'s."""
-    if player and player.needs_rules and not given:
+    if isinstance(player, FromModel) and not player.knows_its_rules and not given:
         raise ValueError(
             f"{player.name} does not say what rules it was trained under, so give them. For those "
             "of Drunkard-v0, that is rules=Rules() or --rule variant=house"
@@ -169,9 +164,13 @@ def rules_for(player: Player | None, given: RulesLike) -> Rules:
     return check_rules(given)
 
 
-def usual_games(players: Iterable[Player | None]) -> int:
-    return min((each.usual_games for each in players if each), default=BATCH_GAMES)
+def usual_games(players: Iterable[Player | None], wrappers: Wrappers = ()) -> int:
+    """The default number of games, which is that of the slowest. Wrappers are slow Python."""
+    most = PYTHON_GAMES if wrappers else BATCH_GAMES
+    return min([most, *(player.usual_games for player in players if player)])
 
 
 def opponents_name(opponents: Iterable[Player | None]) -> str:
-    return " and ".join(dict.fromkeys(each.label if each else "random play" for each in opponents))
+    """As a result tells it. One who has several seats is named once."""
+    labels = (player.label if player else "random play" for player in opponents)
+    return " and ".join(dict.fromkeys(labels))

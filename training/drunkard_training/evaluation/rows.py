@@ -5,15 +5,10 @@ import functools
 import numba
 
 from drunkard_env import Opponents, Rules
-from drunkard_env.players import resolve_opponents, view_of_env
 from drunkard_env.policies import AgentView, Player
-from drunkard_training.evaluation.measuring import (
-    RulesLike,
-    copies_of,
-    measure,
-    rules_for,
-    usual_games,
-)
+from drunkard_env.policies.opponents import resolve_opponents, view_of_env
+from drunkard_training.evaluation.copies import copy_of
+from drunkard_training.evaluation.measuring import RulesLike, measure, rules_for, usual_games
 from drunkard_training.evaluation.result import Result
 from drunkard_training.job_process import count_games
 
@@ -50,7 +45,7 @@ def play_row(
             "all the same, give the rules in which they differ, as rules={...} or --rule"
         )
     env_view = view_of_env(player, view)
-    opponents = resolve_opponents(copies_of(opponent), rules, env_view, seed=seed)
+    opponents = resolve_opponents(copy_of(opponent), rules, env_view, seed=seed)
     games = games or usual_games([player, *opponents])
     return measure(player, opponents, rules, games, seed, threads, count_games, kept=GAMES_KEPT)
 

@@ -28,8 +28,8 @@ from drunkard_agents.trained.files import load_policy
 from drunkard_env import Rules
 from drunkard_env.checks import printable
 from drunkard_env.files import read_bytes
-from drunkard_env.policies.evidence import ATTRIBUTE, stamped
 from drunkard_env.policies.names import MODEL_FILE, POLICY_FILE
+from drunkard_env.stamps import ATTRIBUTE, stamped
 from drunkard_training.evaluation.zip_policy import ZipPolicy, zip_policy
 
 Description: TypeAlias = dict[str, Any]

@@ -5,8 +5,9 @@ from typing import Any
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Agent, AgentLike
-from drunkard_env.policies import Player, resolve
+from drunkard_env.policies import Player
 from drunkard_env.policies.names import BUNDLED
+from drunkard_env.policies.resolving import resolve
 from drunkard_training.config.training import TrainingConfig
 from drunkard_training.evaluation.measuring import evaluate
 from drunkard_training.evaluation.ranking import rank

@@ -12,7 +12,7 @@ from drunkard_env import AgentLike
 from drunkard_env._engine.machine.cache import engine_folder
 from drunkard_env.policies import Player, reads
 from drunkard_env.policies.code import Code
-from drunkard_env.policies.stand_in import StandIn
+from drunkard_env.policies.remote import process_of
 from drunkard_env.rules import Rules
 from drunkard_training.evaluation.measuring import evaluate
 from drunkard_training.progress import unheard
@@ -26,12 +26,13 @@ _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/sys")
 
 def digests_of(opponent: Player, rules: Rules) -> Digests:
     """For a saved agent, its file. For code, all that it opens to start and to play a few games."""
-    folder = _folder_of(opponent.code if isinstance(opponent, StandIn) else opponent)
+    process = process_of(opponent)
+    folder = _folder_of(process.code if process else opponent)
     if folder is None:
         return {}
-    if isinstance(opponent, StandIn):
+    if process:
         evaluate(opponent, rules, _GAMES_TO_OPEN_FILES, threads=1, progress=unheard)
-        files = filter(_is_its_own, map(Path, opponent.call(reads.noted)))
+        files = filter(_is_its_own, map(Path, process.call(reads.noted)))
     else:
         files = filter(Path.is_file, [Path(str(opponent.source))])
     return {_path_from(folder, file): _digest(file) for file in files}

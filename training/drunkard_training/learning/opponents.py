@@ -13,8 +13,10 @@ from drunkard_agents.trained.network import Network
 from drunkard_env import Agent, AgentLike, Decisions, Rules
 from drunkard_env.agent import Mix, Policy
 from drunkard_env.layout import VIEWS, View
-from drunkard_env.players import bind_all, with_files_found
-from drunkard_env.policies import Player, resolve
+from drunkard_env.players import bind_all
+from drunkard_env.policies import Player
+from drunkard_env.policies.opponents import with_files_found
+from drunkard_env.policies.resolving import resolve
 from drunkard_training.config.training import MAX_SNAPSHOTS, SELF, TrainingConfig
 
 _COLUMNS = ("observations", "offers", "seeds", "game_seeds", "games", "starts")

@@ -1,15 +1,24 @@
 """Drunkard as a Stable-Baselines3 `VecEnv`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from drunkard_env.envs.episodes import FixedArguments, hands_option
+from drunkard_env import Opponents, Rules, View
+from drunkard_env.envs.arguments import (
+    FixedArguments,
+    HistoryOption,
+    RuleOptions,
+    Settings,
+    hands_option,
+)
 from drunkard_env.envs.many import ManyEpisodes, Report
+from drunkard_env.envs.rewards import Reward, RewardName
 from drunkard_env.envs.single import DrunkardEnv
+from drunkard_env.rules import rules_from_keywords
 
 
 class DrunkardVecEnv(FixedArguments, VecEnv):
@@ -17,16 +26,41 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
 
     Args:
         num_envs: The number of games.
-        **arguments: Those of `gym.make("Drunkard-v0")`, and `threads`: at most so many share a
-            step, by default one a core.
+        render_mode: As for `DrunkardEnv`.
+        rules: As for `DrunkardEnv`.
+        view: As for `DrunkardEnv`.
+        reward: As for `DrunkardEnv`.
+        opponent: As for `DrunkardEnv`. It plays in all games.
+        seat: As for `DrunkardEnv`.
+        history: As for `DrunkardEnv`.
+        max_episode_steps: Truncate an episode after so many steps.
+        threads: At most so many share a step. By default one a core.
+        **options: Rules to change, such as `players=3`.
     """
 
-    def __init__(self, num_envs: int, **arguments: Any) -> None:
-        self._episodes = ManyEpisodes(num_envs, **arguments)
-        self._fix(rules=self._episodes.rules)
-        self.num_envs = int(num_envs)
-        self._rows = self._episodes.rows
-        super().__init__(self.num_envs, *self._episodes.spaces)
+    def __init__(
+        self,
+        num_envs: int,
+        *,
+        render_mode: str | None = None,
+        rules: Rules | None = None,
+        view: View = "memory",
+        reward: RewardName | Reward = "result",
+        opponent: Opponents = None,
+        seat: int | None = None,
+        history: HistoryOption = False,
+        max_episode_steps: int | None = None,
+        threads: int | None = None,
+        **options: Unpack[RuleOptions],
+    ) -> None:
+        rules = rules_from_keywords(options, rules)
+        settings = Settings(rules, view, reward, seat, history, render_mode)
+        episodes = ManyEpisodes(settings, num_envs, opponent, threads, max_episode_steps)
+        self._episodes = episodes
+        self._rows = episodes.rows
+        self._fix(rules=rules)
+        self.num_envs = len(episodes.rows)
+        super().__init__(self.num_envs, episodes.observation_space, episodes.action_space)
         self.metadata = dict(DrunkardEnv.metadata)
         self._actions = np.zeros(self.num_envs, np.int64)
 
@@ -55,7 +89,7 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
         report, deals = self._episodes.report_and_deal(self._actions)
         steps = report.steps
         infos = _infos(report)
-        done = steps.terminated | report.truncated
+        done = report.ended
         cut_short = report.truncated & ~steps.terminated
         for info, cut in zip(infos, cut_short.tolist(), strict=True):
             info["TimeLimit.truncated"] = cut

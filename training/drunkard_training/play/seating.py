@@ -6,8 +6,9 @@ from drunkard_agents.registry import AGENTS
 from drunkard_env import Game, Rules
 from drunkard_env.game import saved_form
 from drunkard_env.players import bind
-from drunkard_env.policies import Player, resolve
+from drunkard_env.policies import Player
 from drunkard_env.policies.names import BUNDLED
+from drunkard_env.policies.resolving import resolve
 
 
 class Seating:

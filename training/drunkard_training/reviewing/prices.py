@@ -15,9 +15,10 @@ from drunkard_agents.strategies.rollouts import RolloutSettings, roll_on, rollou
 from drunkard_env import Rules
 from drunkard_env._engine.batch import Batch, Rows, nearest_on_offer
 from drunkard_env.players import bind
-from drunkard_env.policies import AgentView, BoundPolicy, Player, resolve
+from drunkard_env.policies import AgentView, BoundPlayer, Player
 from drunkard_env.policies.names import BUNDLED
 from drunkard_env.policies.player import BATCH_GAMES, PLANNER_GAMES, cheats
+from drunkard_env.policies.resolving import resolve
 from drunkard_env.tabular.states import states_of
 from drunkard_training.evaluation.measuring import measure
 from drunkard_training.reviewing.picks import Pick, Ranks, as_batch
@@ -152,7 +153,7 @@ class Pricer:
                     worlds.pick(due, opponent.picks(worlds, due))
 
     @functools.cached_property
-    def _seated_opponents(self) -> list[BoundPolicy]:
+    def _seated_opponents(self) -> list[BoundPlayer]:
         random = resolve(f"{BUNDLED}random")
         return [bind(each or random, self._rules) for each in self._opponents]
 

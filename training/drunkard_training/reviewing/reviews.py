@@ -10,16 +10,17 @@ from drunkard_agents.registry import AGENTS
 from drunkard_env import AgentLike, Decision, Game, Opponents, Rules
 from drunkard_env.checks import one_of, whole_number
 from drunkard_env.game import saved_form
-from drunkard_env.players import resolve_opponents, view_of_env
-from drunkard_env.policies import AgentView, Player, resolve
-from drunkard_env.policies.models import Wrappers
+from drunkard_env.policies import AgentView, Player
 from drunkard_env.policies.names import BUNDLED
+from drunkard_env.policies.opponents import resolve_opponents, view_of_env
 from drunkard_env.policies.player import AGENT_VIEWS
+from drunkard_env.policies.resolving import resolve
+from drunkard_env.policies.wrappers import Wrappers
 from drunkard_env.rules import has_tie_choice
+from drunkard_training.evaluation.copies import copy_of
 from drunkard_training.evaluation.measuring import (
     GAMES_KEPT,
     RulesLike,
-    copies_of,
     measure,
     rules_for,
     usual_games,
@@ -135,7 +136,7 @@ def review(
     played = _games_to_play(games, pricer, [player, *opponents])
     with progress_bar(progress) as report:
         reference = measure(
-            pricer.reference, copies_of(opponents), rules, played, seed, progress=report, kept=0
+            pricer.reference, copy_of(opponents), rules, played, seed, progress=report, kept=0
         )
         result = measure(
             player, opponents, rules, played, seed, progress=report, wrappers=wrappers, kept=games

@@ -1,31 +1,16 @@
-"""What a model shows of its training: the stamp of its game, and signs of a wrapper that it lacks.
+"""Traces in a model of a wrapper that it was trained behind. A saved model keeps no wrapper."""
 
-A model keeps the spaces of its env, and SB3 writes their attributes into a zip as plain JSON.
-A saved model keeps no wrapper.
-"""
-
-from typing import Any, TypeVar
+from typing import Any
 
 import gymnasium
 import numpy as np
 
 from drunkard_env.layout import LARGE_OFFER, View, observation_layout, observation_size
 from drunkard_env.rules import Rules
+from drunkard_env.stamps import stamp_on
 
-ATTRIBUTE = "drunkard"
-Space = TypeVar("Space")
 _WITH_STATISTICS = "in Python, load it with load(path, env=VecNormalize.load(statistics, env))"
 _WITH_WRAPPERS = "in Python, give them as evaluate(..., wrappers=[...])"
-
-
-def stamped(space: Space, rules: Rules, view: str) -> Space:
-    setattr(space, ATTRIBUTE, {"format_version": 1, "rules": dict(vars(rules)), "view": view})
-    return space
-
-
-def stamp_on(space: Any) -> Any:
-    """None if it has none. A wrapper that makes a new space drops it."""
-    return getattr(space, ATTRIBUTE, None)
 
 
 def missing_wrapper(model: Any, vec_wrappers: list[Any], here: Any) -> str | None:
@@ -110,13 +95,18 @@ def _could_be_seen(observations: Any, rules: Rules, view: View) -> bool | None:
     """Whether the env could have given these. None if they are not laid out as this view."""
     if not isinstance(observations, np.ndarray) or observations.ndim < 2:
         return None
-    if observations.shape[-1] % (size := observation_size(rules, view)):
+    size = observation_size(rules, view)
+    if observations.shape[-1] % size:
         return None
-    frames, parts = observations.reshape(-1, size), observation_layout(rules, "table")
-    decision, offered = (frames[:, parts[name].slice] for name in ("decision", "offer_size"))
-    counts = np.hstack([decision, offered * LARGE_OFFER])
-    in_range = ((frames >= 0) & (frames <= 1)).all()
-    return bool(in_range and (counts == counts.round()).all() and decision.sum(axis=1).max() <= 1)
+    frames = observations.reshape(-1, size)
+    parts = observation_layout(rules, "table")
+    decision = frames[:, parts["decision"].slice]
+    cards_on_offer = frames[:, parts["offer_size"].slice] * LARGE_OFFER
+    counts = np.hstack([decision, cards_on_offer])
+    are_in_range = ((frames >= 0) & (frames <= 1)).all()
+    counts_are_whole = (counts == counts.round()).all()
+    has_one_decision = decision.sum(axis=1).max() <= 1
+    return bool(are_in_range and counts_are_whole and has_one_decision)
 
 
 def _inputs_were_unchanged(policy: Any, rules: Rules, view: View) -> bool | None:
@@ -133,12 +123,21 @@ def _inputs_were_unchanged(policy: Any, rules: Rules, view: View) -> bool | None
     flattens = policy.features_extractor_class.__name__ == "FlattenExtractor"
     if not (flattens and fits) or optimiser.defaults.get("weight_decay"):
         return None
-    moments = [optimiser.state.get(each, {}) for each in (first.weight, first.bias)]
-    weights, biases = (each.get("exp_avg_sq", each.get("square_avg")) for each in moments)
-    if biases is None or not biases.sum():
+    of_weights = _squared_gradients(optimiser, first.weight)
+    of_biases = _squared_gradients(optimiser, first.bias)
+    if of_biases is None or not of_biases.sum():
         return None
-    weights = weights[:, observation_layout(rules)["contenders"].slice.start]
-    if weights.allclose(biases, rtol=0.05, atol=0):
+    always_one = observation_layout(rules)["contenders"].slice.start
+    of_its_weights = of_weights[:, always_one]
+    if of_its_weights.allclose(of_biases, rtol=0.05, atol=0):
         return True
     # A game with no pick has a 0 there, so only a large gap shows a change.
-    return None if 0.02 < weights.sum() / biases.sum() < 4 else False
+    if 0.02 < of_its_weights.sum() / of_biases.sum() < 4:
+        return None
+    return False
+
+
+def _squared_gradients(optimiser: Any, parameter: Any) -> Any:
+    """Their running mean, by Adam's name for it or by RMSprop's. None before the first update."""
+    moments = optimiser.state.get(parameter, {})
+    return moments.get("exp_avg_sq", moments.get("square_avg"))
