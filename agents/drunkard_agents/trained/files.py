@@ -112,7 +112,7 @@ def _check_archive(archive: zipfile.ZipFile, limit: int | None) -> None:
         raise ValueError("it is an SB3 model: give evaluate its name, ending in .zip")
     if limit and sum(entry.file_size for entry in entries) > limit:
         raise ValueError(f"it unpacks to more than {limit // 2**20} MB")
-    if any(map(_hides_an_array, entries)) or archive.testzip():
+    if not entries or any(map(_hides_an_array, entries)) or archive.testzip():
         raise ValueError("it is damaged")
 
 
