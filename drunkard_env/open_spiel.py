@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from drunkard_env._engine.steps import reward_for
 from drunkard_env.cards import check_hands, rank_name
 from drunkard_env.checks import whole_number
-from drunkard_env.envs.episodes import most_picks
+from drunkard_env.envs.arguments import most_picks
 from drunkard_env.game import Game, batch_of
 from drunkard_env.layout import Event, observation_layout, observation_size
 from drunkard_env.rules import RANGES, Rules

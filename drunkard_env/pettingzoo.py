@@ -1,6 +1,6 @@
 """Drunkard for PettingZoo: every seat is an agent."""
 
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias, Unpack
 
 import numpy as np
 from gymnasium import spaces
@@ -10,9 +10,10 @@ from drunkard_env._engine.batch import nearest_on_offer
 from drunkard_env._engine.steps import reward_for
 from drunkard_env.checks import seed_bits, true_or_false
 from drunkard_env.drawing import RENDER_FPS, RENDER_MODES, check_render_mode, render
-from drunkard_env.envs.episodes import (
+from drunkard_env.envs.arguments import (
     FixedArguments,
     HistoryOption,
+    RuleOptions,
     check_action,
     check_history,
     events_as,
@@ -44,7 +45,7 @@ def env(
     mask_in_observation: bool = True,
     history: HistoryOption = False,
     render_mode: str | None = None,
-    **options: Any,
+    **options: Unpack[RuleOptions],
 ) -> AECEnv:
     """Make a PettingZoo env in which the agents `player_0`, `player_1`, ... take turns to pick.
 
@@ -97,7 +98,7 @@ class DrunkardAEC(FixedArguments, AECEnv):  # type: ignore[misc]
         mask_in_observation: bool = True,
         history: HistoryOption = False,
         render_mode: str | None = None,
-        **options: Any,
+        **options: Unpack[RuleOptions],
     ) -> None:
         super().__init__()
         rules = rules_from_keywords(options, rules)

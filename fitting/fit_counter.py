@@ -19,15 +19,15 @@ from exploring import explore
 from numpy.typing import NDArray
 
 from drunkard_agents.fits import FITTED_FILE, Fit, all_fits, fit_name
-from drunkard_env import Agent, Rules, observation_layout
+from drunkard_agents.strategies.counter import Counter
+from drunkard_env import Rules, observation_layout
 from drunkard_env._engine.batch import NOBODY, Batch
 from drunkard_env._engine.counting.forecast import TERMS, new_scratch
 from drunkard_env._engine.counting.rules import counting_rules
 from drunkard_env._engine.counting.values import value_basis
-from drunkard_env.agent import Policy
-from drunkard_env.layout import View
 from drunkard_env.players import bind
-from drunkard_env.policies import resolve
+from drunkard_env.policies.bound import BoundBatchPlayer
+from drunkard_env.policies.resolving import resolve
 from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.config.benchmark import BenchmarkConfig
 from drunkard_training.evaluation.matches import dealt_batch
@@ -73,16 +73,6 @@ def random_games(rules: Rules, numbers: NDArray[np.int64]) -> Batch:
     return batch
 
 
-class MemoryReader(Agent):
-    """Takes the counter's seat, so that the engine keeps card memory for it."""
-
-    view: View = "memory"
-
-    def bind(self, rules: Rules) -> Policy:
-        """The policy is never asked, since `explore` makes the picks."""
-        return lambda decisions: decisions.offers.argmax(axis=1)
-
-
 class Played(NamedTuple):
     """Some games of the softened counter, one row a game."""
 
@@ -96,7 +86,9 @@ def play_softly(rules: Rules, weights: NDArray[np.float32], seed: int) -> Played
     counting = counting_rules(rules)
     terms, slots = new_scratch()
     odds = np.empty(rules.ranks)
-    player = bind(resolve(MemoryReader()), rules)
+    # The counter takes the seat only so that its view is kept. `explore` makes the picks.
+    player = bind(resolve(Counter()), rules)
+    assert isinstance(player, BoundBatchPlayer)
     opponents = [None] * (rules.players - 1)
     batch = dealt_batch(rules, [player, *opponents], seed, np.arange(GAMES_PER_BATCH))
 

@@ -35,6 +35,7 @@ class Solution(Agent):
     """
 
     view: View = "open"
+    """As an agent, it is shown all cards."""
     plans = True
     thread_safe = True
 
