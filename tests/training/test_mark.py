@@ -112,13 +112,13 @@ def test_the_standings_leave_out_the_one_at_fault_and_not_its_rivals(marked):
 def test_each_pairs_game_is_saved_with_both_names(marked):
     games = [Game.load(path) for path in (marked / "games").glob("*_vs_*.json")]
     assert len({frozenset(game.names) for game in games}) == len(games) == 6
-    (path,) = (marked / "games").glob("1-*_vs_*-anna.json")
+    (path,) = (marked / "games").glob("*-anna_vs_1-*.json")
     saved = Game.load(path)
-    assert saved.names == (ODD_NAME, "anna")
+    assert saved.names == ("anna", ODD_NAME)
     hands = json.loads(path.read_text(encoding="utf-8"))["hands"]
     game = Game(hands=hands)
     while not game.over:
-        game.choose(max(game.offer) if game.to_move == 0 else min(game.offer))
+        game.choose(max(game.offer) if game.to_move == 1 else min(game.offer))
     assert (saved.over, saved.tricks, saved.losers) == (True, game.tricks, game.losers)
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import functools
 import zlib
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from drunkard_env.game import saved_form
 from drunkard_env.players import bind
 from drunkard_env.policies import AgentError, Player
 from drunkard_env.policies.opponents import resolve_opponents, view_of_env
+from drunkard_env.policies.resolving import resolve
 from drunkard_env.saved import game_text
 from drunkard_training.benchmark.habits import Habits, shows_habits
 from drunkard_training.evaluation.matches import Match
@@ -94,6 +96,15 @@ def play_cell_if_able(*players: Player, rules: Rules, **arguments: Any) -> Cell:
             refusal = {"not_played": str(error), "refused_by": player.name}
             return refusal | {FILES_READ: files_read(players)}
     return play_cell(*players, rules=rules, **arguments)
+
+
+@functools.cache
+def load_kernels() -> None:
+    """Play a tiny cell of each kind, so that the jobs that follow find the machine code loaded."""
+    first = resolve(lambda _observation: 0)
+    second = resolve(lambda _observation: 0)
+    for rival in (None, second):
+        play_cell(first, rival, rules=Rules(), games=2, seed=0, deal_seed=0, keeps_first_game=True)
 
 
 def result_in(cell: Cell, agent: str) -> Result:

@@ -16,9 +16,9 @@ from drunkard_env.policies.names import BUNDLED, bundled_name, path_of
 from drunkard_env.policies.player import PLANNER_GAMES
 from drunkard_env.policies.resolving import resolve
 from drunkard_env.tabular.graph import is_solvable
+from drunkard_training.benchmark.cells import load_kernels
 from drunkard_training.benchmark.plan import rule_sets_of
 from drunkard_training.config.benchmark import AgentOptions, BenchmarkConfig, check_agents
-from drunkard_training.evaluation.rows import warm_up
 from drunkard_training.jobs import Job, run_jobs
 from drunkard_training.learning.folder import CURVE_FILE, read_curve
 from drunkard_training.limits import Limits
@@ -127,7 +127,9 @@ def job_for(
     """
     agents = tuple(who.agent for who in contestants if who.agent)
     seed = arguments.get("seed", 0)
-    job = Job(name, work, agents, arguments, "process", limits, effort, seed, opponent, warm_up)
+    job = Job(
+        name, work, agents, arguments, "process", limits, effort, seed, opponent, load_kernels
+    )
     everyone = [*agents, opponent]
     if any(isinstance(agent, Code) for agent in everyone):
         return job

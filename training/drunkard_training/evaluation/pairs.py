@@ -19,7 +19,9 @@ class Pair(NamedTuple):
     """Two agents, compared game by game on the deals that both played."""
 
     first: str
+    """One agent's name."""
     second: str
+    """The other's."""
     difference: float
     """The first's loser rate minus the second's."""
     interval: tuple[float, float]
@@ -29,8 +31,11 @@ class Pair(NamedTuple):
     same_picks: bool
     """Whether they made the same picks in every one of these games."""
     games: int
+    """The number of deals that both played."""
     p_value: float
+    """The chance of so large a difference between equal agents."""
     holm_p_value: float
+    """The same, raised to allow for the number of pairs. Under 0.05 there is a verdict."""
     smallest_edge: float
     """The least difference that would have got a verdict."""
 

@@ -29,8 +29,11 @@ class Standing(NamedTuple):
     """One agent's row in a comparison. It has either a result or an error."""
 
     agent: str
+    """Its name, as it was given."""
     result: Result | None
+    """None if it failed."""
     error: str | None = None
+    """Why it failed."""
     rank: int | None = None
     """1 is best, and equal results share a rank. An agent that failed or cheats has none."""
 
@@ -47,13 +50,16 @@ class Standing(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Comparison:
-    """`difference`, `interval` and `verdict` are those of the first two agents."""
+    """Several agents' results on the same deals."""
 
     rules: Rules
+    """Those that all played under."""
     opponent: str
+    """The name of what they played against."""
     games: int
     """The most that any agent played."""
     seed: int
+    """The seed of the deals."""
     rows: list[Standing]
     """Best first. Those that failed come last."""
     pairs: list[Pair]
@@ -63,14 +69,17 @@ class Comparison:
 
     @property
     def difference(self) -> float:
+        """The first agent's loser rate minus the second's. Below 0 the first is better."""
         return self._first_pair().difference
 
     @property
     def interval(self) -> tuple[float, float]:
+        """The 95% interval of that difference."""
         return self._first_pair().interval
 
     @property
     def verdict(self) -> Verdict:
+        """On the first agent, against the second."""
         return self._first_pair().verdict
 
     def pair(self, first: str, second: str) -> Pair:

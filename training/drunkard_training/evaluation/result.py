@@ -28,20 +28,32 @@ class Result:
     interval: tuple[float, float]
     """95%."""
     fair_rate: float
+    """What chance alone loses: 1 / players."""
     games: int
+    """How many were played."""
     unfinished: int
+    """How many of them reached `max_tricks`. Those count as a shared loss."""
     mean_tricks: float
+    """The mean length of a game."""
     verdict: Verdict
+    """Against the fair rate."""
     smallest_edge: float
     """The least measured distance from the fair rate that would have got a verdict."""
 
     agent: str = dataclasses.field(default="the agent", compare=False)
+    """Its name."""
     opponent: str = dataclasses.field(default="random play", compare=False)
+    """The name of what it played against."""
     rules: Rules = dataclasses.field(default_factory=Rules, compare=False)
+    """Those that it played under."""
     seed: int | None = dataclasses.field(default=None, compare=False)
+    """The seed of the games."""
     view: AgentView | None = dataclasses.field(default=None, compare=False)
+    """What the agent was shown."""
     kept_outcomes: Outcomes | None = dataclasses.field(default=None, compare=False)
+    """See `outcomes`."""
     replays: Replays | None = dataclasses.field(default=None, compare=False)
+    """What `game` needs."""
     sample: Sample | None = dataclasses.field(default=None, compare=False)
     """The shares of the loss, summed up for further tests."""
     pick_digests: NDArray[np.int32] | None = dataclasses.field(default=None, compare=False)
@@ -55,13 +67,22 @@ class Result:
         return self.kept_outcomes
 
     def game(self, number: int) -> Game:
-        """That game as it was played. The agent has the seat `number % players`."""
-        number, replays = whole_number("number", number, 0, self.games - 1), self.replays
+        """One game as it was played. The agent has the seat `number % players`.
+
+        Args:
+            number: Which game, from 0.
+
+        Raises:
+            ValueError: If that game was not kept.
+        """
+        number = whole_number("number", number, 0, self.games - 1)
+        replays = self.replays
         if not replays or number >= len(replays):
             raise ValueError(f"this result keeps only its first {len(replays or ()):,} games")
         return replays.game(number)
 
     def figures(self) -> dict[str, Any]:
+        """By name, the fields that were measured."""
         return {name: getattr(self, name) for name in _FIGURES}
 
     def to_dict(self) -> dict[str, Any]:
@@ -78,12 +99,22 @@ class Result:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Result":
-        """It reads the figures alone."""
+        """A result that has only its figures.
+
+        Args:
+            fields: What `figures` or `to_dict` gave.
+        """
         figures = {name: fields[name] for name in _FIGURES}
         figures["interval"] = tuple(figures["interval"])
         return cls(**figures)
 
     def sentence(self, agent: str, opponent: str = "random play") -> str:
+        """The result in words.
+
+        Args:
+            agent: What to call the agent.
+            opponent: What to call its opponent.
+        """
         low, high = self.interval
         finding = {
             "better": f"better than {opponent}",

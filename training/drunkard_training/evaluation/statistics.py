@@ -17,6 +17,7 @@ from scipy import special
 ALPHA = 0.05
 
 Verdict = Literal["better", "worse", "inconclusive"]
+"""Whether an agent loses less or more than another, or the games cannot tell."""
 
 
 @dataclasses.dataclass(frozen=True)

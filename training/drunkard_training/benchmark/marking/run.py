@@ -175,7 +175,10 @@ class Marking:
             for row in comparison.rows
             if row.rank is None
         }
-        playing = [who for who in self._contestants if who.name not in absent]
+        # In the order of their marks, two copies of one agent are next to each other. So each
+        # third agent meets both from the same side, and draws the same random numbers.
+        by_name = {who.name: who for who in self._contestants}
+        playing = [by_name[row.agent] for row in comparison.rows if row.rank]
         round_robin = RoundRobin(
             playing,
             settings.rules,
