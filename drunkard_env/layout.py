@@ -4,7 +4,7 @@ import enum
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,19 @@ from drunkard_env.checks import one_of
 from drunkard_env.rules import Rules, check_rules
 
 View = Literal["table", "memory", "open", "events", "full_memory", "forecast"]
+"""The name of a view, which says what an observation holds. docs/environment.md describes each."""
 Parts = list[tuple[str, tuple[int, ...], str]]
+"""Each part's name, shape and meaning."""
 
 AHEAD = 4
-"""No fewer than a tie can lift."""
+"""The part `meets` covers so many cards from the pick on. That is no fewer than a tie can lift."""
 BEHIND = 4
+"""The part `before` covers so many cards before the pick."""
+BEFORE_WIDTH = 3
+RANK, LINED_UP, MEETS_EQUAL = range(BEFORE_WIDTH)
+"""The numbers that `before` has for each card."""
 LARGE_OFFER = 8
+"""The part `offer_size` is 1 from so many cards on."""
 FORECAST_TERMS = (
     "at a tie choice: the chance of taking the pot",
     "at a tie choice: the chance of another tie",
@@ -31,7 +38,11 @@ FORECAST_TERMS = (
 
 
 class Event(enum.IntEnum):
-    """The first column of `info["events"]`. The others are the seat and the rank, or -1."""
+    """The kind of an event, which is the first column of `info["events"]`.
+
+    The second column is the seat, counted from the viewer's. The third is the card's rank, or -1
+    where the event shows no card.
+    """
 
     OPEN = 0
     """A trick's opening card, face up."""
@@ -53,12 +64,16 @@ class Part(NamedTuple):
     """One named stretch of an observation: `observation[part.slice].reshape(part.shape)`."""
 
     slice: slice
+    """Where its numbers lie in the observation."""
     shape: tuple[int, ...]
+    """The shape that they have when they are not laid out in one row."""
     meaning: str
+    """What they say, and how they are scaled."""
 
 
 def _table_parts(rules: Rules) -> Parts:
-    players, ranks = rules.players, rules.ranks
+    players = rules.players
+    ranks = rules.ranks
     return [
         ("decision", (3,), "one-hot: tie choice, order of a trick, order of the deck"),
         ("offer_size", (1,), f"cards on offer / {LARGE_OFFER}, at most 1"),
@@ -73,7 +88,8 @@ def _table_parts(rules: Rules) -> Parts:
 
 
 def _memory_parts(rules: Rules) -> Parts:
-    players, ranks = rules.players, rules.ranks
+    players = rules.players
+    ranks = rules.ranks
     return [
         ("unseen", (ranks,), "per rank, the chance that a card never seen has it"),
         ("decks", (players, ranks), "per seat and rank, the expected count / suits"),
@@ -90,7 +106,7 @@ def _memory_parts(rules: Rules) -> Parts:
         ),
         (
             "before",
-            (BEHIND, 3),
+            (BEHIND, BEFORE_WIDTH),
             f"for each of your {BEHIND} cards before the pick, earliest first: "
             "(rank + 1) / ranks, or 0 if unknown; 1 if it is known and lines up with a card; "
             "the chance that it meets its equal",
@@ -105,7 +121,9 @@ def _memory_parts(rules: Rules) -> Parts:
 
 
 def _full_memory_parts(rules: Rules) -> Parts:
-    players, cards, ranks = rules.players, rules.cards, rules.ranks
+    players = rules.players
+    cards = rules.cards
+    ranks = rules.ranks
     return [
         *_memory_parts(rules),
         ("face_down", (ranks,), "per rank, the expected face-down cards in the pot / suits"),
@@ -141,7 +159,8 @@ def _forecast_parts(rules: Rules) -> Parts:
 
 def _event_parts(rules: Rules) -> Parts:
     # Two players who order their tricks pick often. In other games more happens in between.
-    window = 64 if (rules.players, rules.reorder) == (2, "trick") else 128
+    picks_often = rules.players == 2 and rules.reorder == "trick"
+    window = 64 if picks_often else 128
     return [
         ("new_events", (1,), f"events in the window that came after your last pick / {window}"),
         ("lost_events", (1,), "1 if the window does not reach back to your last pick"),
@@ -155,13 +174,18 @@ def _event_parts(rules: Rules) -> Parts:
 
 
 class ViewKind(NamedTuple):
+    """What a view shows, and what the engine must keep up for it."""
+
     number: int
     """Its name in the engine."""
     more_parts: Callable[[Rules], Parts] = lambda rules: []
-    """Those after the table's. `observation.py` and `forecast_view.py` in the engine write them."""
+    """Its parts after the table's. `observe` in the engine's `observation.py` writes them."""
     keeps_memory: bool = False
+    """Whether it needs the seat's card memory."""
     keeps_events: bool = False
+    """Whether it needs the game's events."""
     cheats: bool = False
+    """Whether it shows hidden cards."""
 
 
 VIEWS: dict[View, ViewKind] = {
@@ -175,22 +199,46 @@ VIEWS: dict[View, ViewKind] = {
 
 
 def observation_layout(rules: Rules, view: View = "memory") -> dict[str, Part]:
-    """The parts of an observation, in order. Seats count round the table from the viewer's."""
-    parts = _table_parts(check_rules(rules)) + VIEWS[one_of("view", view, VIEWS)].more_parts(rules)
-    layout, start = {}, 0
-    for name, shape, meaning in parts:
-        layout[name] = Part(slice(start, start + math.prod(shape)), shape, meaning)
-        start += math.prod(shape)
+    """Say what each number of an observation means.
+
+    An observation is one flat row of numbers, made of named parts. Where a part has a number for
+    each seat, the seats count round the table from the viewer's.
+
+    Args:
+        rules: The game's rules. A part's size may depend on the players and on the deck.
+        view: The name of the view, such as `"table"` or `"memory"`.
+
+    Returns:
+        Each part by its name, in the order of the observation.
+
+    Raises:
+        TypeError: If `rules` is not a `Rules` value.
+        ValueError: If there is no such view.
+    """
+    check_rules(rules)
+    kind = VIEWS[one_of("view", view, VIEWS)]
+    layout = {}
+    start = 0
+    for name, shape, meaning in _table_parts(rules) + kind.more_parts(rules):
+        stop = start + math.prod(shape)
+        layout[name] = Part(slice(start, stop), shape, meaning)
+        start = stop
     return layout
 
 
 @functools.lru_cache
 def observation_size(rules: Rules, view: View) -> int:
+    """How many numbers an observation of this view has."""
     return sum(math.prod(part.shape) for part in observation_layout(rules, view).values())
 
 
-def check_observations(observations: NDArray[Any], view: View, width: int) -> NDArray[np.float32]:
-    """For agents that are compiled: another agent may pass its own view on to them."""
+def check_observations(
+    observations: NDArray[np.generic], view: View, width: int
+) -> NDArray[np.float32]:
+    """Make observations safe for a compiled agent, which checks no bounds.
+
+    Their width can be wrong, since another agent may pass its own view on to that one.
+    """
     if observations.shape[1:] != (width,):
         raise ValueError(
             f"this agent takes the {view} view, with {width} numbers a game, "
