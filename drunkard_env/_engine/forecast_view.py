@@ -4,19 +4,23 @@ It has a kernel of its own, apart from the other views, so that only those who u
 to compile. The summing up gets only the `full_memory` view, so it cannot know a hidden card.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from drunkard_env._engine.counting.forecast import TERM_SCALE, TERMS, forecast
 from drunkard_env._engine.counting.projection import CARDS_GAINED, VALUE_GAINED, project
-from drunkard_env._engine.counting.rules import CountingRules, counting_fields
-from drunkard_env._engine.counting.scratch import SCRATCH
+from drunkard_env._engine.counting.rules import (
+    CountingRules,
+    counting_fields,
+    rank_in,
+    sign_of_gain,
+)
+from drunkard_env._engine.counting.scratch import SCRATCH, Scratch
 from drunkard_env._engine.counting.shares import value_share
 from drunkard_env._engine.machine.jit import inlined, kernel
+from drunkard_env._engine.machine.types import Fields, Floats
 from drunkard_env._engine.observation import observe
-from drunkard_env._engine.record import Record, Records, Rows
+from drunkard_env._engine.record import Records, Rows
+from drunkard_env._engine.record_rules import PartStarts
 from drunkard_env.layout import FORECAST_TERMS, VIEWS, observation_size
 from drunkard_env.rules import Rules
 
@@ -42,7 +46,7 @@ class ForecastWriter:
         self._full_size = observation_size(rules, "full_memory")
         self._memory_size = observation_size(rules, "memory")
 
-    def write(self, games: Records, rows: Rows, seats: Rows, out: NDArray[np.float32]) -> None:
+    def write(self, games: Records, rows: Rows, seats: Rows, out: Floats) -> None:
         """`out` has a row for each of these games, as its seat sees it."""
         full = np.empty(self._full_size, np.float32)
         memory = np.empty(self._memory_size, np.float32)
@@ -54,11 +58,11 @@ def _write_rows(
     games: Records,
     rows: Rows,
     seats: Rows,
-    fields: Any,
-    scratch: Any,
-    full: Any,
-    memory: Any,
-    out: Any,
+    fields: Fields,
+    scratch: Scratch,
+    full: Floats,
+    memory: Floats,
+    out: Floats,
 ) -> None:
     rules = CountingRules(*fields)
     for index in range(len(rows)):
@@ -69,7 +73,12 @@ def _write_rows(
 
 @inlined
 def _sum_up(
-    rules: CountingRules, at: Record, full: Any, memory: Any, scratch: Any, out: Any
+    rules: CountingRules,
+    at: PartStarts,
+    full: Floats,
+    memory: Floats,
+    scratch: Scratch,
+    out: Floats,
 ) -> None:
     """`at` has the place of each part, and `memory` is room for the start of `full`."""
     terms, slots, prospects, cards, opens = scratch
@@ -83,14 +92,14 @@ def _sum_up(
 
     for place in range(len(memory)):
         memory[place] = full[place]
-    lowest = _rank_in(full[at.offer_range], rules.ranks)
-    highest = _rank_in(full[at.offer_range + 1], rules.ranks)
+    lowest = rank_in(full[at.offer_range], rules.ranks)
+    highest = rank_in(full[at.offer_range + 1], rules.ranks)
 
     if rules.players == 2:
         gain = project(rules, full, memory, prospects, cards, opens)
         out[at.share_ahead] = _within_bounds(share + gain / (rules.ranks * rules.suits))
         # Prospects are scaled already, and signed so that more is better. Here more is more.
-        sign = 1 if rules.wants_cards else -1
+        sign = sign_of_gain(rules)
         for number, row in enumerate(_PROJECTED_TERMS):
             difference = (prospects[row, highest] - prospects[row, lowest]) * sign
             _write_difference(at, len(_COUNTER_TERMS) + number, difference, out)
@@ -103,16 +112,10 @@ def _sum_up(
 
 
 @inlined
-def _write_difference(at: Record, term: int, difference: float, out: Any) -> None:
+def _write_difference(at: PartStarts, term: int, difference: float, out: Floats) -> None:
     """Every view lies between 0 and 1, so each sign has a part of its own."""
     out[at.more_with_highest + term] = _within_bounds(difference)
     out[at.more_with_lowest + term] = _within_bounds(-difference)
-
-
-@inlined
-def _rank_in(number: float, ranks: int) -> int:
-    """An observation holds a rank as (rank + 1) / ranks."""
-    return int(number * ranks + 0.5) - 1
 
 
 @inlined

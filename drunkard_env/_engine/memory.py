@@ -10,7 +10,7 @@ has cards: it is *leaky*. Only the top pile of a deck can be.
 Card numbers serve here as names for places. A card's rank is read only where the viewer sees it.
 """
 
-from drunkard_env._engine.machine.bits import each_bit, either, has, lowest_bit
+from drunkard_env._engine.machine.bits import count_bits, each_bit, either, has, lowest_bit
 from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
 from drunkard_env._engine.machine.tally import (
     MOST_OF_A_RANK,
@@ -25,44 +25,53 @@ from drunkard_env._engine.record import (
     MAX_PILES,
     MAX_SEATS,
     PUTTING,
+    Memory,
     Record,
     card_at,
     rank_of,
 )
 
 FIRST_PILE = UNSEEN + 1
+"""The piles from here on are real ones, which are given out and freed as the game goes."""
 NO_PILE = MAX_PILES
 # A pile starts with two cards or more, so 52 cards never need all of these at once.
-_ALL_PILES = (1 << MAX_PILES) - (1 << FIRST_PILE)
+_REAL_PILES = (1 << MAX_PILES) - (1 << FIRST_PILE)
 
 
 @compiled
 def forget_everything(game: Record, viewer: int) -> None:
+    """Leave the viewer knowing only the size of each deck."""
     memory = game.memory[viewer]
     for card in range(MAX_CARDS):
         memory.pile[card] = UNSEEN
     for pile in range(MAX_PILES):
-        memory.tally[pile], memory.in_deck[pile] = one(pile) if pile < FIRST_PILE else 0, 0
+        memory.tally[pile] = 0
+        memory.in_deck[pile] = 0
+    for rank in range(FIRST_PILE):
+        memory.tally[rank] = one(rank)
     for seat in range(game.rules.players):
         memory.held[seat] = game.size[seat] * one(UNSEEN)
         memory.leaky_pile[seat] = NO_PILE
         memory.sure_rank[seat] = UNSEEN
-    memory.free_piles = _ALL_PILES
+    memory.free_piles = _REAL_PILES
     memory.spent_piles = 0
 
 
 @inlined
 def sure_in_decks(game: Record, viewer: int) -> int:
     """A tally of the ranks that are certain to be in some deck."""
-    memory, sure = game.memory[viewer], 0
+    memory = game.memory[viewer]
+    sure = 0
     for seat in range(game.rules.players):
-        pile = memory.leaky_pile[seat]
-        sure += memory.held[seat] - (memory.tally[pile] if pile != NO_PILE else 0)
+        sure += memory.held[seat]
+        leaky = memory.leaky_pile[seat]
+        if leaky != NO_PILE:
+            sure -= memory.tally[leaky]
     return sure
 
 
 @inlined
-def see_face_up(memory: Record, seat: int, card: int) -> None:
+def see_face_up(memory: Memory, seat: int, card: int) -> None:
     """A card leaves the seat's deck, and the viewer sees it."""
     pile = memory.pile[card]
     memory.held[seat] -= _narrow(memory, card, rank_of(card))
@@ -70,7 +79,7 @@ def see_face_up(memory: Record, seat: int, card: int) -> None:
 
 
 @inlined
-def see_face_down(memory: Record, seat: int, card: int) -> None:
+def see_face_down(memory: Memory, seat: int, card: int) -> None:
     """A card leaves the seat's deck unseen. It stays in its pile until the pot is taken."""
     pile = memory.pile[card]
     if pile < FIRST_PILE:
@@ -92,6 +101,7 @@ def look_at_top(game: Record, seat: int, cards: int) -> None:
 
 @inlined
 def look_at_pot(game: Record, viewer: int) -> None:
+    """The winner lifts the pot, and sees the cards that lay face down."""
     for place in each_bit(game.pot_face_down):
         card = game.pot[place]
         _identify_in_pot(game.memory[viewer], game.pot_seat[place], card, rank_of(card))
@@ -101,42 +111,60 @@ def look_at_pot(game: Record, viewer: int) -> None:
 def see_top_mixed(game: Record, viewer: int, seat: int, cards: int) -> None:
     """Another seat puts its top cards in an order that the viewer does not see."""
     memory = game.memory[viewer]
-    first, last = memory.pile[card_at(game, seat, 0)], memory.pile[card_at(game, seat, cards - 1)]
+    first = memory.pile[card_at(game, seat, 0)]
+    last = memory.pile[card_at(game, seat, cards - 1)]
     if first == last and first >= FIRST_PILE:
-        return
+        return  # They were mixed already.
     if cards == 2:
-        ranks = only_rank(memory.tally[first]), only_rank(memory.tally[last])
-        memory.sure_rank[seat] = min(ranks)
-    while (
-        last >= FIRST_PILE
-        and cards < game.size[seat]
-        and memory.pile[card_at(game, seat, cards)] == last
-    ):
-        cards += 1
-    tally, piles = 0, 0
+        # UNSEEN is above every rank, so this is a known rank if either card has one.
+        memory.sure_rank[seat] = min(only_rank(memory.tally[first]), only_rank(memory.tally[last]))
+    if last >= FIRST_PILE:
+        # Any card of that pile may have been lifted, so all of it is mixed in.
+        while cards < game.size[seat] and memory.pile[card_at(game, seat, cards)] == last:
+            cards += 1
+    _merge_top(game, memory, seat, cards)
+
+
+@part_of_caller
+def _merge_top(game: Record, memory: Memory, seat: int, cards: int) -> None:
+    """Make one pile of so many cards at the top of the seat's deck."""
+    tally, piles = _piles_on_top(game, memory, seat, cards)
+    real_piles = piles & _REAL_PILES
+    if real_piles:
+        merged = lowest_bit(real_piles)
+    elif count_bits(piles) > 1:
+        merged = _new_pile(memory)
+    else:
+        return  # The cards are all alike to the viewer.
+
+    for pile in each_bit(real_piles & ~(1 << merged)):
+        memory.in_deck[pile] = 0
+        memory.spent_piles |= 1 << pile
+    leaked = total(tally) - cards
+    if leaked > MOST_OF_A_RANK - game.rules.suits:
+        # One leak after another could overflow a count, and such a pile says little anyway.
+        all_unseen = total(tally) * one(UNSEEN)
+        memory.held[seat] += all_unseen - tally
+        tally = all_unseen
+    if has(piles, memory.leaky_pile[seat]):
+        memory.leaky_pile[seat] = merged
+    memory.tally[merged] = tally
+    memory.in_deck[merged] = cards
+    for depth in range(cards):
+        memory.pile[card_at(game, seat, depth)] = merged
+
+
+@part_of_caller
+def _piles_on_top(game: Record, memory: Memory, seat: int, cards: int) -> tuple[int, int]:
+    """For so many top cards: a tally of the ranks that they are among, and a mask of the piles."""
+    tally = 0
+    piles = 0
     for depth in range(cards):
         pile = memory.pile[card_at(game, seat, depth)]
         if pile < FIRST_PILE or not has(piles, pile):
             tally += memory.tally[pile]
         piles |= 1 << pile
-    if piles & _ALL_PILES:
-        merged = lowest_bit(piles & _ALL_PILES)
-    elif piles & (piles - 1):
-        merged = _new_pile(memory)
-    else:
-        return
-    for pile in each_bit(piles & _ALL_PILES & ~(1 << merged)):
-        memory.in_deck[pile] = 0
-        memory.spent_piles |= 1 << pile
-    if total(tally) - cards > MOST_OF_A_RANK - game.rules.suits:
-        # One leak after another could overflow a count, and such a pile says little anyway.
-        memory.held[seat] += total(tally) * one(UNSEEN) - tally
-        tally = total(tally) * one(UNSEEN)
-    if has(piles, memory.leaky_pile[seat]):
-        memory.leaky_pile[seat] = merged
-    memory.tally[merged], memory.in_deck[merged] = tally, cards
-    for depth in range(cards):
-        memory.pile[card_at(game, seat, depth)] = merged
+    return tally, piles
 
 
 @compiled
@@ -156,10 +184,13 @@ def deduce_face_down(game: Record, viewer: int) -> None:
 @compiled
 def rule_out_leaks(game: Record, viewer: int) -> None:
     """Strike from leaky piles the ranks whose cards are all known to be elsewhere."""
-    memory, elsewhere = game.memory[viewer], sure_in_decks(game, viewer)
+    memory = game.memory[viewer]
+    elsewhere = sure_in_decks(game, viewer)
     for seat in range(game.rules.players):
         pile = memory.leaky_pile[seat]
-        for rank in range(game.rules.ranks if pile != NO_PILE else 0):
+        if pile == NO_PILE:
+            continue
+        for rank in range(game.rules.ranks):
             excess = count(memory.tally[pile], rank) + count(elsewhere, rank) - game.rules.suits
             if excess > 0:
                 memory.tally[pile] -= excess * one(rank)
@@ -173,50 +204,55 @@ def see_pot_taken(game: Record, viewer: int) -> None:
     tally = 0
     for place in range(game.pot_size):
         card = game.pot[place]
-        if memory.pile[card] >= FIRST_PILE:
+        if memory.pile[card] >= FIRST_PILE:  # It lay face down, and now leaves its pile.
             memory.pile[card] = only_rank(memory.tally[memory.pile[card]])
         tally += one(memory.pile[card])
     memory.held[game.winner] += tally
-    memory.free_piles |= memory.spent_piles & _ALL_PILES
+    memory.free_piles |= memory.spent_piles & _REAL_PILES
     memory.spent_piles = 0
     for seat in range(MAX_SEATS):
         memory.sure_rank[seat] = UNSEEN
     if not _knows_order(game, viewer, tally):
         pile = _new_pile(memory)
-        memory.tally[pile], memory.in_deck[pile] = tally, game.pot_size
+        memory.tally[pile] = tally
+        memory.in_deck[pile] = game.pot_size
         for place in range(game.pot_size):
             memory.pile[game.pot[place]] = pile
 
 
 @part_of_caller
 def _knows_order(game: Record, viewer: int, tally: int) -> bool:
+    """Whether the viewer knows the order in which a pot with this tally goes under the deck."""
     if game.rules.reorder.trick:
         # The last pot of a game is shuffled, since nobody is asked to order it.
-        return bool(viewer == game.winner and game.stage == PUTTING)
-    # Where a sorted pile has unseen cards, the places of the seen ones would give them away.
-    put_back = game.rules.put_back
-    return not (put_back.random or (put_back.high_first and tally >= one(UNSEEN)))
+        return viewer == game.winner and game.stage == PUTTING
+    if game.rules.put_back.high_first:
+        # Where a sorted pot has unseen cards, the places of the seen ones would give them away.
+        return tally < one(UNSEEN)
+    return not game.rules.put_back.random
 
 
 @inlined
-def _new_pile(memory: Record) -> int:
+def _new_pile(memory: Memory) -> int:
     pile = lowest_bit(memory.free_piles)
     memory.free_piles -= 1 << pile
     return pile
 
 
 @inlined
-def _narrow(memory: Record, card: int, rank: int) -> int:
+def _narrow(memory: Memory, card: int, rank: int) -> int:
     """Take a card of known rank out of its pile, and return what the pile's tally loses."""
     pile = memory.pile[card]
-    lost = one(either(count(memory.tally[pile], rank) > 0, rank, UNSEEN))
+    is_listed = count(memory.tally[pile], rank) > 0
+    lost = one(either(is_listed, rank, UNSEEN))
     memory.tally[pile] -= either(pile >= FIRST_PILE, lost, 0)
     memory.pile[card] = rank
     return lost
 
 
 @inlined
-def _leave_deck(memory: Record, seat: int, pile: int) -> None:
+def _leave_deck(memory: Memory, seat: int, pile: int) -> None:
+    """Count a card of the pile as laid. With the last one, any ranks that leaked go too."""
     # Piles below FIRST_PILE are counted too, to save a branch. Nothing reads their counts.
     memory.in_deck[pile] -= 1
     spent = memory.in_deck[pile] == 0
@@ -227,7 +263,8 @@ def _leave_deck(memory: Record, seat: int, pile: int) -> None:
 
 
 @inlined
-def _identify_in_pot(memory: Record, seat: int, card: int, rank: int) -> None:
+def _identify_in_pot(memory: Memory, seat: int, card: int, rank: int) -> None:
+    """The viewer learns the rank of a card that the seat laid face down."""
     pile = memory.pile[card]
     lost = _narrow(memory, card, rank)
     if pile == memory.leaky_pile[seat]:

@@ -1,10 +1,13 @@
-"""The rules of play. The numbers are those of docs/rules.md."""
+"""The rules of play. The numbers are those of docs/rules.md.
+
+A game goes from stage to stage, and each stage has one function here. `play_lay` calls them.
+"""
 
 from drunkard_env._engine.decisions import lift_from_decks, lift_pot, put_on_decks
 from drunkard_env._engine.events import could_lose_events, note_offers, note_seats
 from drunkard_env._engine.machine.bits import count_bits, each_bit, has, is_machine_code, lowest_bit
 from drunkard_env._engine.machine.chance import shuffle
-from drunkard_env._engine.machine.jit import compiled, inlined, part_of_caller
+from drunkard_env._engine.machine.jit import inlined, part_of_caller
 from drunkard_env._engine.machine.tally import count, highest, one
 from drunkard_env._engine.memory import (
     deduce_face_down,
@@ -12,9 +15,11 @@ from drunkard_env._engine.memory import (
     see_face_up,
     see_pot_taken,
 )
+from drunkard_env._engine.put_back import sort_pot
 from drunkard_env._engine.record import (
     CHECKING,
     DECK_ORDER,
+    FIRST_LAY_OF_TIE,
     GAME_STREAM,
     LAYING,
     MAX_SEATS,
@@ -33,10 +38,15 @@ from drunkard_env._engine.record import (
 )
 from drunkard_env.layout import Event
 
+_SIX = 0
+
 
 @inlined
 def lays_per_call() -> int:
-    """A game may go round in circles. Ctrl-C and the switch to machine code wait for the call."""
+    """The most lays that a kernel plays before it returns to Python.
+
+    A game may go round in circles, and both Ctrl-C and the switch to machine code wait for that.
+    """
     return 2_000_000 if is_machine_code() else 2_000
 
 
@@ -54,7 +64,8 @@ def run_on(game: Record, needed: int, lays: int, history: bool) -> int:
 
 @inlined
 def goes_on(game: Record, needed: int) -> bool:
-    return bool(game.stage < WAITING and game.playing & needed == needed)
+    """Whether the engine can play on by itself, with all seats of the mask `needed` still in."""
+    return game.stage < WAITING and (game.playing & needed) == needed
 
 
 @inlined
@@ -80,57 +91,46 @@ def check_players(game: Record) -> None:
         if game.stage != LAYING:
             return
     if game.lay == OPENING_LAY:
-        if game.tricks == game.rules.max_tricks:
-            game.stage, game.sharers, game.unfinished = OVER, game.playing, True
+        if game.tricks == game.rules.max_tricks:  # Rule 9
+            game.stage = OVER
+            game.sharers = game.playing
+            game.unfinished = True
         elif game.rules.reorder.deck:
-            due = 0
-            for seat in range(MAX_SEATS):
-                due |= int(game.laid[seat] >= game.arranged_until[seat]) << seat
-            if due & game.playing:
-                lift_from_decks(game, DECK_ORDER, due & game.playing)
-    elif game.lay == 1 and game.rules.tie_choice:
-        able = 0
-        for seat in range(MAX_SEATS):
-            able |= int(game.size[seat] > game.rules.face_down_cards) << seat
-        if able & game.contenders:
-            lift_from_decks(game, TIE_CHOICE, able & game.contenders)
+            _offer_decks(game)
+    elif game.lay == FIRST_LAY_OF_TIE and game.rules.tie_choice:
+        _offer_tie_choice(game)
 
 
 @part_of_caller
 def lay_cards(game: Record) -> None:
     """Rules 3 to 5: each contender lays their top card."""
-    first_place = place = game.pot_size
-    turned = holders = 0  # Per rank: a count of the cards, and a mask of the seats that lay them.
+    first_place = game.pot_size
+    place = first_place
+    turned = 0  # a tally of the cards
+    holders = 0  # like a tally, but each rank's four bits are a mask of the seats that lay it
     for seat in range(seat_count(game)):
         if has(game.contenders, seat):
             card = card_at(game, seat, 0)
             game.laid[seat] += 1
             game.size[seat] -= 1
-            game.pot[place], game.pot_seat[place], game.turned[seat] = card, seat, card
+            game.pot[place] = card
+            game.pot_seat[place] = seat
+            game.turned[seat] = card
             place += 1
             turned += one(rank_of(card))
             holders += one(rank_of(card)) << seat
-    game.pot_size, game.stage = place, CHECKING
-    face_down = OPENING_LAY < game.lay <= game.rules.face_down_cards
-    if game.notes_events:
-        shown = Event.OPEN if game.lay == OPENING_LAY else Event.FACE_UP
-        note_seats(game, Event.FACE_DOWN if face_down else shown, game.contenders)
-    if face_down:
+    game.pot_size = place
+    game.stage = CHECKING
+
+    if OPENING_LAY < game.lay <= game.rules.face_down_cards:
         game.pot_face_down |= (1 << place) - (1 << first_place)
         game.lay += 1
-        for viewer in each_bit(game.remembering_seats):
-            for seat in each_bit(game.contenders):
-                see_face_down(game.memory[viewer], seat, game.turned[seat])
-        return
-    game.tricks += game.lay == OPENING_LAY
-    game.pot_shown += turned
-    for viewer in each_bit(game.remembering_seats):
-        for seat in range(seat_count(game)):
-            if has(game.contenders, seat):
-                see_face_up(game.memory[viewer], seat, game.turned[seat])
-        if game.lay != OPENING_LAY and game.rules.tie_choice:
-            deduce_face_down(game, viewer)
-    _compare(game, turned, holders)
+        _show_face_down(game)
+    else:
+        game.tricks += game.lay == OPENING_LAY
+        game.pot_shown += turned
+        _show_face_up(game)
+        _compare(game, turned, holders)
 
 
 @part_of_caller
@@ -140,19 +140,20 @@ def take_pot(game: Record) -> None:
         note_seats(game, Event.TAKE, 1 << game.winner)
     # Random play that remembers nothing need not look: a shuffle of the pot gives the same order.
     looks = not has(game.random_seats & ~game.remembering_seats, game.winner)
-    if game.rules.reorder.trick and looks and not _is_settled(game):
+    if game.rules.reorder.trick and looks and not _is_last_trick(game):
         lift_pot(game)
         return
     if game.rules.reorder.trick or game.rules.put_back.random:
         stream = game.winner if game.rules.reorder.trick else GAME_STREAM
         shuffle(game.pot, 0, game.pot_size, game.streams, stream)
     else:
-        _sort_pot(game)
+        sort_pot(game)
     _put_pot_under(game)
 
 
 @part_of_caller
 def put_picks(game: Record) -> None:
+    """Every seat has picked, so the decision takes effect."""
     if game.notes_events:
         note_offers(game, Event.PUT)
     if game.decision == TRICK_ORDER:
@@ -168,89 +169,124 @@ def put_picks(game: Record) -> None:
 @inlined
 def is_in(game: Record, seat: int) -> bool:
     """Whether the game goes on, and the seat still plays in it."""
-    return bool(game.stage != OVER and has(game.playing, seat))
+    return game.stage != OVER and has(game.playing, seat)
 
 
 @inlined
 def loser_share(sharers: int, seat: int) -> float:
-    """Rules 8 and 9."""
-    return 1.0 / count_bits(sharers) if has(sharers, seat) else 0.0
-
-
-@part_of_caller
-def _compare(game: Record, turned: int, holders: int) -> None:
-    best = highest(turned)
-    if game.rules.six_beats_ace & (best == game.rules.ranks - 1) & (count(turned, 0) > 0):
-        best = 0
-    leaders = count(holders, best)
-    if count(turned, best) == 1:
-        game.stage, game.winner = TAKING, lowest_bit(leaders)
-    else:
-        game.lay = 1
-        if game.rules.tie_players.tied:
-            game.contenders = leaders
+    """Rules 8 and 9: the seats in the mask share the loss evenly."""
+    if has(sharers, seat):
+        return 1.0 / count_bits(sharers)
+    return 0.0
 
 
 @inlined
 def _without_cards(game: Record) -> int:
+    """A mask of the seats that are still in, but have an empty deck."""
     empty = 0
     for seat in range(MAX_SEATS):
         empty |= int(game.size[seat] == 0) << seat
-    return int(empty & game.playing)
+    return empty & game.playing
 
 
 @part_of_caller
 def _go_out(game: Record, empty: int) -> None:
+    """Rules 6 to 8, and 10: these seats go out, which may end the game or the trick."""
     if game.notes_events:
         note_seats(game, Event.OUT, empty)
     game.playing &= ~empty
     game.contenders &= ~empty
     if game.rules.mode.first_out or game.playing == 0:
-        game.stage, game.sharers = OVER, empty
+        game.stage = OVER
+        game.sharers = empty
     elif count_bits(game.playing) == 1:
-        game.stage, game.sharers = OVER, game.playing
+        game.stage = OVER
+        game.sharers = game.playing
     elif count_bits(game.contenders) == 1:
-        game.stage, game.winner = TAKING, lowest_bit(game.contenders)
+        game.stage = TAKING
+        game.winner = lowest_bit(game.contenders)
     elif game.contenders == 0:
         game.contenders = game.playing
 
 
+@part_of_caller
+def _offer_decks(game: Record) -> None:
+    """Those who have laid all the cards that they last arranged, arrange their deck again."""
+    due = 0
+    for seat in range(MAX_SEATS):
+        due |= int(game.laid[seat] >= game.arranged_until[seat]) << seat
+    if due & game.playing:
+        lift_from_decks(game, DECK_ORDER, due & game.playing)
+
+
+@part_of_caller
+def _offer_tie_choice(game: Record) -> None:
+    """Contenders who have enough cards for the round choose the one to turn up."""
+    able = 0
+    for seat in range(MAX_SEATS):
+        able |= int(game.size[seat] > game.rules.face_down_cards) << seat
+    if able & game.contenders:
+        lift_from_decks(game, TIE_CHOICE, able & game.contenders)
+
+
+@part_of_caller
+def _show_face_down(game: Record) -> None:
+    if game.notes_events:
+        note_seats(game, Event.FACE_DOWN, game.contenders)
+    for viewer in each_bit(game.remembering_seats):
+        for seat in each_bit(game.contenders):
+            see_face_down(game.memory[viewer], seat, game.turned[seat])
+
+
+@part_of_caller
+def _show_face_up(game: Record) -> None:
+    if game.notes_events:
+        kind = Event.OPEN if game.lay == OPENING_LAY else Event.FACE_UP
+        note_seats(game, kind, game.contenders)
+    for viewer in each_bit(game.remembering_seats):
+        for seat in range(seat_count(game)):
+            if has(game.contenders, seat):
+                see_face_up(game.memory[viewer], seat, game.turned[seat])
+        if game.lay != OPENING_LAY and game.rules.tie_choice:
+            deduce_face_down(game, viewer)
+
+
+@part_of_caller
+def _compare(game: Record, turned: int, holders: int) -> None:
+    """Rules 3 to 5: the highest card wins, or a round of a tie follows."""
+    best = highest(turned)
+    ace = game.rules.ranks - 1
+    # With `&` in place of `and` there is no branch, which the processor would often guess wrong.
+    if game.rules.six_beats_ace & (best == ace) & (count(turned, _SIX) > 0):
+        best = _SIX
+    leaders = count(holders, best)
+    if count(turned, best) == 1:
+        game.stage = TAKING
+        game.winner = lowest_bit(leaders)
+    else:
+        game.lay = FIRST_LAY_OF_TIE
+        if game.rules.tie_players.tied:
+            game.contenders = leaders
+
+
 @inlined
-def _is_settled(game: Record) -> bool:
-    """Whether the game ends with this trick, so that the order of the won cards is moot."""
-    empty = _without_cards(game) & ~(1 << game.winner)
-    last_one_left = game.playing & ~empty == 1 << game.winner
-    return bool(
-        game.tricks == game.rules.max_tricks
-        or (empty and (game.rules.mode.first_out or last_one_left))
-    )
+def _is_last_trick(game: Record) -> bool:
+    """Whether the game ends with this trick, so that the order of the won cards cannot matter."""
+    if game.tricks == game.rules.max_tricks:
+        return True
+    winner = 1 << game.winner
+    going_out = _without_cards(game) & ~winner
+    only_winner_stays = (game.playing & ~going_out) == winner
+    return going_out != 0 and (game.rules.mode.first_out or only_winner_stays)
 
 
 @inlined
 def _put_pot_under(game: Record) -> None:
+    """The pot goes under the winner's deck as it lies, and the next trick is due."""
     add_to_bottom(game, game.winner, game.pot, game.pot_size)
     for viewer in each_bit(game.remembering_seats):
         see_pot_taken(game, viewer)
     game.pot_size = game.pot_shown = game.pot_face_down = 0
-    game.stage, game.lay, game.contenders = CHECKING, OPENING_LAY, game.playing
-
-
-@compiled
-def _sort_pot(game: Record) -> None:
-    """A fixed put-back: a stable insertion sort."""
-    for unsorted in range(1, game.pot_size):
-        place = unsorted
-        while place and _sort_key(game, place - 1) > _sort_key(game, place):
-            game.pot[place - 1], game.pot[place] = game.pot[place], game.pot[place - 1]
-            seat = game.pot_seat[place]
-            game.pot_seat[place], game.pot_seat[place - 1] = game.pot_seat[place - 1], seat
-            place -= 1
-
-
-@inlined
-def _sort_key(game: Record, place: int) -> int:
-    if game.rules.put_back.high_first:
-        return -rank_of(game.pot[place])
-    after_winner = 1 if game.rules.put_back.winner_last else 0
-    first_seat = 0 if game.rules.put_back.seat_order else game.winner + after_winner
-    return int((game.pot_seat[place] - first_seat) % game.rules.players)
+    game.stage = CHECKING
+    game.lay = OPENING_LAY
+    game.contenders = game.playing

@@ -15,6 +15,7 @@ from drunkard_env._engine.play import check_players, lay_cards, put_picks, take_
 from drunkard_env._engine.record import (
     CHECKING,
     DECK_ORDER,
+    FIRST_LAY_OF_TIE,
     LAYING,
     MAX_EVENTS,
     OPENING_LAY,
@@ -25,10 +26,10 @@ from drunkard_env._engine.record import (
     Records,
 )
 
-_FIRST_LAY_OF_TIE = 1
-
 
 class Round(NamedTuple):
+    """What happened in one round."""
+
     events: list[tuple[int, int, int]]
     """Every seat's, as (kind, seat, card)."""
     picks_made: int
@@ -57,7 +58,7 @@ def _play_round(games: Records, picks: Sequence[int], picks_made: int) -> Round:
     while game.stage != OVER and not round_is_over:
         if game.stage == CHECKING:
             check_players(game)
-            round_is_over = game.lay in (OPENING_LAY, _FIRST_LAY_OF_TIE)
+            round_is_over = game.lay in (OPENING_LAY, FIRST_LAY_OF_TIE)
         elif game.stage == LAYING:
             lay_cards(game)
         elif game.stage == TAKING:
@@ -71,4 +72,5 @@ def _play_round(games: Records, picks: Sequence[int], picks_made: int) -> Round:
         else:
             break
     numbers = range(first_event, game.event_count)
-    return Round([unpack_event(game.events[number % MAX_EVENTS]) for number in numbers], picks_made)
+    events = [unpack_event(game.events[number % MAX_EVENTS]) for number in numbers]
+    return Round(events, picks_made)

@@ -1,16 +1,21 @@
-"""The kernels behind the environments: a learner's step, from action to observation."""
+"""The kernels behind `LearnerBatch`: a learner's step, from action to observation.
 
-from typing import Any
+A step may *pause*: it has played many lays, or has so many new events that its `history` must be
+archived. The same call again goes on with it.
+"""
+
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drunkard_env._engine.deal import agent_seed, deal
 from drunkard_env._engine.decisions import pick, to_move
 from drunkard_env._engine.machine.bits import has
 from drunkard_env._engine.machine.chance import next_bits
 from drunkard_env._engine.machine.jit import inlined, lazy_kernel, part_of_caller
-from drunkard_env._engine.machine.lanes import spread, store
-from drunkard_env._engine.observation import observe, offer_of, write_mask
+from drunkard_env._engine.machine.types import Fields, Floats
+from drunkard_env._engine.observation import observe, write_mask, write_offer
 from drunkard_env._engine.play import goes_on, is_in, lays_per_call, loser_share, run_on
 from drunkard_env._engine.record import (
     EPISODE_ENDED,
@@ -19,6 +24,7 @@ from drunkard_env._engine.record import (
     WAITING,
     Record,
     Records,
+    Rows,
     game_at,
     prefetch_after,
     role_of,
@@ -26,13 +32,49 @@ from drunkard_env._engine.record import (
 from drunkard_env._engine.rows import NOBODY
 
 COMPILES = "the env's step"
+LEARNER = 0
+"""The learner's role."""
+VIEW_NUMBER, VIEW_WIDTH, READS_OFFER = range(3)
+"""The columns of `roles` in `step_pick`. A batch agent reads the offer, and others the mask."""
+
+
+class Steps(NamedTuple):
+    """What a step gives, with one row a game."""
+
+    observations: Floats
+    masks: NDArray[np.int8]
+    rewards: NDArray[np.float64]
+    loser_shares: NDArray[np.float64]
+    terminated: NDArray[np.bool_]
+    seats: Rows
+    """The learner's."""
+    tricks: Rows
+
+
+# These two are plain tuples, since Numba returns those far faster than named ones.
+Outcome: TypeAlias = tuple[float, float, bool, int, int]
+"""How one step went for the learner: `reward, loser_share, terminated, seat, tricks`."""
+Turn: TypeAlias = tuple[int, int, int, int, Outcome]
+"""Where a game stands after a pick: `role, games_begun, seed, game_seed, outcome`.
+
+The role is the one to move, or NOBODY. The next three are as in `Pending`.
+"""
 
 
 @lazy_kernel
 def step_one(
-    games: Records, row: int, action: int, deals: bool, history: bool, observation: Any, mask: Any
-) -> Any:
-    """A whole step of one game whose opponents the engine plays. None if it ended or paused."""
+    games: Records,
+    row: int,
+    action: int,
+    deals: bool,
+    history: bool,
+    observation: Floats,
+    mask: NDArray[np.int8],
+) -> Outcome | None:
+    """A whole step of one game whose opponents the engine plays.
+
+    Returns None if it paused, or if the episode had ended and it may not deal again.
+    """
     game = games[row]
     if game.episode == EPISODE_ENDED and not deals:
         return None
@@ -45,11 +87,18 @@ def step_one(
 
 @lazy_kernel
 def step_pick(
-    games: Records, row: int, rank: int, deals: bool, history: bool, roles: Any, out: Any, mask: Any
-) -> Any:
-    """Pick for the seat to move, play on, and show the next its view. None if it ended or paused.
+    games: Records,
+    row: int,
+    rank: int,
+    deals: bool,
+    history: bool,
+    roles: NDArray[np.int64],
+    observation: Floats,
+    mask: NDArray[np.int8],
+) -> Turn | None:
+    """Pick for the seat to move, play on, and write the view of the next seat to move.
 
-    `roles` has a row for each: the view's number, its width, and whether a batch agent reads it.
+    Returns None where `step_one` does.
     """
     game = games[row]
     if game.episode == EPISODE_ENDED and not deals:
@@ -58,27 +107,34 @@ def step_pick(
     run_on(game, 1 << game.learner, lays_per_call(), history)
     if goes_on(game, 1 << game.learner):
         return None
-    seat, role, bits = int(game.learner), NOBODY, np.uint64(0)
-    if is_in(game, seat):
+
+    if is_in(game, game.learner):
         seat = to_move(game)
         role = role_of(game, seat, game.learner)
-    reader = roles[max(role, 0)]
-    observe(game, seat, reader[0], out[: reader[1]])
-    if reader[2] and role != NOBODY:
-        store(mask, 0, spread(offer_of(game, seat)), game.rules.ranks)
-        bits = next_bits(game.streams, seat)
+        reader = roles[role]
+    else:  # The learner is shown how the episode ended.
+        seat = game.learner
+        role = NOBODY
+        reader = roles[LEARNER]
+    observe(game, seat, reader[VIEW_NUMBER], observation[: reader[VIEW_WIDTH]])
+    if reader[READS_OFFER] and role != NOBODY:
+        write_offer(game, seat, mask)
+        seed = next_bits(game.streams, seat)
     else:
         write_mask(game, seat, mask)
-    outcome = (0.0, 0.0, False, game.learner, game.tricks) if role > 0 else _outcome(game)
-    return role, game.games_begun, bits, agent_seed(game, seat), outcome
+        seed = np.uint64(0)
+    outcome = _nothing_yet(game) if role > LEARNER else _end_step(game)
+    return role, game.games_begun, int(seed), int(agent_seed(game, seat)), outcome
 
 
 @lazy_kernel
 def step_rows(
-    games: Records, rows: Any, actions: Any, history: bool, out: Any, start: int, stop: int
+    games: Records, rows: Rows, actions: Rows, history: bool, out: Fields, start: int, stop: int
 ) -> int:
     """Whole steps of the games `rows[start:stop]`. Returns `stop`, or the index that paused."""
+    steps = Steps(*out)
     lays = lays_per_call()
+    # `max` tells the compiler that no index is negative, which spares its checks for that.
     for index in range(max(start, 0), stop):
         prefetch_after(games, rows, index)
         game = game_at(games, rows, index)
@@ -86,33 +142,36 @@ def step_rows(
         lays = run_on(game, 1 << game.learner, lays, history)
         if goes_on(game, 1 << game.learner):
             return index
-        _report_row(game, out, index)
+        _report_row(game, steps, index)
     return stop
 
 
 @lazy_kernel
-def act_rows(games: Records, rows: Any, actions: Any) -> None:
+def act_rows(games: Records, rows: Rows, actions: Rows) -> None:
     """The start of a step, for games that Python plays on."""
     for index in range(len(rows)):
         _act(games[rows[index]], actions[index])
 
 
 @lazy_kernel
-def report_rows(games: Records, rows: Any, out: Any) -> None:
+def report_rows(games: Records, rows: Rows, out: Fields) -> None:
     """The end of a step, for games that Python played on."""
+    steps = Steps(*out)
     for index in range(len(rows)):
-        _report_row(games[rows[index]], out, index)
+        _report_row(games[rows[index]], steps, index)
 
 
 @lazy_kernel
-def mask_rows(games: Records, rows: Any, masks: Any) -> None:
+def mask_rows(games: Records, rows: Rows, masks: NDArray[np.int8]) -> None:
+    """Write each learner's action mask."""
     for index in range(len(rows)):
-        write_mask(games[rows[index]], games[rows[index]].learner, masks[index])
+        game = games[rows[index]]
+        write_mask(game, game.learner, masks[index])
 
 
 @inlined
 def reward_for(share: float, players: int) -> float:
-    """-1 for a sole loser. The players' rewards sum to 0."""
+    """The reward for a share of the loss: -1 for a sole loser. The players' rewards sum to 0."""
     return (1 - players * share) / (players - 1)
 
 
@@ -127,31 +186,41 @@ def _act(game: Record, action: int) -> None:
     elif game.stage == WAITING and has(game.playing, game.learner):
         pick(game, action)
     elif not goes_on(game, 1 << game.learner):
+        # The learner was never asked in this game. Its events were shown with the deal.
         game.events_at_pick[game.learner] = game.event_count
 
 
 @part_of_caller
-def _report(game: Record, observation: Any, mask: Any) -> Any:
-    """Write what the learner sees. Return the rest of a `Steps` row."""
+def _report(game: Record, observation: Floats, mask: NDArray[np.int8]) -> Outcome:
+    """Write what the learner sees, and end the step."""
     observe(game, game.learner, game.learner_view, observation)
     write_mask(game, game.learner, mask)
-    return _outcome(game)
+    return _end_step(game)
 
 
 @part_of_caller
-def _outcome(game: Record) -> Any:
+def _report_row(game: Record, steps: Steps, index: int) -> None:
+    outcome = _report(game, steps.observations[index], steps.masks[index])
+    reward, share, terminated, seat, tricks = outcome
+    steps.rewards[index] = reward
+    steps.loser_shares[index] = share
+    steps.terminated[index] = terminated
+    steps.seats[index] = seat
+    steps.tricks[index] = tricks
+
+
+@part_of_caller
+def _end_step(game: Record) -> Outcome:
     """A new episode goes on even if its game is over, and reports the result at its first step."""
-    seat = game.learner
-    if game.episode == EPISODE_NEW or is_in(game, seat):
+    if game.episode == EPISODE_NEW or is_in(game, game.learner):
         game.episode = EPISODE_RUNNING
-        return 0.0, 0.0, False, seat, game.tricks
+        return _nothing_yet(game)
     game.episode = EPISODE_ENDED
-    share = loser_share(game.sharers, seat)
-    return reward_for(share, game.rules.players), share, True, seat, game.tricks
+    share = loser_share(game.sharers, game.learner)
+    return reward_for(share, game.rules.players), share, True, game.learner, game.tricks
 
 
 @part_of_caller
-def _report_row(game: Record, out: Any, index: int) -> None:
-    observations, masks, rewards, shares, terminated, seat, tricks = out
-    report = _report(game, observations[index], masks[index])
-    rewards[index], shares[index], terminated[index], seat[index], tricks[index] = report
+def _nothing_yet(game: Record) -> Outcome:
+    """The outcome of a step that does not end the episode."""
+    return 0.0, 0.0, False, game.learner, game.tricks

@@ -1,19 +1,18 @@
 """A seat's share of all card value, by what it knows."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env._engine.counting.rules import CountingRules, counting_fields
 from drunkard_env._engine.machine.jit import inlined, kernel
 from drunkard_env._engine.machine.lanes import add_up, load
+from drunkard_env._engine.machine.types import Fields, Floats
 from drunkard_env.rules import Rules
 
 COMPILES = "the shaped reward"
 
 
-def value_shares(rules: Rules, observations: NDArray[np.float32]) -> NDArray[np.float64]:
+def value_shares(rules: Rules, observations: Floats) -> NDArray[np.float64]:
     """The share for each of these observations, whose view must have the part `decks`."""
     shares = np.empty(len(observations))
     _write_shares(counting_fields(rules), observations, shares)
@@ -21,14 +20,14 @@ def value_shares(rules: Rules, observations: NDArray[np.float32]) -> NDArray[np.
 
 
 @kernel
-def _write_shares(fields: Any, observations: Any, shares: Any) -> None:
+def _write_shares(fields: Fields, observations: Floats, shares: NDArray[np.float64]) -> None:
     rules = CountingRules(*fields)
     for index in range(len(observations)):
         shares[index] = value_share(rules, observations[index])
 
 
 @inlined
-def value_share(rules: CountingRules, seen: Any) -> float:
+def value_share(rules: CountingRules, seen: Floats) -> float:
     """The seat's deck, and its claim on the pot. A pot that nobody has won yet is split evenly."""
     in_pot = 1.0
     for role in range(rules.players):
@@ -40,8 +39,7 @@ def value_share(rules: CountingRules, seen: Any) -> float:
 
 
 @inlined
-def _share_in_deck(rules: CountingRules, seen: Any, role: int) -> float:
+def _share_in_deck(rules: CountingRules, seen: Floats, role: int) -> float:
     deck = load(seen, rules.decks_at + role * rules.ranks, rules.ranks)
     values = load(rules.values, 0, rules.ranks)
-    share: float = add_up(deck * values) / rules.ranks
-    return share
+    return add_up(deck * values) / rules.ranks

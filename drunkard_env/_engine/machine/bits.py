@@ -1,20 +1,24 @@
 """Sets of seats as bit masks, and the machine instructions that Numba has no name for."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 
-from drunkard_env._engine.machine.jit import inlined, machine_code_for
+from drunkard_env._engine.machine.jit import Values, inlined, machine_code_for
+from drunkard_env._engine.machine.types import Struct
 
+# Tells LLVM that the bits are never all 0, which spares a check.
 _NONZERO = ir.Constant(ir.IntType(1), 1)
 _CACHE_LINE = 64
 
 
 @inlined
 def has(mask: int, place: int) -> bool:
+    """Whether the bit at this place is set."""
     return (mask >> place) & 1 == 1
 
 
@@ -40,51 +44,71 @@ def count_bits(bits: int) -> int:
     return int(bits).bit_count()
 
 
-def either(condition: Any, if_true: int, if_false: int) -> int:
+def either(condition: bool, if_true: int, if_false: int) -> int:
     """A choice of two integers with no branch, for conditions that a processor cannot predict."""
     return if_true if condition else if_false
 
 
-def prefetch(record: Any, start: int, stop: int) -> None:
+def prefetch(record: Struct, start: int, stop: int) -> None:
     """Start loading these bytes of a record into the processor's cache."""
 
 
 def is_machine_code() -> bool:
+    """True in compiled code, and False in plain Python."""
     return False
 
 
+# All below is the machine code that stands for those functions, as LLVM instructions.
+
+
 @machine_code_for(is_machine_code, types.boolean)
-def _is_machine_code(_context: Any, _builder: Any, _signature: Any, _args: Any) -> Any:
+def _is_machine_code(
+    _context: BaseContext, _builder: ir.IRBuilder, _signature: Signature, _args: Values
+) -> ir.Value:
     return cgutils.true_bit
 
 
 @machine_code_for(lowest_bit, types.int64, types.int64)
-def _lowest_bit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+def _lowest_bit(
+    _context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Values
+) -> ir.Value:
     return builder.cttz(args[0], _NONZERO)
 
 
 @machine_code_for(highest_bit, types.int64, types.int64)
-def _highest_bit(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-    return builder.sub(args[0].type(63), builder.ctlz(args[0], _NONZERO))
+def _highest_bit(
+    _context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Values
+) -> ir.Value:
+    (bits,) = args
+    leading_zeros = builder.ctlz(bits, _NONZERO)
+    return builder.sub(bits.type(63), leading_zeros)
 
 
 @machine_code_for(count_bits, types.int64, types.int64)
-def _count_bits(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+def _count_bits(
+    _context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Values
+) -> ir.Value:
     return builder.ctpop(args[0])
 
 
 @machine_code_for(either, types.int64, types.boolean, types.int64, types.int64)
-def _either(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+def _either(
+    _context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Values
+) -> ir.Value:
     chosen = builder.select(*args)
     chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
     return chosen
 
 
 @machine_code_for(prefetch, types.void, None, types.int64, types.int64)
-def _prefetch(_context: Any, builder: Any, _signature: Any, args: Any) -> None:
-    int32, start = cgutils.int32_t, builder.bitcast(args[0], cgutils.voidptr_t)
-    kind = ir.FunctionType(ir.VoidType(), [start.type, int32, int32, int32])
+def _prefetch(
+    _context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Values
+) -> None:
+    record, start, stop = args
+    int32 = cgutils.int32_t
+    address = builder.bitcast(record, cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
     fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    with cgutils.for_range_slice(builder, *args[1:], args[1].type(_CACHE_LINE)) as (offset, _):
-        line = builder.gep(start, [offset])
+    with cgutils.for_range_slice(builder, start, stop, start.type(_CACHE_LINE)) as (offset, _):
+        line = builder.gep(address, [offset])
         builder.call(fetch, [line, int32(1), int32(3), int32(1)])  # to write, keep close, data

@@ -1,24 +1,35 @@
-"""How functions are compiled. With `NUMBA_DISABLE_JIT=1` they run as the Python that they are."""
+"""How functions are compiled. With `NUMBA_DISABLE_JIT=1` they run as the Python that they are.
+
+Python calls a `@kernel` or a `@lazy_kernel`. Those call functions that are marked `@inlined`,
+`@compiled` or `@part_of_caller`. The three marks differ in speed and in compile time, and in one
+more thing: the first two convert each argument that is annotated `int`, `float` or `bool` to that
+type, with 64 bits. So annotate a 32-bit float as `Float32`, and it will keep its bits.
+"""
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import NoReturn, TypeAlias, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import lower_builtin, type_callable
 
-from drunkard_env._engine.machine.cache import is_cached, load_or_compile
+from drunkard_env._engine.machine.cache import AnyFunction, Dispatcher, is_cached, load_or_compile
 from drunkard_env._engine.machine.plain import ALLOWANCE, run_plain
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Function = TypeVar("Function", bound=AnyFunction)
+Values: TypeAlias = Sequence[ir.Value]
+"""The arguments of a call, as LLVM sees them."""
 
 # Nothing allocates, so no references need counting. Numba's `register_jitable` documents `_nrt`.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_CALLEES: set[Callable[..., Any]] = set()
-_PARTS: set[Callable[..., Any]] = set()
+_CALLEES: set[AnyFunction] = set()  # all that are marked `inlined` or `compiled`
+_PARTS: set[AnyFunction] = set()  # all that are marked `part_of_caller`
 _SCALARS = {int: numba.int64, bool: numba.boolean, float: numba.float64}
 
 
@@ -28,7 +39,7 @@ def inlined(function: Function) -> Function:
 
 
 def part_of_caller(function: Function) -> Function:
-    """For one that is compiled only within its caller, which saves compile time."""
+    """For a function that is compiled only within its caller, which saves compile time."""
     _PARTS.add(function)
     return function
 
@@ -55,7 +66,7 @@ def lazy_kernel(function: Function) -> Function:
 
 
 def machine_code_for(
-    function: Callable[..., Any], result: Any, *parameters: Any
+    function: AnyFunction, result: Callable[..., Signature], *parameters: numba.types.Type | None
 ) -> Callable[[Function], Function]:
     """Decorates what compiled code emits in place of a Python function.
 
@@ -64,39 +75,52 @@ def machine_code_for(
     """
 
     @functools.wraps(function)
-    def typer(*given: Any) -> Any:
+    def signature_for(*given: numba.types.Type) -> Signature:
         pairs = zip(parameters, given, strict=True)
-        return result(*(wanted or numba.types.unliteral(kind) for wanted, kind in pairs))
+        kinds = [wanted or numba.types.unliteral(kind) for wanted, kind in pairs]
+        return result(*kinds)
 
-    type_callable(function)(lambda _context: typer)
-    kinds = (wanted or numba.types.Any for wanted in parameters)
-    return cast(Callable[[Function], Function], lower_builtin(function, *kinds))
+    type_callable(function)(lambda _context: signature_for)
+    accepted = [wanted or numba.types.Any for wanted in parameters]
+    return cast(Callable[[Function], Function], lower_builtin(function, *accepted))
 
 
 def _for_python_callers(function: Function, lazy: bool) -> Function:
+    """The function is compiled at its first call, and again for arguments of other types."""
     if numba.config.DISABLE_JIT:
-        return cast(Function, functools.wraps(function)(functools.partial(run_plain, function)))
-    variants: dict[tuple[Any, ...], Callable[..., Any]] = {}
-    latest: Any = None
-    was_cached = functools.cache(lambda: is_cached(function, _folders(function)))
+        as_plain_python = functools.partial(run_plain, function)
+        return cast(Function, functools.wraps(function)(as_plain_python))
+
+    by_signature: dict[tuple[numba.types.Type, ...], AnyFunction] = {}
+    latest: AnyFunction = _no_machine_code
+
+    @functools.cache
+    def was_cached() -> bool:
+        return is_cached(function, _folders(function))
 
     @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
+    def call(*arguments: object) -> object:
         nonlocal latest
+        # Looking up the arguments' types takes longer than a whole step, so just try first.
         try:
             return latest(*arguments)
         except TypeError:  # There is no machine code yet, or the arguments have other types.
             pass
-        if lazy and not variants and not was_cached() and ALLOWANCE.covers(arguments):
+        if lazy and not by_signature and not was_cached() and ALLOWANCE.covers(arguments):
             return ALLOWANCE.run(function, *arguments)
         signature = tuple(map(numba.typeof, arguments))
-        if signature not in variants:
-            whole, folders = _with_parts(function), _folders(function)
-            variants[signature] = load_or_compile(whole, signature, _OPTIONS, folders)
-        latest = variants[signature]
-        return variants[signature](*arguments)
+        if signature not in by_signature:
+            whole = _with_parts(function)
+            folders = _folders(function)
+            by_signature[signature] = load_or_compile(whole, signature, _OPTIONS, folders)
+        latest = by_signature[signature]
+        return by_signature[signature](*arguments)  # Another thread may have changed `latest`.
 
     return cast(Function, call)
+
+
+def _no_machine_code(*_arguments: object) -> NoReturn:
+    raise TypeError
 
 
 def _for_compiled_callers(function: Function, forceinline: bool) -> Function:
@@ -106,27 +130,35 @@ def _for_compiled_callers(function: Function, forceinline: bool) -> Function:
     Numba would compile the function again for each integer width.
     """
     options = _OPTIONS | {"forceinline": forceinline, "no_cpython_wrapper": True}
-    twin = functools.cache(lambda: numba.njit(_with_parts(function), **options))
     parameters = inspect.signature(function).parameters.values()
+    fixed_types = [_SCALARS.get(parameter.annotation) for parameter in parameters]
 
-    def compile_for(*kinds: Any) -> Any:
+    @functools.cache
+    def twin() -> Dispatcher:
+        return numba.njit(_with_parts(function), **options)
+
+    def compile_for(*kinds: numba.types.Type) -> Signature:
         twin().compile(kinds)
         return next(each for each in twin().nopython_signatures if each.args == kinds)
 
-    @machine_code_for(function, compile_for, *(_SCALARS.get(p.annotation) for p in parameters))
-    def call_twin(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    @machine_code_for(function, compile_for, *fixed_types)
+    def call_twin(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, arguments: Values
+    ) -> ir.Value:
         return context.get_function(numba.typeof(twin()), signature)(builder, arguments)
 
     _CALLEES.add(function)
     return function
 
 
-def _folders(function: Callable[..., Any]) -> frozenset[Path]:
-    callees = _CALLEES.intersection(filter(inspect.isfunction, function.__globals__.values()))
+def _folders(function: AnyFunction) -> frozenset[Path]:
+    """The folders of the function, and of all compiled functions that its file can name."""
+    named = filter(inspect.isfunction, function.__globals__.values())
+    callees = _CALLEES.intersection(named)
     return frozenset(Path(inspect.getfile(each)).parent for each in (function, *callees))
 
 
-def _with_parts(function: Callable[..., Any]) -> Callable[..., Any]:
+def _with_parts(function: AnyFunction) -> AnyFunction:
     """A copy for Numba, in which the names of its parts stand for functions that Numba inlines."""
     names = dict(function.__globals__)
     for name in function.__code__.co_names:

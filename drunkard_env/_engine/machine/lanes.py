@@ -6,18 +6,22 @@ turn loops over nine ranks into vector instructions, and those would be most of 
 
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import lower_builtin, models, register_model, type_callable
+from numpy.typing import ArrayLike, NDArray
 
-from drunkard_env._engine.machine.jit import inlined, machine_code_for
+from drunkard_env._engine.machine.jit import Values, inlined, machine_code_for
 from drunkard_env._engine.machine.tally import UNSEEN, count, one_of_each_below
+from drunkard_env._engine.machine.types import Float32, Floats
 
 WIDTH = 16
+_HALVES = (8, 4, 2, 1)
 # Masked moves are slow without AVX-512, so the nine ranks of the 36-card deck get plain ones.
 _USUAL_SIZE = 9
 _INT32 = ir.IntType(32)
@@ -28,22 +32,29 @@ _INTS = ir.VectorType(_INT32, WIDTH)
 class Lanes:
     """They add, subtract and multiply lane by lane, by lanes or by a number."""
 
-    def __init__(self, values: Any) -> None:
-        self.values = np.asarray(values, np.float32)
+    def __init__(self, values: ArrayLike) -> None:
+        self.values: Floats = np.asarray(values, np.float32)
 
-    def __add__(self, other: Any) -> "Lanes":
+    def __add__(self, other: "Lanes | float") -> "Lanes":
         return Lanes(self.values + _floats(other))
 
-    def __sub__(self, other: Any) -> "Lanes":
+    def __sub__(self, other: "Lanes | float") -> "Lanes":
         return Lanes(self.values - _floats(other))
 
-    def __mul__(self, other: Any) -> "Lanes":
+    def __mul__(self, other: "Lanes | float") -> "Lanes":
         return Lanes(self.values * _floats(other))
 
 
 def spread(tally: int) -> Lanes:
     """A tally's count of each rank. Unseen cards are left out."""
-    return Lanes([count(tally, rank) if rank < UNSEEN else 0 for rank in range(WIDTH)])
+    counts = [count(tally, rank) for rank in range(UNSEEN)]
+    return Lanes(counts + [0] * (WIDTH - UNSEEN))
+
+
+@inlined
+def zeros() -> Lanes:
+    """Lanes that are all 0."""
+    return spread(0)
 
 
 @inlined
@@ -57,36 +68,52 @@ def clip(lanes: Lanes, highest: float) -> Lanes:
     return Lanes(np.minimum(np.where(lanes.values > 0, lanes.values, 0), highest))
 
 
-def lane(lanes: Lanes, rank: int) -> Any:
-    return lanes.values[rank]
+def lane(lanes: Lanes, rank: int) -> Float32:
+    """The number in one rank's lane."""
+    number: Float32 = lanes.values[rank]
+    return number
 
 
-def add_up(lanes: Lanes) -> Any:
+def add_up(lanes: Lanes) -> Float32:
     """The sum of the lanes, added half to half so that every machine rounds alike."""
     sums = lanes.values
-    while half := len(sums) // 2:
+    for half in _HALVES:
         sums = sums[:half] + sums[half:]
-    return sums[0]
+    total: Float32 = sums[0]
+    return total
 
 
-def store(row: Any, start: int, lanes: Lanes, size: int) -> None:
+def store(row: Floats | NDArray[np.int8], start: int, lanes: Lanes, size: int) -> None:
     """Write the first `size` lanes to a contiguous float32 or int8 row, from `start` on."""
     row[start : start + size] = lanes.values[:size]
 
 
-def load(row: Any, start: int, size: int) -> Lanes:
+def load(row: Floats, start: int, size: int) -> Lanes:
     """Read `size` lanes from a contiguous float32 row, from `start` on. The rest are 0."""
     return Lanes([*row[start : start + size], *[0] * (WIDTH - size)])
 
 
-def _floats(operand: Any) -> Any:
-    return operand.values if isinstance(operand, Lanes) else np.float32(operand)
+@inlined
+def clear(row: Floats, start: int, stop: int) -> None:
+    """`row[start:stop] = 0`, as a loop that compiles to the fastest code."""
+    part = row[start:stop]
+    for place in range(len(part)):
+        part[place] = 0
 
 
-# All below is their machine code.
+def _floats(operand: Lanes | float) -> Floats | np.float32:
+    if isinstance(operand, Lanes):
+        return operand.values
+    return np.float32(operand)
+
+
+# All below is their machine code, as LLVM instructions. The rest of the engine can be read
+# without it.
 
 
 class LanesType(types.Type):  # type: ignore[misc]
+    """What Numba calls `Lanes`."""
+
     def __init__(self) -> None:
         super().__init__("Lanes")
 
@@ -96,7 +123,10 @@ register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, k
 
 
 @machine_code_for(spread, _LANES, types.int64)
-def _spread(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+def _spread(
+    _context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Values
+) -> ir.Value:
+    # Each lane takes the half of the tally that has its rank, and shifts its four bits down.
     halves = builder.bitcast(args[0], ir.VectorType(_INT32, 2))
     words = _take(builder, halves, halves, (rank // 8 for rank in range(WIDTH)))
     shifted = builder.lshr(words, _INTS([4 * (rank % 8) for rank in range(WIDTH)]))
@@ -105,33 +135,45 @@ def _spread(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
 
 
 @machine_code_for(clip, _LANES, _LANES, types.float32)
-def _clip(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-    floor, ceiling = _FLOATS(None), _broadcast(builder, args[1])
-    raised = builder.select(builder.fcmp_ordered(">", args[0], floor), args[0], floor)
+def _clip(
+    _context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Values
+) -> ir.Value:
+    lanes, highest = args
+    floor = _FLOATS(None)
+    ceiling = _broadcast(builder, highest)
+    raised = builder.select(builder.fcmp_ordered(">", lanes, floor), lanes, floor)
     return builder.select(builder.fcmp_ordered("<", raised, ceiling), raised, ceiling)
 
 
 @machine_code_for(lane, types.float32, _LANES, types.int64)
-def _lane(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+def _lane(
+    _context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Values
+) -> ir.Value:
     return builder.extract_element(*args)
 
 
 @machine_code_for(add_up, types.float32, _LANES)
-def _add_up(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+def _add_up(
+    _context: BaseContext, builder: ir.IRBuilder, _signature: Signature, args: Values
+) -> ir.Value:
     sums = args[0]
-    for half in (8, 4, 2, 1):
+    for half in _HALVES:
         low = _take(builder, sums, sums, range(half))
-        sums = builder.fadd(low, _take(builder, sums, sums, range(half, 2 * half)))
+        high = _take(builder, sums, sums, range(half, 2 * half))
+        sums = builder.fadd(low, high)
     return builder.extract_element(sums, _INT32(0))
 
 
 @machine_code_for(store, types.void, None, types.int64, _LANES, types.int64)
-def _store(context: Any, builder: Any, signature: Any, args: Any) -> None:
-    (row, start, values, size), kind, suffix = args, signature.args[0], "f32"
-    if kind.dtype == types.int8:
-        values, suffix = builder.fptosi(values, ir.VectorType(ir.IntType(8), WIDTH)), "i8"
-    address = _address(context, builder, kind, row, start, size)
-    with _if_usual(builder, size) as (usual, other):
+def _store(context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values) -> None:
+    row, start, values, size = args
+    row_type = signature.args[0]
+    suffix = "f32"
+    if row_type.dtype == types.int8:
+        values = builder.fptosi(values, ir.VectorType(ir.IntType(8), WIDTH))
+        suffix = "i8"
+    address = _address(context, builder, row_type, row, start, size)
+    with builder.if_else(_is_usual(builder, size), likely=True) as (usual, other):
         with usual:
             first = _take(builder, values, values, range(_USUAL_SIZE))
             builder.store(first, builder.bitcast(address, first.type.as_pointer()), align=1)
@@ -142,10 +184,13 @@ def _store(context: Any, builder: Any, signature: Any, args: Any) -> None:
 
 
 @machine_code_for(load, _LANES, None, types.int64, types.int64)
-def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    address = _address(context, builder, signature.args[0], *args)
+def _load(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+) -> ir.Value:
+    row, start, size = args
+    address = _address(context, builder, signature.args[0], row, start, size)
     loaded = cgutils.alloca_once(builder, _FLOATS)
-    with _if_usual(builder, args[2]) as (usual, other):
+    with builder.if_else(_is_usual(builder, size), likely=True) as (usual, other):
         with usual:
             kind = ir.VectorType(ir.FloatType(), _USUAL_SIZE)
             first = builder.load(builder.bitcast(address, kind.as_pointer()), align=1)
@@ -153,13 +198,21 @@ def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             builder.store(_take(builder, first, kind(None), padded), loaded)
         with other:
             source = builder.bitcast(address, _FLOATS.as_pointer())
-            operands = [source, _INT32(1), _first_lanes(builder, args[2]), _FLOATS(None)]
+            operands = [source, _INT32(1), _first_lanes(builder, size), _FLOATS(None)]
             name = f"llvm.masked.load.v{WIDTH}f32.p0"
             builder.store(_call(builder, name, _FLOATS, operands), loaded)
     return builder.load(loaded)
 
 
-def _address(context: Any, builder: Any, kind: Any, row: Any, start: Any, size: Any) -> Any:
+def _address(
+    context: BaseContext,
+    builder: ir.IRBuilder,
+    kind: types.Array,
+    row: ir.Value,
+    start: ir.Value,
+    size: ir.Value,
+) -> ir.Value:
+    """The address of `row[start]`. With bounds checks on, both ends are checked."""
     if kind.layout != "C" or kind.dtype not in (types.float32, types.int8):
         raise TypeError(f"lanes need a contiguous row of float32 or int8, not {kind}")
     array = context.make_array(kind)(context, builder, row)
@@ -169,40 +222,49 @@ def _address(context: Any, builder: Any, kind: Any, row: Any, start: Any, size: 
     return builder.gep(array.data, [start])
 
 
-def _if_usual(builder: Any, size: Any) -> Any:
-    return builder.if_else(builder.icmp_signed("==", size, size.type(_USUAL_SIZE)), likely=True)
+def _is_usual(builder: ir.IRBuilder, size: ir.Value) -> ir.Value:
+    return builder.icmp_signed("==", size, size.type(_USUAL_SIZE))
 
 
-def _first_lanes(builder: Any, size: Any) -> Any:
+def _first_lanes(builder: ir.IRBuilder, size: ir.Value) -> ir.Value:
+    """A mask that is true for the first `size` lanes."""
     limit = _broadcast(builder, builder.trunc(size, _INT32))
     return builder.icmp_signed("<", _INTS(list(range(WIDTH))), limit)
 
 
-def _take(builder: Any, first: Any, second: Any, places: Iterable[int]) -> Any:
+def _take(
+    builder: ir.IRBuilder, first: ir.Value, second: ir.Value, places: Iterable[int]
+) -> ir.Value:
     """The lanes at these places of two vectors laid end to end."""
     wanted = list(places)
     return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(wanted))(wanted))
 
 
-def _call(builder: Any, name: str, result: Any, operands: list[Any]) -> Any:
+def _call(builder: ir.IRBuilder, name: str, result: ir.Type, operands: Values) -> ir.Value:
     kind = ir.FunctionType(result, [operand.type for operand in operands])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
 
-def _broadcast(builder: Any, number: Any) -> Any:
+def _broadcast(builder: ir.IRBuilder, number: ir.Value) -> ir.Value:
+    """A vector with this number in every lane."""
     first = builder.insert_element(ir.VectorType(number.type, WIDTH)(None), number, _INT32(0))
     return builder.shuffle_vector(first, first, _INTS(None))
 
 
-def _define(operation: Callable[..., Any], name: str) -> None:
-    def result_type(left: Any, right: Any) -> Any:
+def _define(operation: Callable[..., object], name: str) -> None:
+    """Have an operator on lanes compile to the LLVM instruction of this name."""
+
+    def result_type(left: types.Type, right: types.Type) -> LanesType | None:
         fits = left == _LANES and isinstance(right, LanesType | types.Number)
         return _LANES if fits else None
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values
+    ) -> ir.Value:
         left, right = args
-        if signature.args[1] != _LANES:
-            number = context.cast(builder, right, signature.args[1], types.float32)
+        _, right_type = signature.args
+        if right_type != _LANES:
+            number = context.cast(builder, right, right_type, types.float32)
             right = _broadcast(builder, number)
         return getattr(builder, name)(left, right)
 

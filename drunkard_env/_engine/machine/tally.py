@@ -17,29 +17,36 @@ _ONE_PER_BYTE = 0x0101010101010101
 
 @inlined
 def one(rank: int) -> int:
+    """The tally of one card."""
     return 1 << (4 * rank)
 
 
 @inlined
 def one_of_each_below(rank: int) -> int:
+    """The tally of one card of each lower rank."""
     return _ONE_OF_EACH & (one(rank) - 1)
 
 
 @inlined
 def count(tally: int, rank: int) -> int:
+    """The number of cards of this rank."""
     return (tally >> (4 * rank)) & 15
 
 
 @inlined
 def unseen(tally: int) -> int:
+    """The number of cards of unknown rank."""
     return tally >> _UNSEEN_SHIFT
 
 
 @inlined
 def total(tally: int) -> int:
+    """The number of all cards."""
     ranks = tally & _RANK_BITS
     per_byte = (ranks & _LOW_HALVES) + ((ranks >> 4) & _LOW_HALVES)
-    return (((per_byte * _ONE_PER_BYTE) >> 56) & 255) + unseen(tally)
+    # The product's top byte is the sum of all the bytes.
+    seen = ((per_byte * _ONE_PER_BYTE) >> 56) & 255
+    return seen + unseen(tally)
 
 
 @inlined
@@ -58,7 +65,8 @@ def highest(tally: int) -> int:
 def only_rank(tally: int) -> int:
     """The rank that all the cards have, or `UNSEEN` if they may differ."""
     rank = lowest(tally)
-    return either(tally >> (4 * rank) <= MOST_OF_A_RANK, rank, UNSEEN)
+    has_no_higher = tally >> (4 * rank) <= MOST_OF_A_RANK
+    return either(has_no_higher, rank, UNSEEN)
 
 
 @inlined
@@ -66,7 +74,9 @@ def nearest(tally: int, rank: int) -> int:
     """The rank in the tally that is nearest to `rank`, the lower one at equal distance."""
     below = tally & (one(rank) - 1)
     above = tally - below
-    lower, upper = highest(below | 1), lowest(above | one(UNSEEN))
+    # Either side may be empty. An extra card at its far end spares a branch for that.
+    lower = highest(below | 1)
+    upper = lowest(above | one(UNSEEN))
     is_lower = (above == 0) | ((below != 0) & (rank - lower <= upper - rank))
     return either(is_lower, lower, upper)
 

@@ -45,7 +45,8 @@ def in_slices(work: Callable[[int, int], None], count: int, threads: int, head_s
 
     The calling thread's slice is longer by `head_start`, since the others must first wake up.
     """
-    ends = [head_start + (count - head_start) * k // threads for k in range(1, threads + 1)]
+    shared = count - head_start
+    ends = [head_start + shared * (thread + 1) // threads for thread in range(threads)]
     others = [_standing_pool().submit(work, *edges) for edges in itertools.pairwise(ends)]
     try:
         work(0, ends[0])

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from drunkard_env import Game, Rules
-from drunkard_env._engine import history
 from drunkard_env._engine.batch import Batch
+from drunkard_env._engine.events import NO_CARD, unpack_event
+from drunkard_env._engine.history import History
 from drunkard_env._engine.record import MAX_EVENTS
 from drunkard_env.game import batch_of
 from drunkard_env.layout import Event
@@ -26,16 +27,30 @@ def long_game():
     return game
 
 
-def test_a_game_outlives_its_history_and_refuses_only_the_lost_events(monkeypatch):
-    whole = long_game()
-    monkeypatch.setattr(history, "MAX_HISTORY", 600)
-    game = play_on(Game(Rules(players=3), seed=59), 150)
-    assert (game.observe(0) == whole.observe(0)).all()
-    latest = [batch_of(each).events(0, game.to_move).tolist() for each in (game, whole)]
-    assert latest[0] == latest[1] != []
-    for each in (game, game.resample(0, seed=0)):
+def long_batch(history):
+    batch = Batch(Rules(players=3), 1, history)
+    batch.seat([["memory"]] * 3)
+    batch.keep_history()
+    batch.seed(batch.rows, 59, seats=0)
+    batch.deal(batch.rows)
+    batch.run_on(batch.rows)
+    while batch.state(0).tricks < 150:
+        batch.pick(batch.rows, np.array(batch.state(0).offered_ranks[:1]))
+        batch.run_on(batch.rows)
+    return batch
+
+
+def test_a_game_outlives_its_history_and_refuses_only_the_lost_events():
+    whole = long_batch(History())
+    limited = long_batch(History(limit=600))
+    assert limited.state(0) == whole.state(0)
+    seat = whole.state(0).to_move
+    assert limited.events(0, seat).tolist() == whole.events(0, seat).tolist() != []
+    assert len(whole.events(0, seat, since_pick=False)) > 600
+    (sample,) = limited.samples(0, seat, cheat=False, count=1)
+    for batch in (limited, sample):
         with pytest.raises(ValueError, match="history may have 600 events"):
-            each.events(0)
+            batch.events(0, seat, since_pick=False)
 
 
 def test_a_resampled_game_has_the_past_of_its_seat_alone_and_goes_on_from_it():
@@ -54,17 +69,19 @@ def test_a_resampled_game_has_the_past_of_its_seat_alone_and_goes_on_from_it():
             other.events(seat)
 
 
-def test_a_resampled_archive_holds_no_card_that_another_seat_lifted():
-    def lifted_by_seat_0(game):
-        batch = batch_of(game)
-        events = batch._history.seen(batch.records, 0, 0, False, True)
-        return set(events[np.isin(events[:, 0], (Event.LOOK, Event.PUT)), 2].tolist())
+def cards_lifted_by_seat_0(game):
+    """By all that the game stores, whether or not it would tell."""
+    batch = batch_of(game)
+    archived = batch.history.archived(0).tolist()
+    assert archived
+    events = map(unpack_event, archived + batch.records["events"][0].tolist())
+    return {card for kind, seat, card in events if seat == 0 and kind in (Event.LOOK, Event.PUT)}
 
+
+def test_a_resampled_archive_holds_no_card_that_another_seat_lifted():
     game = long_game()
-    world = game.resample(1, seed=0)
-    batch_of(world)._history._past_for = None
-    assert len(lifted_by_seat_0(game)) > 1
-    assert lifted_by_seat_0(world) == {-1}
+    assert len(cards_lifted_by_seat_0(game)) > 1
+    assert cards_lifted_by_seat_0(game.resample(1, seed=0)) == {NO_CARD}
 
 
 def test_a_sample_of_a_game_with_no_history_refuses_to_tell_one():

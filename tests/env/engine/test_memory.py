@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 
 from drunkard_env import Game, observation_layout
-from drunkard_env._engine.machine.plain import _as_structs
+from drunkard_env._engine.machine.plain import run_plain
 from drunkard_env._engine.machine.tally import UNSEEN, one, total, unseen
 from drunkard_env._engine.memory import FIRST_PILE, see_top_mixed
+from drunkard_env.game import batch_of
 from tests.games import (
     ACE,
     EIGHT,
@@ -150,10 +151,14 @@ def test_without_face_down_cards_the_counts_are_exact(rules, seed):
 @pytest.mark.parametrize(("leaked", "given_up"), [(11, False), (12, True)])
 def test_a_pile_that_has_leaked_too_much_is_given_up_before_a_count_overflows(leaked, given_up):
     """Play seldom gets this far, so the pile is put there: the other's top card, among many."""
-    (game,) = _as_structs(Game(rules_of("deck"), 0)._batch.records)
-    memory, pile = game.memory[0], FIRST_PILE
+    records = batch_of(Game(rules_of("deck"), 0)).records
+    game = run_plain(lambda games: games[0], records)
+    memory = game.memory[0]
+    pile = FIRST_PILE
     memory.tally[pile] = sum(one(card // 4) for card in range(leaked + 1))
-    memory.pile[game.deck[1][0]], memory.in_deck[pile], memory.leaky_pile[1] = pile, 1, pile
+    memory.pile[game.deck[1][0]] = pile
+    memory.in_deck[pile] = 1
+    memory.leaky_pile[1] = pile
     memory.held[1] += memory.tally[pile] - one(UNSEEN)
     see_top_mixed(game, 0, 1, 2)
     assert (total(memory.tally[pile]), total(memory.held[1])) == (leaked + 2, leaked + 18)
