@@ -43,7 +43,7 @@ def train(
 ) -> None:
     """Train a policy, and say whether it beats random play."""
     from drunkard_training.learning import training
-    from drunkard_training.learning.sweep import Sweep
+    from drunkard_training.learning.summary import Sweep
 
     run = training.train(
         config,

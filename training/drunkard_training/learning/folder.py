@@ -3,7 +3,7 @@
 import contextlib
 import csv
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,15 +41,18 @@ class RunFolder(OutputFolder):
         """Written last, so it marks a finished run."""
 
     @classmethod
-    def default(cls, name: str, latest: bool) -> "RunFolder":
-        """The first of `runs/NAME`, `runs/NAME-2`, ... that is free, or the last that is taken."""
-        taken = path = RUNS / name
-        numbers = itertools.count(2)
-        while path.exists():
-            taken, path = path, RUNS / f"{name}-{next(numbers)}"
-        return cls(taken if latest else path)
+    def new(cls, name: str) -> "RunFolder":
+        """The first of `runs/NAME`, `runs/NAME-2`, ... that is free."""
+        return cls(next(path for path in _default_paths(name) if not path.exists()))
+
+    @classmethod
+    def latest(cls, name: str) -> "RunFolder":
+        """The one before that, or `runs/NAME` if none is taken."""
+        taken = list(itertools.takewhile(Path.exists, _default_paths(name)))
+        return cls(taken[-1] if taken else RUNS / name)
 
     def job(self, setting: int, seed: int) -> "RunFolder":
+        """The folder of one run of this sweep."""
         return RunFolder(self.jobs / f"setting-{setting}-seed-{seed}")
 
     @property
@@ -60,25 +63,31 @@ class RunFolder(OutputFolder):
     @property
     def steps_trained(self) -> int:
         """0 until the run has its result."""
-        is_finished = self.result.exists() and self.policy.exists()
-        return self.read_result().get("steps", 0) if is_finished else 0
+        if not (self.result.exists() and self.policy.exists()):
+            return 0
+        return int(self.read_result().get("steps", 0))
 
     def check(self, config: TrainingConfig) -> None:
         """Refuse unless the folder holds a run of this config, or nothing that one would write."""
         if self.is_run:
             self._check_same(config)
-        else:  # Someone's own config.yaml may stay, if it says the same.
-            refuse_if_taken(self._files() if self.holds(config) else [self.config, *self._files()])
+            return
+        if not self.holds(config):  # Someone's own config.yaml may stay, if it says the same.
+            refuse_if_taken([self.config])
+        refuse_if_taken(self._files())
 
     def prepare(self, config: TrainingConfig) -> None:
         """Make a claimed folder ready for a run with this config."""
         self.check(config)
-        if (about := self.read_about()).get("config", {}).get("steps") != config.steps:
-            if not self.holds(config):
-                self.write(self.config, config.to_yaml())
-            self.write_json(self.about, about | {"config": config.resolved()})
+        about = self.read_about()
+        if about.get("config", {}).get("steps") == config.steps:
+            return
+        if not self.holds(config):
+            self.write(self.config, config.to_yaml())
+        self.write_json(self.about, about | {"config": config.resolved()})
 
     def move_run_aside(self, config: TrainingConfig) -> None:
+        """Make room for a new run with this config. The old one is kept in `replaced/`."""
         for job in self._jobs():
             with job.claim():  # Refuses while anything still trains there.
                 pass
@@ -88,21 +97,26 @@ class RunFolder(OutputFolder):
             self.write(self.config, same_config)
 
     def holds(self, config: TrainingConfig) -> bool:
+        """Whether its config.yaml says the same as this config."""
         try:
             return not config.first_difference(load_training_config(self.config))
         except (OSError, ValueError):
             return False
 
     def write_json(self, path: Path, fields: dict[str, Any]) -> None:
+        """With the format version first."""
         self.write(path, json_text({"format_version": FORMAT_VERSION} | fields))
 
     def write_csv(self, path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        """A file that a spreadsheet program has open is left as it is."""
         self.write_spreadsheet(path, csv_bytes(csv_text(header, rows)))
 
     def write_curve(self, curve: Sequence[CurvePoint]) -> None:
+        """Write curve.csv."""
         self.write_csv(self.curve, CurvePoint._fields, curve)
 
     def read_result(self) -> dict[str, Any]:
+        """The content of result.json."""
         return read_json(self.result, _MAX_BYTES, FORMAT_VERSION)
 
     def read_about(self) -> dict[str, Any]:
@@ -125,7 +139,8 @@ class RunFolder(OutputFolder):
             }
             stored = load_training_config(self.config, keywords=trained)
         stored = stored.model_copy(update={"steps": max(stored.steps, config.steps)})
-        if name := config.first_difference(stored):
+        name = config.first_difference(stored)
+        if name:
             raise ValueError(
                 f"the run in {self.path} has another {name}: {stored.model_dump()[name]}, not "
                 f"{config.model_dump()[name]}. Only its steps may grow"
@@ -145,7 +160,14 @@ class RunFolder(OutputFolder):
         return [job for job in map(RunFolder, self.jobs.glob(_JOBS)) if job.read_about()]
 
 
+def _default_paths(name: str) -> Iterator[Path]:
+    yield RUNS / name
+    for number in itertools.count(2):
+        yield RUNS / f"{name}-{number}"
+
+
 def read_curve(path: Path) -> list[CurvePoint]:
+    """The points in a run's curve.csv."""
     try:
         rows = csv.DictReader(read_text(path, _MAX_BYTES).splitlines())
         return [

@@ -30,6 +30,7 @@ class Snapshots(Agent):
         self.networks: list[Network] = []
 
     def bind(self, rules: Rules) -> Policy:
+        """The pool may change later, so a network is bound only when a game meets it."""
         bound = functools.lru_cache(MAX_SNAPSHOTS)(lambda network: network.bind(rules))
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:

@@ -1,11 +1,9 @@
 """`train`: from a config and its options to a finished run or sweep."""
 
 import contextlib
-import itertools
 import logging
 import os
 import random
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,20 +11,22 @@ from typing import Any
 import numpy as np
 import oslex
 
+from drunkard_env import AgentLike
 from drunkard_env.checks import thread_count
-from drunkard_env.rules import has_tie_choice
-from drunkard_training.config.reading import find_config, option_name
+from drunkard_training.config.reading import find_config
 from drunkard_training.config.training import TrainingConfig, load_training_config
 from drunkard_training.learning.folder import RunFolder
-from drunkard_training.learning.run import Run, RunPlan, read_run, train_and_evaluate
-from drunkard_training.learning.sweep import (
-    Sweep,
-    check_begun,
-    finish_runs,
-    plan_runs,
-    summarise,
+from drunkard_training.learning.refusals import (
+    refuse_changed_opponent,
+    refuse_ignored_options,
+    refuse_learning_nothing,
 )
+from drunkard_training.learning.run import Run, RunPlan, read_run, train_and_evaluate
+from drunkard_training.learning.summary import Sweep, summarise
+from drunkard_training.learning.sweep import finish_runs, plan_runs
 from drunkard_training.progress import Progress, progress_bar
+
+_DEFAULT_CONFIG = "ppo.yaml"
 
 
 def train(
@@ -43,63 +43,138 @@ def train(
 ) -> Run | Sweep:
     """Train a policy, and measure it against its opponent, as `drunkard train` does.
 
-    `config` is a YAML file or the name of a bundled one: by default `ppo.yaml`, or with `resume`
-    the run's own. Its options are changed by keywords, as in `steps=100_000` or
-    `rules={"players": 3}`, or by `overrides`, as in `"rules.players=3"`. With `seeds` or a `grid`
-    the result is a `Sweep`. `progress` gets what is being done, how much is done, and the total.
-    `callback` gets the steps and the loser rate of each new point of the learning curve. If it
-    returns False, the run ends there.
+    Args:
+        config: A YAML file, or the name of a bundled one. By default it is `ppo.yaml`, or with
+            `resume` the run's own.
+        *overrides: Options of the config to change, as text: `"rules.players=3"`.
+        out: The run's folder. By default it is a new one in `runs/`.
+        resume: Go on from the last checkpoint.
+        overwrite: Start anew. The folder's old run moves to `replaced/`.
+        workers: How many cores to use. By default all. The result is the same.
+        scheduler: The address of a Dask cluster to train on.
+        progress: Takes the place of the bar. It gets what is being done, how much is done, and
+            the total.
+        callback: It gets the steps and the loser rate of each new point of the learning curve.
+            If it returns False, the run ends there.
+        **options: Options of the config to change, as values: `steps=100_000` or
+            `rules={"players": 3}`. docs/config.md lists them.
+
+    Returns:
+        A `Sweep` if the config has `seeds` or a `grid`, and else a `Run`.
     """
     if resume and overwrite:
         raise ValueError("resume and overwrite rule each other out")
     workers = thread_count(workers, "workers")
-    chosen = RunFolder(Path(out).expanduser()) if out else None
-    if resume and chosen and not config and chosen.config.exists():
-        config = chosen.config
-    source, given = find_config(Path(config or "ppo.yaml")), _name_opponents(options)
-    wanted = load_training_config(source, overrides, options)
-    folder = chosen or RunFolder.default(source.stem, latest=True)
-    if not (chosen or resume or overwrite or (wanted.is_sweep and folder.holds(wanted))):
-        folder = RunFolder.default(source.stem, latest=False)
-    if resume and not (folder.is_run or folder.config.exists()):
-        raise ValueError(f"there is no run to resume in {folder.path}")
+    given_folder = RunFolder(Path(out).expanduser()) if out else None
 
-    settings = plan_runs(wanted, source, folder, given)
-    plans = [plan for setting in settings for plan in setting]
+    # Read the config.
+    config_file = _config_file(config, given_folder, resume)
+    opponent_objects = _put_names_for_objects(options)
+    wanted = load_training_config(config_file, overrides, options)
     if callback and (wanted.is_sweep or scheduler):
         raise ValueError("a callback follows one run here: leave out seeds, grid and scheduler")
-    changed = {option_name(re.split("[.=]", change)[0]) for change in (*overrides, *options)}
-    is_stored = (folder.is_run and not overwrite) or RunFolder(source.parent).is_run
-    _refuse_ignored_options(plans, changed, is_stored or wanted.format_version == 1)
+
+    # Plan its runs, and refuse what is wrong before anything is written.
+    folder = given_folder or _default_folder(config_file.stem, wanted, resume or overwrite)
+    if resume and not (folder.is_run or folder.config.exists()):
+        raise ValueError(f"there is no run to resume in {folder.path}")
+    plans_by_setting = plan_runs(wanted, config_file, folder, opponent_objects)
+    plans = [plan for setting in plans_by_setting for plan in setting]
+    is_stored = (folder.is_run and not overwrite) or RunFolder(config_file.parent).is_run
+    refuse_ignored_options(plans, [*overrides, *options], is_stored or wanted.format_version == 1)
     for plan in plans:
-        _refuse_learning_nothing(plan.config, 0 if overwrite else plan.folder.steps_trained)
+        refuse_learning_nothing(plan.config, 0 if overwrite else plan.folder.steps_trained)
+
+    # Train.
     with folder.claim(), progress_bar(progress) as report:
-        if overwrite:
-            folder.move_run_aside(wanted)
-        elif folder.is_run and not (resume or wanted.is_sweep):
-            raise ValueError(
-                f"{folder.path} already holds a run. Go on with it with --resume, or start anew "
-                "with --overwrite (in Python, resume=True or overwrite=True)"
-            )
-        folder.prepare(wanted)
-        for plan in plans:
-            check_begun(plan)
-        try:
+        _prepare(folder, wanted, plans, resume, overwrite)
+        with _saying_how_to_go_on(folder):
             if wanted.is_sweep:
-                return summarise(settings, finish_runs(plans, workers, scheduler, report), folder)
-            if not scheduler:
-                plan = plans[0]
-                with _global_generators_restored():
-                    return read_run(plan, train_and_evaluate(plan, report, workers, callback))
-            if errors := finish_runs(plans, workers, scheduler, report):
-                raise ValueError(errors[str(folder.path)])
-            return read_run(plans[0])
-        except (KeyboardInterrupt, OSError):
-            logging.getLogger(__name__).warning(
-                f"Stopped. To go on, repeat it with --resume --out {oslex.quote(str(folder.path))} "
-                f"(in Python, resume=True and out={str(folder.path)!r})"
-            )
-            raise
+                failed = finish_runs(plans, workers, scheduler, report)
+                return summarise(plans_by_setting, failed, folder)
+            (plan,) = plans
+            if scheduler:
+                return _train_on_cluster(plan, scheduler, report)
+            with _global_generators_restored():
+                result = train_and_evaluate(plan, report, workers, callback)
+            return read_run(plan, result)
+
+
+def _config_file(
+    config: str | os.PathLike[str] | None, folder: RunFolder | None, resume: bool
+) -> Path:
+    if config:
+        return find_config(Path(config))
+    if resume and folder and folder.config.exists():
+        return folder.config
+    return find_config(_DEFAULT_CONFIG)
+
+
+def _put_names_for_objects(options: dict[str, Any]) -> dict[str, AgentLike]:
+    """A config holds only names, so each opponent that is an object gets one in the options.
+
+    Returns:
+        The objects, by those names.
+    """
+    if "opponent" not in options:
+        return {}
+    given = options["opponent"]
+    opponents = list(given) if isinstance(given, list | tuple) else [given]
+    objects = {}
+    for place, opponent in enumerate(opponents):
+        if not isinstance(opponent, str | os.PathLike):
+            kind = getattr(opponent, "__name__", type(opponent).__name__)
+            name = f"{kind} (Python object {place + 1})"
+            objects[name] = opponent
+            opponents[place] = name
+    options["opponent"] = opponents
+    return objects
+
+
+def _default_folder(name: str, config: TrainingConfig, takes_latest: bool) -> RunFolder:
+    """A new one, unless the call is about the latest. A sweep that is given again goes on there."""
+    latest = RunFolder.latest(name)
+    if takes_latest or (config.is_sweep and latest.holds(config)):
+        return latest
+    return RunFolder.new(name)
+
+
+def _prepare(
+    folder: RunFolder, config: TrainingConfig, plans: list[RunPlan], resume: bool, overwrite: bool
+) -> None:
+    """Make a claimed folder ready, or refuse if that would harm a run in it."""
+    if overwrite:
+        folder.move_run_aside(config)
+    elif folder.is_run and not (resume or config.is_sweep):
+        raise ValueError(
+            f"{folder.path} already holds a run. Go on with it with --resume, or start anew "
+            "with --overwrite (in Python, resume=True or overwrite=True)"
+        )
+    folder.prepare(config)
+    for plan in plans:
+        plan.folder.check(plan.config)
+        refuse_changed_opponent(plan)
+
+
+def _train_on_cluster(plan: RunPlan, scheduler: str, report: Progress) -> Run:
+    failed = finish_runs([plan], workers=1, scheduler=scheduler, report=report)
+    if failed:
+        raise ValueError(failed[str(plan.folder.path)])
+    return read_run(plan)
+
+
+@contextlib.contextmanager
+def _saying_how_to_go_on(folder: RunFolder) -> Iterator[None]:
+    """After Ctrl-C or a full disk."""
+    try:
+        yield
+    except (KeyboardInterrupt, OSError):
+        path = str(folder.path)
+        logging.getLogger(__name__).warning(
+            f"Stopped. To go on, repeat it with --resume --out {oslex.quote(path)} "
+            f"(in Python, resume=True and out={path!r})"
+        )
+        raise
 
 
 @contextlib.contextmanager
@@ -115,42 +190,3 @@ def _global_generators_restored() -> Iterator[None]:
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)
-
-
-def _refuse_ignored_options(plans: list[RunPlan], changed: set[str], is_stored: bool) -> None:
-    """A file's own options are let off if it is a stored one, or serves another learner."""
-    ignored = set.intersection(*(plan.config.unused() for plan in plans))
-    if "grid" in changed:
-        changed = changed | plans[0].setting.keys()
-    if is_stored or changed & {"algorithm", "opponent", "shaping"}:
-        ignored &= changed
-    for name, plan in itertools.product(sorted(ignored), plans):
-        if getattr(plan.config, name) != TrainingConfig.model_fields[name].default:
-            cause = "without self-play" if "snapshot" in name else f"on {plan.config.algorithm}"
-            cause = "without shaping" if name in ("caution", "look_ahead") else cause
-            raise ValueError(f"{name} has no effect {cause}: leave it out")
-
-
-def _refuse_learning_nothing(config: TrainingConfig, steps_done: int) -> None:
-    rules, left = config.rules, config.steps - steps_done
-    if left > 0 and rules.reorder == "off" and not (has_tie_choice(rules) and rules.suits > 1):
-        raise ValueError("nobody ever picks a card under these rules, so there is nothing to learn")
-    if config.algorithm == "dqn" and 0 < left <= config.learning_starts:
-        raise ValueError(
-            f"DQN would learn nothing: its {left:,} steps to go end before learning_starts, "
-            f"which is {config.learning_starts:,}"
-        )
-
-
-def _name_opponents(options: dict[str, Any]) -> dict[str, Any]:
-    """A config holds only names, so put one in the place of each object. Returns the objects."""
-    if "opponent" not in options:
-        return {}
-    opponents, given = options["opponent"], {}
-    options["opponent"] = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
-    for place, opponent in enumerate(options["opponent"]):
-        if not isinstance(opponent, str | os.PathLike):
-            kind = getattr(opponent, "__name__", type(opponent).__name__)
-            name = options["opponent"][place] = f"{kind} (Python object {place + 1})"
-            given[name] = opponent
-    return given
