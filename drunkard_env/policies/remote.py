@@ -8,6 +8,8 @@ import secrets
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from drunkard_env.policies.code import Code
 from drunkard_env.policies.failures import AgentError, blaming
 from drunkard_env.policies.player import BatchPlayer, MixedPlayer, Player
@@ -44,7 +46,7 @@ class CodeProcess:
         """Call a function that is kept there. One that it returns is kept there too."""
         dropped = [self._dropped.pop() for _ in range(len(self._dropped))]
         # This runs for each pick, and plain pickle is much faster than cloudpickle.
-        request = pickle.dumps((_call, (number, arguments, dropped)), pickle.HIGHEST_PROTOCOL)
+        request = pickle.dumps(_request(number, arguments, dropped), pickle.HIGHEST_PROTOCOL)
         try:
             answer = self._worker.call_pickled(request)
         except WorkerDiedError as death:
@@ -87,6 +89,15 @@ def load_in_new_process(
 def process_of(player: Player) -> CodeProcess | None:
     """None if its code runs in this process."""
     return player.process if isinstance(player.process, CodeProcess) else None
+
+
+def _request(number: int, arguments: tuple[object, ...], dropped: list[int]) -> tuple[Any, ...]:
+    """A function to call in the code's process, and its arguments."""
+    match arguments:
+        case (np.ndarray(dtype=np.float32, ndim=1) as observation, None):
+            # This is the usual pick. Pickling the array itself would be a sixth of its time.
+            return _call_with_bytes, (number, observation.tobytes(), dropped)
+    return _call, (number, arguments, dropped)
 
 
 class _RemoteFunction:
@@ -148,6 +159,11 @@ def _keep(function: Callable[..., Any], agent_name: str, refusal: type[Exception
     number = next(_numbers)
     _kept[number] = _Kept(function, agent_name, refusal)
     return _Number(number)
+
+
+def _call_with_bytes(number: int, observation: bytes, dropped: list[int]) -> object:
+    writable = bytearray(observation)
+    return _call(number, (np.frombuffer(writable, np.float32), None), dropped)
 
 
 def _call(number: int, arguments: tuple[object, ...], dropped: list[int]) -> object:

@@ -112,7 +112,7 @@ def test_a_crash_comes_with_the_agents_own_traceback():
 @pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
 def test_memory_that_children_share_counts_once():
     code = "import multiprocessing, time\nkept = b'x' * 200_000_000\n"
-    code += f"pool = multiprocessing.get_context('fork').Pool(8)\ntime.sleep(0.5)\n{LAZY}"
+    code += f"pool = multiprocessing.get_context('fork').Pool(8)\ntime.sleep(1.5)\n{LAZY}"
     assert errors_of(hand_in("a", code), games=4, memory=1000) == {"a": None}
 
 

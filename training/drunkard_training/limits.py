@@ -14,6 +14,7 @@ from drunkard_training.stopwatches import Reading
 
 CLOCK_FACTOR = 5
 """An agent that sleeps uses no processor time. By the clock it gets so many times its limit."""
+_SECONDS_BETWEEN_SEARCHES = 1
 
 
 class Limits(NamedTuple):
@@ -39,6 +40,8 @@ class Watch:
         self._file.write(Reading(deadline=math.inf))
         self._clock_seconds = 0.0
         self._checked_at = time.monotonic()
+        self._children: list[psutil.Process] = []
+        self._children_found_at = self._checked_at
 
     def close(self) -> None:
         """Let go of the file."""
@@ -57,10 +60,18 @@ class Watch:
             return
         with contextlib.suppress(psutil.Error):  # It has just ended, which its caller will notice.
             process = psutil.Process(pid)
-            children = process.children(recursive=True)
+            children = self._children_of(process)
             if self._limits.seconds:
                 self._check_time(_processor_seconds(process, children), self._limits.seconds)
             self._check_memory(_megabytes(process, children))
+
+    def _children_of(self, process: psutil.Process) -> list[psutil.Process]:
+        """Finding them reads about every process of the machine, so it is not done each time."""
+        now = time.monotonic()
+        if now - self._children_found_at > _SECONDS_BETWEEN_SEARCHES:
+            self._children = process.children(recursive=True)
+            self._children_found_at = now
+        return self._children
 
     def _check_time(self, processor_seconds: float, limit: float) -> None:
         deadline = self.read().deadline
