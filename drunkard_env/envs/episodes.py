@@ -168,6 +168,3 @@ def _threads_for(games: int, threads: int | None) -> int:
     if threads is None and games < GAMES_PER_THREAD:
         return 1  # Counting the cores takes an import, which a few games need not wait for.
     return thread_count(threads)
-
-
-from drunkard_env.envs.arguments import *  # noqa: E402, F403

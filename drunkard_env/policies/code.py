@@ -17,12 +17,15 @@ from drunkard_env.policies import reads
 from drunkard_env.policies.failures import AgentError, blaming, is_users_code
 from drunkard_env.policies.names import BUNDLED, bundled_name, code_in_folder, path_of
 
-_FILE = re.compile(r"(.+\.(?i:py))(?::(\w+))?", re.DOTALL)
-_MODULE = re.compile(rf"(?!{BUNDLED})([A-Za-z_][\w.]*):([A-Za-z_]\w*)")
+_FILE = re.compile(r"(?P<file>.+\.(?i:py))(?::(?P<attribute>\w+))?", re.DOTALL)
+_MODULE = re.compile(rf"(?!{BUNDLED})(?P<module>[A-Za-z_][\w.]*):(?P<attribute>[A-Za-z_]\w*)")
+_USUAL_ATTRIBUTE = "policy"
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Code:
+    """Where an agent's code lies. Nothing has been run yet."""
+
     name: str
     folder: Path | None
     """None for a module that is installed."""
@@ -56,29 +59,39 @@ class Code:
 
 def find_code(given: object, beside: Path | None, chdir: bool, /, **options: Any) -> Code | None:
     """None if it names no code. It is looked for in the working folder, and then `beside`."""
-    if isinstance(given, Code):
+    if isinstance(given, Code):  # It was found before, and may now be told its view.
         chosen = {name: value for name, value in options.items() if value}
         return dataclasses.replace(given, options=given.options | chosen)
-    text = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+    if not isinstance(given, str | os.PathLike):
+        return None
+    text = os.fspath(given)
     name = printable(text)
-    if found := _FILE.fullmatch(text):
-        if not (file := path_of(found[1], beside)):
-            raise AgentError(name, f"there is no file {found[1]}")
-        return Code(name, file.parent, file.name, found[2] or "policy", chdir, options)
-    if found := _MODULE.fullmatch(text):
-        folder = _folder_with(found[1].partition(".")[0], beside)
-        return Code(name, folder, found[1], found[2], chdir, options)
-    if isinstance(given, str | os.PathLike) and (file := code_in_folder(given, beside)):
-        return Code(name, file.parent, file.name, "policy", chdir, options)
+    as_file = _FILE.fullmatch(text)
+    if as_file:
+        file = path_of(as_file["file"], beside)
+        if not file:
+            raise AgentError(name, f"there is no file {as_file['file']}")
+        attribute = as_file["attribute"] or _USUAL_ATTRIBUTE
+        return Code(name, file.parent, file.name, attribute, chdir, options)
+    as_module = _MODULE.fullmatch(text)
+    if as_module:
+        package, _, _ = as_module["module"].partition(".")
+        folder = _folder_with(package, beside)
+        return Code(name, folder, as_module["module"], as_module["attribute"], chdir, options)
+    file = code_in_folder(given, beside)
+    if file:
+        return Code(name, file.parent, file.name, _USUAL_ATTRIBUTE, chdir, options)
     return None
 
 
 def locate(name: str, beside: Path) -> str:
     """A file's absolute path, so that it is found again from any folder. Names stay names."""
-    file = found[1] if (found := _FILE.fullmatch(name)) else name
     if bundled_name(name, beside):
         return name.lower()
-    return f"{path_of(file, beside) or file}{name.removeprefix(file)}"
+    as_file = _FILE.fullmatch(name)
+    file = as_file["file"] if as_file else name
+    attribute = name.removeprefix(file)
+    return f"{path_of(file, beside) or file}{attribute}"
 
 
 def files_in(folder: Path) -> Iterator[Path]:

@@ -32,6 +32,7 @@ class NewObjects:
         """States that a game began in, and drew from. Only a seed leads back to one of them."""
 
     def __call__(self) -> Any:
+        """Only the first objects are checked, since a look at the generators is slow."""
         self._made += 1
         if self._made > _OBJECTS_CHECKED:
             return self._kind()

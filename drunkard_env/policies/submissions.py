@@ -56,6 +56,7 @@ def possible_agents(entry: Path) -> list[Path]:
 
 
 def is_code(file: Path) -> bool:
+    """By its ending, in any letter case."""
     return file.suffix.lower() == ".py"
 
 

@@ -10,6 +10,7 @@ _PACKAGES = (
 
 
 def versions() -> dict[str, str]:
+    """Those of Python and of the packages that a figure can depend on, and the platform."""
     found = {name: importlib.metadata.version(name) for name in _PACKAGES}
     return found | {
         "python": platform.python_version(),

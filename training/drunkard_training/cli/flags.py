@@ -1,8 +1,11 @@
 """The flags that commands of several files share."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from drunkard_env.policies import AgentView
 
 RuleFlags = Annotated[
     list[str] | None,
@@ -27,3 +30,13 @@ ViewFlag = Annotated[
         "or tabular."
     ),
 ]
+
+
+def read_view(flag: str | None) -> "AgentView | None":
+    """The view that `--view` names, in any letter case."""
+    from drunkard_env.checks import one_of
+    from drunkard_env.policies.player import AGENT_VIEWS
+
+    if not flag:
+        return None
+    return one_of("view", flag.lower(), AGENT_VIEWS)

@@ -4,12 +4,22 @@ import contextlib
 import json
 import math
 import sys
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from drunkard_training.cli.flags import ChdirFlag, MemoryFlag, RuleFlags, TimeoutFlag, ViewFlag
+from drunkard_training.cli.flags import (
+    ChdirFlag,
+    MemoryFlag,
+    RuleFlags,
+    TimeoutFlag,
+    ViewFlag,
+    read_view,
+)
 from drunkard_training.progress import progress_bar
+
+if TYPE_CHECKING:
+    from drunkard_training.evaluation.ranking import Comparison
 
 _AGENT = "A name, a run folder, a policy.npz, an SB3 model.zip, FILE.py[:NAME] or MODULE:NAME."
 OpponentFlag = Annotated[str, typer.Option(help="The agent in all other seats.")]
@@ -46,13 +56,14 @@ def evaluate(
     from drunkard_training.config.types import read_whole, rule_options
     from drunkard_training.evaluation import measuring
 
-    seen: Any = view and view.lower()
+    view_name = read_view(view)
+    rules = rule_options(rule)
+    count = read_whole(games)
     options: dict[str, Any] = {} if budget is None else {"budget": budget}
-    rules, count = rule_options(rule), read_whole(games)
     with contextlib.redirect_stdout(sys.stderr):  # Agents may print.
-        player = resolve(agent, seen, chdir=chdir, seed=seed, **options)
+        player = resolve(agent, view_name, chdir=chdir, seed=seed, **options)
         result = measuring.evaluate(
-            player, rules, count, seed, opponent, threads, view=seen, chdir=chdir
+            player, rules, count, seed, opponent, threads, view=view_name, chdir=chdir
         )
     print(_json(result.to_dict()) if as_json else result)
 
@@ -74,28 +85,42 @@ def compare(
     """Rank agents on the same deals. One that fails gets a row with its error."""
     from drunkard_training.config.types import read_whole, rule_options
     from drunkard_training.evaluation import comparison
-    from drunkard_training.spreadsheets import csv_bytes
-
-    def show(ranking: Any) -> None:
-        if as_csv:  # Past the console's code page.
-            sys.stdout.buffer.write(csv_bytes(ranking.to_csv()))
-        else:
-            print(_json(ranking.to_dict()) if as_json else ranking)
 
     if as_json and as_csv:
         raise ValueError("--json and --csv rule each other out")
-    options: dict[str, Any] = {"rules": rule_options(rule), "games": read_whole(games)}
-    options |= {"seed": seed, "opponent": opponent, "view": view and view.lower(), "chdir": chdir}
-    options |= {"threads": threads, "timeout": timeout, "memory": memory}
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            ranking = comparison.compare(*agents, keep_going=True, **options)
+        with contextlib.redirect_stdout(sys.stderr):  # Agents may print.
+            ranking = comparison.compare(
+                *agents,
+                rules=rule_options(rule),
+                games=read_whole(games),
+                seed=seed,
+                opponent=opponent,
+                threads=threads,
+                view=read_view(view),
+                keep_going=True,
+                timeout=timeout,
+                memory=memory,
+                chdir=chdir,
+            )
     except comparison.Interrupted as stop:
-        show(stop.comparison)
+        _show(stop.comparison, as_json, as_csv)
         raise
-    show(ranking)
-    if failed := [row for row in ranking.rows if row.error]:
+    _show(ranking, as_json, as_csv)
+    failed = [row for row in ranking.rows if row.error]
+    if failed:
         raise ValueError(f"{len(failed)} of {len(agents)} agents failed; their rows say why")
+
+
+def _show(ranking: "Comparison", as_json: bool, as_csv: bool) -> None:
+    from drunkard_training.spreadsheets import csv_bytes
+
+    if as_csv:  # As bytes, which the console's code page cannot change.
+        sys.stdout.buffer.write(csv_bytes(ranking.to_csv()))
+    elif as_json:
+        print(_json(ranking.to_dict()))
+    else:
+        print(ranking)
 
 
 def simulate(
@@ -112,8 +137,10 @@ def simulate(
     from drunkard_training.config.types import read_whole, rules_from_flags
     from drunkard_training.evaluation.result import FORMAT_VERSION
 
-    rules, count = rules_from_flags(rule), read_whole(games)
+    rules = rules_from_flags(rule)
+    count = read_whole(games)
     played = drunkard_env.simulate(rules, count, seed, threads=threads)
+    has_shared_loss = (played.loser_share.max(axis=1) < 1) & ~played.unfinished
     facts = {
         "games": count,
         "mean_tricks": float(played.tricks.mean()),
@@ -121,7 +148,7 @@ def simulate(
         "median_tricks": float(np.median(played.tricks)),
         "longest": int(played.tricks.max()),
         "unfinished": int(played.unfinished.sum()),
-        "shared_losses": int(((played.loser_share.max(axis=1) < 1) & ~played.unfinished).sum()),
+        "shared_losses": int(has_shared_loss.sum()),
         "loser_rate_by_seat": played.loser_share.mean(axis=0).tolist(),
     }
     if as_json:

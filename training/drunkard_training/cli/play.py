@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import oslex
 import typer
 
-from drunkard_training.cli.flags import ChdirFlag, RuleFlags, ViewFlag
+from drunkard_training.cli.flags import ChdirFlag, RuleFlags, ViewFlag, read_view
 
 if TYPE_CHECKING:  # The commands import what they need themselves, so that --help is quick.
     from drunkard_env.game import Game
@@ -161,19 +161,16 @@ def review(
     overwrite: OverwriteFlag = False,
 ) -> None:
     """Put a price on every pick of a game or of an agent."""
-    from drunkard_env.checks import one_of
-    from drunkard_env.policies.player import AGENT_VIEWS
     from drunkard_training.config.types import read_whole, rule_options
     from drunkard_training.reviewing import reviews
 
     if html:
         _check_new_file(html, overwrite)
-    known_view = one_of("view", view.lower(), AGENT_VIEWS) if view else None
     rules = rule_options(rule) or None
     count = read_whole(games)
     with contextlib.redirect_stdout(sys.stderr):  # Agents may print.
         found = reviews.review(
-            subject, rules, count, seed, opponent, seat=seat, view=known_view, chdir=chdir
+            subject, rules, count, seed, opponent, seat=seat, view=read_view(view), chdir=chdir
         )
     try:
         print(found)
