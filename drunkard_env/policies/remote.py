@@ -114,7 +114,8 @@ class _RemoteFunction:
         self._process.drop(self._number)
 
 
-class _Number(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class _Number:
     """Travels in place of a function, which stays in the code's process under this number."""
 
     number: int
