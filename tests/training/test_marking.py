@@ -240,7 +240,7 @@ def test_the_benchmark_marks_them_too(drunkard):
     results = read("out/results.json")
     _, low, high, a, b, c = results["cells"]
     assert (a["mean_tricks"], b["mean_tricks"]) == (low["mean_tricks"], high["mean_tricks"])
-    assert c["failure"] == {"place": None, "cause": "its process ended with exit code 3"}
+    assert c["failure"]["cause"] == "its process ended with exit code 3, after 0 of 60 games"
     pairs = {(p["agent"][0], p["against"][0]): p.get("mean_tricks") for p in results["round_robin"]}
     assert pairs["a", "b"] == pairs["l", "h"]
 

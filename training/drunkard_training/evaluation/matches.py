@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env import Rules
-from drunkard_env._engine.batch import NOBODY, Batch, Outcomes, Rows
-from drunkard_env._engine.machine.threads import in_order
+from drunkard_env._engine.for_training import NOBODY, Batch, Outcomes, Rows, in_order
 from drunkard_env.cards import check_hands
 from drunkard_env.checks import seed_bits, thread_count, whole_number
 from drunkard_env.game import saved_form

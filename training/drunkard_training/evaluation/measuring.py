@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from drunkard_env import AgentLike, Opponents, Rules
-from drunkard_env._engine.batch import Outcomes
+from drunkard_env._engine.for_training import Outcomes
 from drunkard_env.checks import whole_number
 from drunkard_env.policies import AgentView, Player
 from drunkard_env.policies.opponents import resolve_opponents, view_of_env

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from drunkard_env import Rules
-from drunkard_env._engine.batch import NOBODY, Batch, Rows
-from drunkard_env._engine.learner_batch import LearnerBatch
+from drunkard_env._engine.for_training import NOBODY, Batch, LearnerBatch, Rows
 from drunkard_env.players import ByRole, Watcher, keep_what_they_read, play
 from drunkard_env.policies import AgentError
 from drunkard_env.policies.bound import BoundFunctionPlayer

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from drunkard_env import Game, Rules
-from drunkard_env._engine.batch import Batch
+from drunkard_env._engine.for_training import Batch
 from drunkard_env.checks import seed_bits
 from drunkard_env.policies import Player
 from drunkard_env.recording import MAX_PICKS, PickLog, replay

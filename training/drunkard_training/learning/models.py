@@ -16,8 +16,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from drunkard_agents.fits import term_weights
 from drunkard_agents.trained.layers import Layer
 from drunkard_agents.trained.network import Network
-from drunkard_env._engine.counting.forecast import TERM_SCALE, TERMS
-from drunkard_env._engine.counting.projection import VALUE_GAINED
+from drunkard_env._engine.for_training import TERM_SCALE, TERMS, VALUE_GAINED
 from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning.kept_inputs import KeptInputs

@@ -9,7 +9,7 @@ import drunkard_agents
 import drunkard_env
 import drunkard_training
 from drunkard_env import AgentLike
-from drunkard_env._engine.machine.cache import engine_folder
+from drunkard_env._engine.for_training import engine_folder
 from drunkard_env.policies import Player, reads
 from drunkard_env.policies.code import Code
 from drunkard_env.policies.remote import process_of

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from drunkard_env import Game, Rules
-from drunkard_env._engine.decks import remembered_decks
+from drunkard_env._engine.for_training import remembered_decks
 from drunkard_env.cards import parse_card, rank_and_suit, rank_name
 from drunkard_env.drawing import words
 from drunkard_env.drawing.meetings import Meetings

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from drunkard_env import Decision, Game, Rules
-from drunkard_env._engine.batch import Batch
+from drunkard_env._engine.for_training import Batch
 from drunkard_env.cards import rank_name
 from drunkard_env.drawing.meetings import Meetings
 from drunkard_env.drawing.scene import Scene, scene_of

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from drunkard_agents import solve
 from drunkard_agents.strategies.rollouts import RolloutSettings, roll_on, rollout_settings
 from drunkard_env import Rules
-from drunkard_env._engine.batch import Batch, Rows, nearest_on_offer
+from drunkard_env._engine.for_training import Batch, Rows, nearest_on_offer
 from drunkard_env.players import bind
 from drunkard_env.policies import AgentView, BoundPlayer, Player
 from drunkard_env.policies.names import BUNDLED
