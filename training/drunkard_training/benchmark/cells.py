@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env import Opponents, Rules
-from drunkard_env._engine.batch import Outcomes
+from drunkard_env._engine.for_training import Outcomes
 from drunkard_env.game import saved_form
 from drunkard_env.players import bind
 from drunkard_env.policies import AgentError, Player

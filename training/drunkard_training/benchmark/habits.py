@@ -3,8 +3,7 @@
 import numpy as np
 
 from drunkard_env import Rules, observation_layout
-from drunkard_env._engine.batch import Batch, Rows
-from drunkard_env._engine.counting.rules import RANK
+from drunkard_env._engine.for_training import RANK, Batch, Rows
 from drunkard_env.layout import LARGE_OFFER, VIEWS
 from drunkard_env.policies import Player
 from drunkard_training.benchmark.plan import is_headline

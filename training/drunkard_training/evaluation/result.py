@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env import Game, Rules
-from drunkard_env._engine.batch import Outcomes
+from drunkard_env._engine.for_training import Outcomes
 from drunkard_env.checks import whole_number
 from drunkard_env.policies import AgentView
 from drunkard_training.evaluation.replays import Replays
