@@ -1,4 +1,4 @@
-"""The picture and the shares of docs/memory.md. It trains memory.yaml, or goes on with it.
+"""The learners of docs/memory.md, and their picture. It trains memory.yaml, or goes on with it.
 
 python benchmarks/memory.py [FOLDER]
 """
@@ -18,11 +18,11 @@ def main(folder: str = "runs/memory") -> None:
     if not isinstance(sweep, Sweep) or sweep.failed:
         sys.exit(str(sweep))
     print(sweep)
-    floor, *_, memory, _ = (setting["loser_rate"] for setting in sweep.settings)
     figure, (panel,) = new_figure(3.2)
-    for place, (label, setting) in enumerate(zip(LABELS, sweep.settings, strict=True)):
-        rates, mean = setting["loser_rates"], setting["loser_rate"]
-        print(f"{label!r} closes {(floor - mean) / (floor - memory):.0%} of the gap")
+    for place, setting in enumerate(sweep.settings):
+        rates = setting["loser_rates"]
+        mean = setting["loser_rate"]
+        assert mean is not None  # No run has failed.
         panel.bar(place, mean, 0.6, color=COLOURS[5])
         panel.plot([place - 0.15, place, place + 0.15], rates, "k.")
         panel.text(place, 0.02, f"{mean:.1%}", ha="center")

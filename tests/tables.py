@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from drunkard_env import Rules, observation_layout
+from drunkard_env.layout import FORECAST_TERMS
 from drunkard_training.config.benchmark import AgentOptions, BenchmarkConfig
 from drunkard_training.config.training import SB3_OPTIONS, TrainingConfig
 
@@ -14,25 +15,31 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 
 HOW = {
-    "random": "picks any card on offer",
-    "uniform": "`action_space.sample()`",
-    "low": "always picks its lowest card",
-    "heuristic": "a [rule of thumb](docs/playing.md)",
-    "ppo": "a trained network",
-    "counter": "counts cards",
-    "tracker": "follows both decks, card by card",
-    "search": "plays out what might happen",
-    "clairvoyant (cheats)": "sees every card",
+    "random": ("picks any card on offer", "chance"),
+    "uniform": ("`action_space.sample()`", "chance"),
+    "low": ("always picks its lowest card", "hand-made"),
+    "heuristic": ("a [rule of thumb](docs/playing.md)", "hand-made"),
+    "ppo": ("a network on `counter`'s forecast", "hand-made, then trained"),
+    "counter": ("counts cards", "hand-made, with fitted weights"),
+    "tracker": ("follows both decks, card by card", "hand-made, then trained"),
+    "search": ("plays out what might happen", "hand-made"),
+    "clairvoyant (cheats)": ("sees every card", "hand-made"),
 }
 
 
 def answer():
-    yield "agent", "how it plays", "games lost", "95% interval"
+    yield "agent", "how it plays", "where its skill comes from", "games lost", "95% interval"
     cells = json.loads((DOCS / "results.json").read_text(encoding="utf-8"))["cells"]
     played = {cell["agent"]: cell for cell in cells if Rules(**cell["rules"]) == Rules()}
-    for agent, how in HOW.items():
+    for agent, (how, origin) in HOW.items():
         interval = "–".join(f"{100 * end:.1f}" for end in played[agent]["interval"])
-        yield agent, how, f"{played[agent]['loser_rate']:.1%}", interval
+        yield agent, how, origin, f"{played[agent]['loser_rate']:.1%}", interval
+
+
+def forecast_terms():
+    yield "term", "what is compared"
+    for number, meaning in enumerate(FORECAST_TERMS):
+        yield str(number), meaning
 
 
 def observation(view="memory", skipped=0):
@@ -75,6 +82,8 @@ TABLES = {
     "answer": answer,
     "observation": observation,
     "events": lambda: observation("events", len(observation_layout(Rules(), "table"))),
+    "forecast": lambda: observation("forecast", len(observation_layout(Rules(), "table"))),
+    "forecast_terms": forecast_terms,
     "full_memory": lambda: observation("full_memory", len(observation_layout(Rules()))),
     "training": lambda: options(TrainingConfig),
     "algorithms": algorithms,
