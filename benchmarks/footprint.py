@@ -30,6 +30,8 @@ solve(Rules(ranks=3, suits=2))
 
 
 def seconds_to_run(code: str, cold: bool = False, **settings: str) -> Trial:
+    """In a new process. With `cold` it has an empty cache, and so must compile."""
+
     def trial() -> float:
         with tempfile.TemporaryDirectory() as empty:
             start = time.perf_counter()
@@ -86,6 +88,7 @@ def bytes_per_game() -> Trial:
 
 
 def megabytes_to_evaluate(games: int) -> Trial:
+    """The peak memory of a new process that evaluates so many games."""
     return _printed_by(
         "from drunkard_agents import make_agent; from drunkard_env import Rules\n"
         "from drunkard_training import evaluate\n"

@@ -19,6 +19,7 @@ GAMES = 10_000
 
 
 def main() -> None:
+    """Train one model for each seed, and print its loser rate."""
     parser = argparse.ArgumentParser(description="Train with every default, and evaluate.")
     parser.add_argument("algorithm", choices=ALGORITHMS)
     parser.add_argument("--view", default="forecast")

@@ -14,6 +14,7 @@ LABELS = ("table", "events", "events\nand LSTM", "events\nand ranks", "memory", 
 
 
 def main(folder: str = "runs/memory") -> None:
+    """Train the sweep in this folder, print its table and draw the picture."""
     sweep = train("memory.yaml", out=folder)
     if not isinstance(sweep, Sweep) or sweep.failed:
         sys.exit(str(sweep))

@@ -14,6 +14,7 @@ from timing import Trial, rate_of
 
 
 def rlcard_leduc() -> Trial:
+    """Steps a second of one game of RLCard's Leduc poker."""
     import rlcard
 
     env = rlcard.make("leduc-holdem", config={"seed": 0})
@@ -30,6 +31,7 @@ def rlcard_leduc() -> Trial:
 
 
 def openspiel_leduc() -> Trial:
+    """Steps a second of one game of OpenSpiel's Leduc poker."""
     import pyspiel
 
     game = pyspiel.load_game("leduc_poker")
@@ -49,6 +51,7 @@ def openspiel_leduc() -> Trial:
 
 
 def pgx_leduc(count: int) -> Trial:
+    """Steps a second of `count` games of pgx's Leduc poker at once."""
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
@@ -75,6 +78,7 @@ def pgx_leduc(count: int) -> Trial:
 
 
 def envpool_blackjack(count: int) -> Trial:
+    """Steps a second of `count` games of EnvPool's Blackjack at once."""
     import envpool
 
     envs = envpool.make_gymnasium("Blackjack-v1", num_envs=count)
@@ -90,6 +94,7 @@ def envpool_blackjack(count: int) -> Trial:
 
 
 def c_loop(players: int) -> Trial:
+    """Tricks a second of the book game in classic.c."""
     compiler = shutil.which("cc")
     if compiler is None:
         raise ImportError("no C compiler")

@@ -15,15 +15,20 @@ from drunkard_training import evaluate
 
 
 def lowest(observation: Any) -> int:
+    """A policy that takes no time, so that only the route to it is measured."""
     return 0
 
 
 class Lowest:
+    """The same as a class that takes the info."""
+
     def act(self, observation: Any, info: Any) -> int:
+        """Always the lowest card on offer."""
         return 0
 
 
 def model() -> Trial:
+    """Games a second that `evaluate` plays of an SB3 model."""
     from stable_baselines3 import PPO
 
     untrained = PPO("MlpPolicy", gym.make("drunkard_env:Drunkard-v0"), seed=0)
@@ -31,10 +36,12 @@ def model() -> Trial:
 
 
 def a_class() -> Trial:
+    """Games a second that `evaluate` plays of a class."""
     return rate_of(lambda: evaluate(Lowest, games=2000).games)
 
 
 def function(opponent: str = "random") -> Trial:
+    """Games a second that `evaluate` plays of a function."""
     return rate_of(lambda: evaluate(lowest, games=2000, opponent=opponent).games)
 
 
@@ -54,11 +61,13 @@ def own_loop(opponent: str = "random") -> Trial:
 
 
 def wrapped_function() -> Trial:
+    """The same for a function behind a Gymnasium wrapper."""
     stack = [lambda env: gym.wrappers.FrameStackObservation(env, 4)]
     return rate_of(lambda: evaluate(lowest, games=1000, wrappers=stack).games)
 
 
 def review_of_a_game() -> Trial:
+    """Seconds to review one game, another in each trial."""
     from drunkard_training import review
 
     played, numbers = evaluate(lowest, games=100), itertools.count()
@@ -72,6 +81,7 @@ def review_of_a_game() -> Trial:
 
 
 def review_of_a_function(games: int) -> Trial:
+    """Seconds to review a function over so many games."""
     from drunkard_training import review
 
     def trial() -> float:

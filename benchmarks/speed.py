@@ -182,6 +182,7 @@ SECTIONS: dict[str, tuple[str, int, dict[str, Callable[[], Trial]]]] = {
 
 
 def main() -> None:
+    """Measure the sections that were asked for, and print their figures."""
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("sections", nargs="*", help=f"by default all: {', '.join(SECTIONS)}")
     parser.add_argument("--beside", type=Path)

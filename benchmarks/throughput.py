@@ -14,6 +14,7 @@ from drunkard_training import evaluate
 
 
 def single(name: str, steps: int, **arguments: Any) -> Trial:
+    """Steps a second of one env with random actions, its resets included."""
     env: Any = gym.make(name, **arguments)
     env.reset(seed=0)
     actions = np.random.default_rng(0).integers(env.action_space.n, size=steps).tolist()
@@ -63,11 +64,13 @@ def every_seat(count: int) -> Trial:
 
 
 def simulated_tricks(players: int, threads: int) -> Trial:
+    """Tricks a second of the book game in `simulate`."""
     rules = Rules.from_options({"variant": "classic", "players": players})
     return rate_of(lambda: int(simulate(rules, 196_608, threads=threads).tricks.sum()))
 
 
 def evaluated_games(agent: str, games: int, threads: int) -> Trial:
+    """Games a second that `evaluate` plays of a bundled agent."""
     return rate_of(lambda: evaluate(make_agent(agent), Rules(), games, threads=threads).games)
 
 

@@ -57,6 +57,7 @@ def collect(observation, info):
 
 
 def learn(observations, masks, actions, old_log_probs, advantages, returns):
+    """One gradient step on PPO's clipped loss, for one batch."""
     choice, values = forward(observations, masks)
     ratios = (choice.log_prob(actions) - old_log_probs).exp()
     advantages = (advantages - advantages.mean()) / advantages.std()
@@ -79,6 +80,7 @@ for update in range(1, UPDATES + 1):
 
 @torch.no_grad()
 def policy(observation, info):
+    """The trained network as an agent: it takes its likeliest pick."""
     choice, _ = forward(torch.as_tensor(observation), torch.as_tensor(info["action_mask"]))
     return int(choice.mode)
 

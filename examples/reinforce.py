@@ -26,6 +26,7 @@ weights = np.zeros(env.observation_space.shape)
 
 
 def chance_of_highest(observation):
+    """The policy: a weighted sum of the observation, squeezed between 0 and 1."""
     return 1 / (1 + np.exp(-weights @ observation))
 
 
@@ -66,6 +67,7 @@ while steps < STEPS:
 
 
 def reinforce(observation):
+    """The trained policy as an agent: it takes the likelier of its two actions."""
     return HIGHEST if chance_of_highest(observation) > 0.5 else LOWEST
 
 
