@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.strategies.counter import scores_of
-from drunkard_env._engine.counting.forecast import forecast
-from drunkard_env._engine.counting.rules import CountingRules
-from drunkard_env._engine.for_agents import Lanes, inlined, kernel, lane
+from drunkard_env._engine.for_agents import CountingRules, Lanes, forecast, inlined, kernel, lane
 
 
 @kernel

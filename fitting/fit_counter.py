@@ -21,10 +21,8 @@ from numpy.typing import NDArray
 from drunkard_agents.fits import FITTED_FILE, Fit, all_fits, fit_name
 from drunkard_agents.strategies.counter import Counter
 from drunkard_env import Rules, observation_layout
-from drunkard_env._engine.batch import NOBODY, Batch
-from drunkard_env._engine.counting.forecast import TERMS, new_scratch
-from drunkard_env._engine.counting.rules import counting_rules
-from drunkard_env._engine.counting.values import value_basis
+from drunkard_env._engine.for_agents import TERMS, counting_rules, new_scratch, value_basis
+from drunkard_env._engine.for_training import NOBODY, Batch
 from drunkard_env.players import bind
 from drunkard_env.policies.bound import BoundBatchPlayer
 from drunkard_env.policies.resolving import resolve

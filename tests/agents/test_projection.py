@@ -7,8 +7,7 @@ import pytest
 
 from drunkard_agents.trained.inputs import RankInputs
 from drunkard_env import Rules, observation_layout
-from drunkard_env._engine.counting.forecast import TERM_SCALE
-from drunkard_env._engine.counting.values import card_values
+from drunkard_env._engine.for_agents import TERM_SCALE, card_values
 from drunkard_env.layout import observation_size
 
 MIDDLE_RANKS = range(1, 8)  # Without the six and the ace, the higher card wins.

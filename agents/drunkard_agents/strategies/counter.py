@@ -1,15 +1,24 @@
 """`counter`: a card counter that weighs a forecast of each pick."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.fits import term_weights
 from drunkard_env import Agent, Decisions, Rules
-from drunkard_env._engine.counting.forecast import forecast, new_scratch
-from drunkard_env._engine.counting.rules import CountingRules, counting_fields
-from drunkard_env._engine.for_agents import Lanes, filled, inlined, kernel, lane, load
+from drunkard_env._engine.for_agents import (
+    CountingRules,
+    Fields,
+    Floats,
+    Lanes,
+    counting_fields,
+    forecast,
+    inlined,
+    kernel,
+    lane,
+    load,
+    new_scratch,
+    zeros,
+)
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View, check_observations, observation_size
 
@@ -41,13 +50,13 @@ class Counter(Agent):
 @inlined
 def scores_of(
     counting: CountingRules,
-    weights: NDArray[np.float32],
-    terms: NDArray[np.float32],
+    weights: Floats,
+    terms: Floats,
     first: int,
     stop: int,
 ) -> Lanes:
     """Each rank's score: the weighted sum of its terms, from `first` up to `stop`."""
-    scores = filled(0, 0)
+    scores = zeros()
     for term in range(first, stop):
         scores += load(terms[term], 0, counting.ranks) * weights[term]
     return scores
@@ -55,15 +64,14 @@ def scores_of(
 
 @kernel
 def _pick_best(
-    fields: tuple[Any, ...],
-    weights: NDArray[np.float32],
-    observations: NDArray[np.float32],
-    terms: NDArray[np.float32],
-    slots: NDArray[np.float32],
+    fields: Fields,
+    weights: Floats,
+    observations: Floats,
+    terms: Floats,
+    slots: Floats,
     picks: NDArray[np.int64],
 ) -> None:
     """Write each game's pick into `picks`. The forecast works in `terms` and `slots`."""
-    # Numba takes a plain tuple from Python far faster than a named one.
     counting = CountingRules(*fields)
     for index in range(len(picks)):
         seen = observations[index]

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from drunkard_agents.fits import fit_for
 from drunkard_agents.strategies.simple import OrderingRule, rule_of_thumb, tie_pick
 from drunkard_env import Rules
-from drunkard_env._engine.counting.values import card_values
 from drunkard_env._engine.for_agents import (
     Record,
     Records,
     branch,
+    card_values,
     cards_laid,
     deck_value,
     draw_world,

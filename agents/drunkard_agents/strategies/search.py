@@ -11,7 +11,7 @@ from drunkard_agents.strategies.rollouts import RolloutSettings, rollout_setting
 from drunkard_agents.strategies.tracker import Tracker, can_track
 from drunkard_agents.strategies.trials import better_picks
 from drunkard_env import Agent, Decisions, Rules
-from drunkard_env._engine.counting.rules import in_tie_at
+from drunkard_env._engine.for_agents import in_tie_at
 from drunkard_env.agent import Policy, worlds_of
 from drunkard_env.checks import whole_number
 from drunkard_env.layout import VIEWS, View

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_env import Agent, Decisions, Rules, observation_layout
-from drunkard_env._engine.counting.rules import RANK, in_tie_at
-from drunkard_env._engine.for_agents import lazy_kernel, scale_down
+from drunkard_env._engine.for_agents import RANK, in_tie_at, lazy_kernel, scale_down
 from drunkard_env.agent import Policy
 from drunkard_env.layout import View, check_observations, observation_size
 

@@ -50,7 +50,7 @@ class _Trials(NamedTuple):
 
 def better_picks(
     settings: RolloutSettings,
-    games: Records,
+    games: NDArray[np.void],
     seeds: NDArray[np.uint64],
     usual_picks: NDArray[np.int64],
     doubt: float,

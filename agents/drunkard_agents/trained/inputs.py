@@ -18,13 +18,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.trained.last_cards import LAST_CARDS_WIDTH, last_cards
-from drunkard_agents.trained.layers import Floats
 from drunkard_env import Part, Rules, observation_layout
-from drunkard_env._engine.counting.forecast import TERM_SCALE, TERMS, forecast
-from drunkard_env._engine.counting.projection import PROSPECTS, project
-from drunkard_env._engine.counting.rules import CountingRules, counting_fields
-from drunkard_env._engine.counting.scratch import SCRATCH
-from drunkard_env._engine.for_agents import add_up, inlined, kernel, load
+from drunkard_env._engine.for_agents import (
+    PROSPECTS,
+    SCRATCH,
+    TERM_SCALE,
+    TERMS,
+    CountingRules,
+    Fields,
+    Floats,
+    Scratch,
+    add_up,
+    counting_fields,
+    forecast,
+    inlined,
+    kernel,
+    load,
+    project,
+)
 from drunkard_env.layout import View, check_observations, observation_size
 from drunkard_env.rules import has_tie_choice
 
@@ -126,12 +137,12 @@ def _fixed_numbers(rules: Rules) -> Floats:
 
 @kernel
 def _write_rows(
-    fields: tuple[Any, ...],
+    fields: Fields,
     places: NDArray[np.uint16],
     fixed: Floats,
     observations: Floats,
     filled_in: Floats,
-    scratch: tuple[Floats, ...],
+    scratch: Scratch,
     offered: NDArray[np.bool_],
     rows: Floats,
     gains: Floats,
@@ -141,7 +152,6 @@ def _write_rows(
     The width of `rows` tells whether terms and prospects are wanted. `filled_in` is room for a copy
     of one observation, whose gaps `project` fills.
     """
-    # Numba takes a plain tuple from Python far faster than a named one.
     counting = CountingRules(*fields)
     terms, slots, prospects, cards, opens = scratch
     terms_at = places.shape[1] + fixed.shape[1]

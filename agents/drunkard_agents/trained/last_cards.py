@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from drunkard_agents.trained.layers import Floats
 from drunkard_env import Event
-from drunkard_env._engine.for_agents import inlined, kernel
+from drunkard_env._engine.for_agents import Floats, inlined, kernel
 
 COMPILES = "a network's inputs"
 CARDS = 4

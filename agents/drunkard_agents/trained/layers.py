@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from drunkard_env._engine.for_agents import inlined, kernel
+from drunkard_env._engine.for_agents import Float32, inlined, kernel
+from drunkard_env._engine.for_agents import Floats as Floats
 
 COMPILES = "a network"
 Activation = Literal["relu", "tanh"]
-Floats = NDArray[np.float32]
 LSTM_GATES = 4
 
 
@@ -66,6 +65,6 @@ def _dense(inputs: Floats, weights: Floats, biases: Floats, relu: bool, outputs:
 
 
 @inlined
-def _add_multiple(sums: Floats, factor: np.float32, numbers: Floats) -> None:
+def _add_multiple(sums: Floats, factor: Float32, numbers: Floats) -> None:
     for column in range(len(sums)):
         sums[column] += factor * numbers[column]

@@ -11,12 +11,12 @@ from drunkard_agents.trained.inputs import RankInputs
 from drunkard_agents.trained.layers import (
     LSTM_GATES,
     Activation,
-    Floats,
     Layer,
     run_layers,
     run_lstm,
 )
 from drunkard_env import Agent, Decisions, Rules
+from drunkard_env._engine.for_agents import Floats
 from drunkard_env.agent import ByGame, Policy
 from drunkard_env.layout import View, check_observations, observation_size
 
