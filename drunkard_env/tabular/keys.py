@@ -15,6 +15,8 @@ from drunkard_env._engine.machine.tally import count, one, one_of_each_below
 from drunkard_env._engine.play import check_players
 from drunkard_env._engine.record import (
     CHECKING,
+    FIRST_LAY_OF_TIE,
+    MAX_SUITS,
     OPENING_LAY,
     TIE_CHOICE,
     TRICK_ORDER,
@@ -34,7 +36,6 @@ _KIND_BITS = 2
 _DIGIT_BITS = 4
 _LAST_DIGIT = (1 << _DIGIT_BITS) - 1
 _BOTH_SEATS = 0b11
-_FIRST_LAY_OF_TIE = 1
 
 
 @inlined
@@ -94,7 +95,7 @@ def set_up(game: Record, key: int) -> None:
         game.winner = seat_to_pick
         lift_pot(game)
     else:
-        game.lay = _FIRST_LAY_OF_TIE
+        game.lay = FIRST_LAY_OF_TIE
         check_players(game)
     if to_move(game) != seat_to_pick:
         # The solver's tie pick is in place already, so it picks the same card again.
@@ -134,4 +135,4 @@ def clear_table(game: Record) -> None:
 @inlined
 def any_card_of(rank: int) -> int:
     """Suits never matter, so this card of the first suit stands for all of its rank."""
-    return 4 * rank
+    return MAX_SUITS * rank
