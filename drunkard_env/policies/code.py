@@ -48,8 +48,11 @@ class Code:
         with blaming(self.name):
             module = self._import()
             if not hasattr(module, self.attribute):
-                raise AgentError(self.name, f"it defines no {self.attribute!r}")
+                raise AgentError(self.name, f"it defines no {self.attribute!r}. {self._remedy()}")
             return getattr(module, self.attribute)
+
+    def _remedy(self) -> str:
+        return f"Give the agent that name, as in: def {self.attribute}(observation): ..."
 
     def _import(self) -> ModuleType:
         if self.folder and _FILE.fullmatch(self.module):
