@@ -12,7 +12,7 @@ It gets a row for each rank on offer, which holds, in this order:
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,17 +41,6 @@ from drunkard_env.rules import has_tie_choice
 
 COMPILES = "a network's inputs"
 _PARTS_BY_RANK = ("offer", "pot", "unseen", "decks", "meets", "face_down", "cards")
-
-
-class RankRows(NamedTuple):
-    """A network's inputs for some games."""
-
-    offered: NDArray[np.bool_]
-    """(games, ranks): whether the rank is on offer."""
-    rows: Floats
-    """One for each True in `offered`, in that order."""
-    gains: Floats
-    """For a critic: the gain that `project` expects in each game, or else 0."""
 
 
 class RankInputs:
@@ -89,8 +78,13 @@ class RankInputs:
         if self._window:
             self.width += LAST_CARDS_WIDTH
 
-    def __call__(self, observations: NDArray[Any]) -> RankRows:
-        """The rows for these observations, of which there is one for each game."""
+    def __call__(self, observations: NDArray[Any]) -> tuple[NDArray[np.bool_], Floats, Floats]:
+        """Work out the inputs for some games, from one observation of each.
+
+        Returns:
+            Whether each rank is on offer, as (games, ranks). Then a row for each that is, in that
+            order. Last, for a critic, the gain that `project` expects in each game, or else 0.
+        """
         seen = check_observations(observations, self._view, self._observation_size)
         offered = np.empty((len(seen), self._ranks), np.bool_)
         rows = np.empty((offered.size, self._kernel_width), np.float32)
@@ -110,7 +104,7 @@ class RankInputs:
         rows = rows[:row_count]
         if self._window:
             rows = np.hstack([rows, last_cards(seen[:, self._window.slice], offered)])
-        return RankRows(offered, rows, gains)
+        return offered, rows, gains  # A named tuple would slow the pick of a single game.
 
 
 def _places_to_read(layout: Mapping[str, Part], ranks: int) -> NDArray[np.uint16]:
