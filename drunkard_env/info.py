@@ -17,7 +17,7 @@ _NO_SHARE = np.float64(0)
 def make_info(
     mask: NDArray[np.int8], seat: int, tricks: int, events: object = None, loser_share: float = 0
 ) -> Info:
-    """TorchRL needs the same keys at every step, and a NumPy type for each value."""
+    """A step's info. TorchRL needs the same keys at every step, and a NumPy type for each value."""
     info: Info = {
         "action_mask": mask,
         "seat": _NUMBERS[seat],

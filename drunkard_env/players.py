@@ -22,18 +22,18 @@ Watcher: TypeAlias = Callable[[Batch, Rows, int, Rows], None]
 """Gets some games of a batch, the role that has picked there, and the picks it is about to make."""
 
 GAMES_AT_ONCE = 2048
-"""New games take the places of those that end, so that few calls serve only a few games."""
+"""`play` keeps so many under way. It replaces those that end, to keep an agent's batches full."""
 
 
 def bind(player: Player, rules: Rules) -> BoundPlayer:
-    """Raises ValueError if it cannot play these rules."""
+    """Set a player up for these rules. Raises ValueError if it cannot play them."""
     return bind_with(player, rules, game_of)
 
 
 def bind_all(
     players: Sequence[Player | None], rules: Rules, envs: int = 1
 ) -> list[BoundPlayer | None]:
-    """Bind the players of so many envs. One who has several seats is bound once."""
+    """Bind each player once, even if it has several seats. They will play in so many `envs`."""
     present = [player for player in players if player]
     for player in present:
         if player.holds_one_game and present.count(player) * envs > 1:
@@ -85,7 +85,7 @@ def play(
         for_learner: Whether to stop a game also when its learner is out.
         watchers: They see each pick before it is made.
         at_once: So many games are under way at a time.
-        goes_on: It gets the number of games that have got there. With False it stops the play.
+        goes_on: It gets the number of games that are done so far. If it returns False, all stop.
     """
     under_way = rows[:at_once]
     queued = rows[at_once:]

@@ -11,9 +11,11 @@ from drunkard_env.players import ByRole
 from drunkard_env.policies.bound import Ask
 
 LEARNER = 0
-"""The learner's role. `NOBODY`, for a game in which it has no more picks, is below it."""
+"""The learner's role. Opponents have higher ones. `NOBODY`, which ends an episode, is lower."""
+NO_PICK = 0
+"""The action of the step that starts a game. The engine ignores it, since no pick is due yet."""
 OUTCOME: Final = -1
-"""The place in a `Turn` of the learner's outcome, which is all that an env needs of it."""
+"""`turn[OUTCOME]` is how the step went for the learner, which is all that an env needs to know."""
 
 
 class Turns:
@@ -38,6 +40,7 @@ class Turns:
         self._what_roles_see = np.column_stack([view_numbers, self._widths, want_offers])
         """For the compiled step, with a row for each role."""
         self._games_begun = [-1] * len(batch.rows)
+        """By row: its count of games at the last step. A higher one means a new deal."""
         self._ask: dict[int, dict[int, Ask]] = {}
         """By row and role: how to ask that player in the game that is under way."""
 
@@ -62,9 +65,9 @@ class Turns:
             role, games_begun, _seed, _game_seed, _outcome = turn
             if games_begun != self._games_begun[row]:
                 self._start_game(row, turn)
-            if self._widths_differ:
+            if self._widths_differ:  # Cut it to this role's view. NOBODY gets the learner's.
                 observation = observation[: self._widths[max(role, LEARNER)]]
-            if role <= LEARNER:
+            if role <= LEARNER:  # The learner must pick, or its episode has ended.
                 return observation, mask, turn
             rank = self._ask[row][role](observation, mask, turn)
             opponents_picks.append(rank)
@@ -74,6 +77,7 @@ class Turns:
         return self._ask[row][LEARNER]
 
     def _start_game(self, row: int, turn: Turn) -> None:
+        """Tell each player of the new game, and note how to ask it there."""
         _role, games_begun, _seed, _game_seed, outcome = turn
         _reward, _loser_share, _terminated, learners_seat, _tricks = outcome
         ask = {}

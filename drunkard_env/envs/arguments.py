@@ -101,14 +101,18 @@ class FixedArguments:
 
 
 def spaces_for(rules: Rules, view: View) -> tuple[Any, "spaces.Discrete[np.int64]"]:
-    """A `Box` of observations, whose type differs between Gymnasium's releases, and the actions."""
+    """The observation space and the action space.
+
+    Both are stamped with the rules and the view, so that a model that keeps them knows its game.
+    The first is a `Box`, whose type differs between Gymnasium's releases.
+    """
     observations = spaces.Box(0.0, 1.0, (observation_size(rules, view),), np.float32)
     actions: spaces.Discrete[np.int64] = spaces.Discrete(rules.ranks)
     return stamped(observations, rules, view), stamped(actions, rules, view)
 
 
 def most_picks(rules: Rules) -> int:
-    """In a trick, a card is picked at most once for a tie and once for an order."""
+    """A bound for a game: in a trick, a card is picked at most once each for tie and order."""
     return 2 * rules.cards * rules.max_tricks
 
 

@@ -1,4 +1,7 @@
-"""A learner's episodes in a batch of games. A single env has a batch of one."""
+"""A learner's episodes in a batch of games. A single env has a batch of one.
+
+A single env steps its game itself, for speed. `Episodes.step` serves the vector envs.
+"""
 
 from typing import Any
 
@@ -80,17 +83,26 @@ class Episodes:
         if settings.history:
             self.batch.keep_history()
         self._learner_views = list(VIEWS) if keeps_all_views else [settings.view]
+        """The engine keeps up the card memory and the events that these need."""
 
         self.shaper: Shaper | None = None
+        """It adds each step's progress to the reward. The plain reward needs none."""
         reward = check_reward(settings.reward)
         if reward != REWARDS["result"]:
             self.shaper = Shaper(reward, self.batch, settings.view)
             self._learner_views.append(self.shaper.view)
 
         self.opponents: NDArray[np.object_] = np.full(count, None)
-        """By row: the `Turns` of its game."""
+        """By row: the `Turns` that asks the opponents of its game."""
         self.next_opponents: NDArray[np.object_] = np.full(count, None)
-        """By row: the `Turns` from its next deal on."""
+        """By row: the same, from its next deal on. A user may change them during a game."""
+        # `_change_opponents` keeps these four up to date, so that no step has to work them out.
+        self.all_opponents_random = True
+        """If so, the engine picks for them, and one compiled call makes a whole step."""
+        self.one_at_a_time = False
+        """Whether an opponent must be asked game by game, as in a loop over single envs."""
+        self._has_changes_to_come = False
+        self._in_play: list[Turns] = []
         self.set_opponent(self.batch.rows, opponent)
 
     def set_opponent(self, rows: Rows, opponent: Opponents) -> None:
@@ -98,7 +110,8 @@ class Episodes:
         self.set_turns(rows, EnvOpponents(self.batch, self.settings.view, opponent, len(rows)))
 
     def set_turns(self, rows: Rows, turns: Turns) -> None:
-        """The engine reads who plays at random only when it deals, so no game under way changes."""
+        """`set_opponent`, for opponents that are bound already."""
+        # The engine reads this only when it deals, so no game under way changes.
         keep_what_they_read(self.batch, turns.players, self._learner_views, rows)
         self.next_opponents[rows] = turns
         never_dealt = rows[~self.batch.dealt(rows)]
@@ -108,11 +121,11 @@ class Episodes:
         """Have the next step of these games start a new episode, and ignore its action."""
         if self._has_changes_to_come:
             self._change_opponents(rows)
-        can_be_dealt = self.rules.cards % self.rules.players == 0
-        if hands is None and can_be_dealt:
+        divides_evenly = self.rules.cards % self.rules.players == 0
+        if hands is None and divides_evenly:
             self.batch.end_episodes(rows)  # The step then deals, which is the faster way.
         else:
-            self.batch.deal(rows, hands)
+            self.batch.deal(rows, hands)  # With no hands, this refuses the uneven deck.
 
     def step(self, rows: Rows, actions: Rows) -> Steps:
         """Step these games. One whose episode has ended is dealt anew."""
@@ -127,20 +140,18 @@ class Episodes:
         return events_as(self.settings.history, self.batch.events(row, seat, ranks=True))
 
     def _change_opponents(self, rows: Rows) -> None:
-        """For games that are about to be dealt. It also notes how the games must now be stepped."""
+        """Give these games, which are about to be dealt, their next opponents."""
         self.opponents[rows] = self.next_opponents[rows]
         self._has_changes_to_come = bool((self.opponents != self.next_opponents).any())
-        self._in_play: list[Turns] = list(dict.fromkeys(self.opponents.tolist()))
+        self._in_play = list(dict.fromkeys(self.opponents.tolist()))
         players = [bound.player for turns in self._in_play for bound in turns.players if bound]
-        self.engine_plays_all = not players
-        """Whether all opponents are random play, so that one compiled call makes a whole step."""
+        self.all_opponents_random = not players
         self.one_at_a_time = any(player.one_at_a_time for player in players)
-        """Whether an opponent must be asked game by game, as in a loop over single envs."""
 
     def _play_step(self, rows: Rows, actions: Rows) -> Steps:
         if self._has_changes_to_come:
             self._change_opponents(rows[self.batch.ended(rows)])
-        if self.engine_plays_all:
+        if self.all_opponents_random:
             return self.batch.step(rows, actions, self._threads)
         if self.one_at_a_time:
             return self._step_game_by_game(rows, actions)
@@ -149,7 +160,8 @@ class Episodes:
     def _step_game_by_game(self, rows: Rows, actions: Rows) -> Steps:
         by_game = []
         for row, rank in zip(rows.tolist(), actions.tolist(), strict=True):
-            observation, mask, turn = self.opponents[row].step(row, rank, [], deals=True)
+            turns = self.opponents[row]
+            observation, mask, turn = turns.step(row, rank, opponents_picks=[], deals=True)
             by_game.append((observation, mask, *turn[OUTCOME]))
         columns = zip(*by_game, strict=True)
         return Steps(*map(np.array, columns))

@@ -31,7 +31,7 @@ from drunkard_env.layout import View
 from drunkard_env.policies.asking import AskedAgents
 from drunkard_env.recording import replay
 from drunkard_env.rules import Rules, rules_from_keywords
-from drunkard_env.turns import OUTCOME
+from drunkard_env.turns import NO_PICK, OUTCOME
 
 Observation = NDArray[np.float32]
 
@@ -87,7 +87,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         self._set_up(Episodes(settings, opponent=opponent, keeps_all_views=True), row=0)
 
     def _set_up(self, episodes: Episodes, row: int) -> None:
-        """This env is one row of the episodes' batch."""
+        """Make this the env of one game of `episodes`. A vector env does so for its games too."""
         settings = episodes.settings
         self._fix(
             rules=settings.rules, view=settings.view, reward=settings.reward, seat=settings.seat
@@ -97,11 +97,12 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         self.action_space = episodes.action_space
         self._episodes = episodes
         self._row = row
-        self._rows = np.array([row])
+        self._rows = np.array([row])  # For the methods that take many games.
         self._gives_events = bool(settings.history)
         self._spec: EnvSpec | None = None
         self._asked = AskedAgents(game_of, settings.view)
         self._generator_followed: np.random.Generator | None = None
+        """The `np_random` that the deals were last seeded from."""
         # What `game` needs to play this episode again:
         self._hands: object = None
         self._actions: list[int] = []
@@ -126,7 +127,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         self._follow_seed(seed)
         self._actions.clear()
         self._opponents_picks.clear()
-        if hands is not self._hands:
+        if hands is not self._hands:  # Both are mostly None, and even that is slow to copy.
             self._hands = copy.deepcopy(hands)
         self._episodes.begin(self._rows, hands)
         return self._play_to_first_pick()
@@ -144,7 +145,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         rank = check_action(action, self.rules.ranks)
         episodes = self._episodes
         row = self._row
-        if episodes.engine_plays_all:
+        if episodes.all_opponents_random:
             observation, mask, outcome = episodes.batch.step_one(row, rank, deals=False)
         else:
             observation, mask, turn = episodes.opponents[row].step(row, rank, self._opponents_picks)
@@ -161,16 +162,18 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         return observation, reward, terminated, False, info
 
     def _play_to_first_pick(self) -> tuple[Observation, Info]:
-        """It is much like `step`, which shares no method with it since each call costs it 2%."""
+        """Deal, unless that has been done, and play until the learner must pick.
+
+        This repeats much of `step`. A method that both called would slow each step by 2%.
+        """
         episodes = self._episodes
         row = self._row
-        no_pick = 0  # The engine ignores it, since none is due.
-        if episodes.engine_plays_all:
-            observation, mask, outcome = episodes.batch.step_one(row, no_pick, deals=True)
+        if episodes.all_opponents_random:
+            observation, mask, outcome = episodes.batch.step_one(row, NO_PICK, deals=True)
         else:
             opponents = episodes.opponents[row]
             observation, mask, turn = opponents.step(
-                row, no_pick, self._opponents_picks, deals=True
+                row, NO_PICK, self._opponents_picks, deals=True
             )
             outcome = turn[OUTCOME]
 
@@ -184,7 +187,11 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
         return observation, info
 
     def _follow_seed(self, seed: int | None) -> None:
-        """The deals follow a new seed, or a new `np_random`. With neither, they go on."""
+        """Seed the engine, which has random generators of its own.
+
+        It takes the `seed`, or else an `np_random` that it has not seen yet. With neither, its
+        series of deals goes on.
+        """
         if seed is not None:
             super().reset(seed=whole_number("seed", seed, 0))
         elif self.np_random is self._generator_followed:

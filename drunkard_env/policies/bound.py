@@ -34,7 +34,13 @@ Ask: TypeAlias = Callable[[NDArray[np.float32], NDArray[np.int8], Turn], int]
 
 
 class BoundPlayer(abc.ABC):
-    """A player under one set of rules. `picks` asks it in many games, and `start_game` in one."""
+    """A player under one set of rules.
+
+    There are two ways to ask it. `picks` takes many games at once. `start_game` gives a function
+    that asks it in one game, with less work for each pick.
+
+    What it remembers is kept by *place*, which is a number for one seat in one row of a batch.
+    """
 
     wants_offer = False
     """Whether its `Ask` must get the number of cards on offer of each rank, in place of a mask."""
@@ -43,6 +49,7 @@ class BoundPlayer(abc.ABC):
         self.player = player
         self._rules = rules
         self._states = _tabular_states(rules) if player.view == "tabular" else None
+        """For a tabular agent: it turns a game into the number of its state."""
         self._games_met: weakref.WeakKeyDictionary[Batch, Rows] = weakref.WeakKeyDictionary()
 
     @abc.abstractmethod
@@ -75,7 +82,7 @@ class BoundPlayer(abc.ABC):
         ]
 
     def _places(self, rows: Rows, pending: Pending) -> Rows:
-        """A number for each seat in each game of a batch."""
+        """The place of the seat to move in each of these games."""
         return rows * self._rules.players + pending.seats
 
     def _first_picks(self, batch: Batch, places: Rows, pending: Pending) -> NDArray[np.bool_]:
@@ -110,7 +117,7 @@ class BoundBatchPlayer(BoundPlayer):
         return self._checked(self.answer(self.decisions(batch, rows)), len(rows))
 
     def picks_in_mix(self, batch: Batch, rows: Rows) -> Rows:
-        """The games' seeds drew this member, so they are random no more. It gets new ones."""
+        """The member gets new game seeds. Its games' own are not uniform: they all drew it."""
         decisions = self.decisions(batch, rows)
         decisions = dataclasses.replace(decisions, game_seeds=branch(decisions.game_seeds, 0))
         return self._checked(self.answer(decisions), len(rows))
@@ -261,7 +268,7 @@ class BoundMix(BoundPlayer):
 
 
 def bind_with(player: Player, rules: Rules, as_game: AsGame) -> BoundPlayer:
-    """Raises ValueError if it cannot play these rules. `players.bind` supplies `as_game`."""
+    """`players.bind`, for modules that `game.py` imports, which cannot import it in turn."""
     if isinstance(player, BatchPlayer):
         return BoundBatchPlayer(player, rules, as_game)
     if isinstance(player, FunctionPlayer):

@@ -1,4 +1,12 @@
-"""Policies that play one game at a time: a function, or an object or a class with `act`."""
+"""Policies that play one game at a time: a function, or an object or a class with `act`.
+
+Three functions lie inside each other here, since each is called at another time:
+
+1. `make_new_game(rules)` is called once, when the player is bound to its rules.
+2. `new_game()`, which that returns, is called before each game.
+3. `policy(observation, info)`, which that returns, is called for each pick. It calls the user's
+   function and checks the answer.
+"""
 
 import inspect
 import sys
@@ -71,7 +79,8 @@ def function_player(given: Any, name: str, view: AgentView | None) -> FunctionPl
             if kind is ClassPlayer:
                 agent = new_object()
                 _refuse_another_view(agent, name, view or "memory")
-            policy = _checked(agent.act if has_act else agent, info_parameter, name, rules.ranks)
+            function = agent.act if has_act else agent
+            policy = _checked(function, info_parameter, name, rules.ranks)
             if has_new_game:
                 agent.new_game()
             if kind is ObjectPlayer:
@@ -161,7 +170,10 @@ def _refuse_another_view(new_object: Any, name: str, view: AgentView) -> None:
 def _parameter_for_info(
     parameters: list[inspect.Parameter], name: str, call: str
 ) -> inspect.Parameter | None:
-    """The info goes by its name. Any other parameter after the first must have a default."""
+    """The parameter that wants the env's info, which is known by its name. None if there is none.
+
+    The first parameter takes the observation. Any other without a default is refused.
+    """
     info = None
     for place, each in enumerate(parameters[1:], start=1):
         is_starred = each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
@@ -206,7 +218,7 @@ def _checked(
 
 
 def _rank_in(pick: Any, ranks: int, name: str, function: Any) -> int:
-    """A pick may come as an array or a tensor of one number."""
+    """The rank in an answer that is no plain int, such as an array or a tensor of one number."""
     with blaming(name):  # It may be an object of the agent's own, with methods that fail.
         if isinstance(pick, tuple) and len(pick) == 2 and pick[1] is None:
             pick = pick[0]  # SB3's predict also gives the state that a recurrent model has.
@@ -225,7 +237,10 @@ def _rank_in(pick: Any, ranks: int, name: str, function: Any) -> int:
 
 
 def _until_next_game(policy: GamePolicy, agent: object, name: str) -> GamePolicy:
-    """Envs that know nothing of each other may share the object, so each pick is checked."""
+    """The policy, but it fails once the object has begun another game.
+
+    Envs that know nothing of each other may share the object, so each pick is checked.
+    """
     this_game = object()
     _latest_game[id(agent)] = this_game
 

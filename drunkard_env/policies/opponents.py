@@ -29,7 +29,7 @@ def resolve_opponents(
         rules: They say how many seats there are.
         env_view: An opponent that names no view gets this one, unless it is cheating.
         chdir: Whether a file of code runs in its own folder.
-        seed: The learner's. Each opponent that is code gets one of the next for its process.
+        seed: The learner's. The process of an opponent that is code gets this plus its role.
     """
     usual_view = None if cheats(env_view) else env_view
 
@@ -95,7 +95,7 @@ def agents_among(opponents: Opponents) -> list[AgentLike]:
 
 
 def _is_list(opponents: Opponents) -> TypeGuard[Sequence[AgentLike | None]]:
-    """A name and a table of actions are sequences too."""
+    """Whether it is a list of opponents. A name and a table of actions are sequences too."""
     if isinstance(opponents, str) or not isinstance(opponents, Sequence):
         return False
     return not is_table(opponents)

@@ -33,6 +33,7 @@ The observation is whatever the user's wrappers make of it.
 NewGame: TypeAlias = Callable[[], GamePolicy]
 """Called before each game, for the policy of that game."""
 CodeWrapper: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
+"""Takes a function that runs an agent's code, and returns one to call in its place."""
 
 # The default numbers of games in an evaluation, for agents of three speeds.
 BATCH_GAMES = 100_000
@@ -74,7 +75,7 @@ class Player(abc.ABC):
 
     @abc.abstractmethod
     def with_code_wrapped(self, wrap: CodeWrapper) -> Self:
-        """A copy in which the way into the agent's own code is replaced by `wrap` of it."""
+        """A copy that reaches the agent's own code through `wrap`, which may time it, say."""
 
     @property
     def members(self) -> tuple["Player", ...]:
@@ -133,6 +134,7 @@ class BatchPlayer(Player):
     """It picks for many games in one call. `Agent` explains its three options."""
 
     make_policy: Callable[[Rules], Policy]
+    """The agent's `bind`."""
     plans: bool = False
     thread_safe: bool = False
     keeps_state: bool = False
@@ -147,6 +149,7 @@ class FunctionPlayer(Player):
     """It picks in one game at a time, as in a user's own loop."""
 
     make_new_game: Callable[[Rules], NewGame]
+    """Called once with the rules. What it returns is called once for each game and seat."""
     usual_games: int = PYTHON_GAMES
     one_at_a_time = True
 

@@ -1,4 +1,8 @@
-"""The one resolver: whatever people bring to the table, as a `Player`."""
+"""`resolve`: from an agent of any form to a `Player`. `_single_player` tells the kinds apart.
+
+Much here is under `with blaming(name)`. That turns any error inside it into an `AgentError`, which
+names the agent and the line in its code.
+"""
 
 import contextlib
 import dataclasses
@@ -85,6 +89,7 @@ def resolve(
     with blaming(type(given).__name__):
         name = _own_name(given)
 
+    # A Python file or a module gets a process of its own.
     code = find_code(
         given, beside, chdir, view=view, usual_view=usual_view, wrappers=wrappers, **options
     )
@@ -93,7 +98,7 @@ def resolve(
         return load_in_new_process(code, functools.partial(load_here, code), seed)
 
     request = _Request(view, usual_view, wrappers, beside, chdir, seed)
-    if isinstance(given, str | os.PathLike):
+    if isinstance(given, str | os.PathLike):  # A bundled agent, a run folder or a saved model.
         source, agent = look_up(given, beside, options)
         player = _player_from(agent, name, request, options={})
         return dataclasses.replace(player, source=source, bundled=bundled_name(given, beside))
@@ -101,7 +106,7 @@ def resolve(
 
 
 def load_here(code: Code) -> Player:
-    """In a new process, which is that code's from now on."""
+    """Run the code, and make a player of its agent. This is called in the code's own process."""
     options = dict(code.options)
     request = _Request(
         view=options.pop("view", None),
@@ -112,7 +117,7 @@ def load_here(code: Code) -> Player:
 
 
 def name_of(agent: AgentLike) -> str:
-    """It never fails, so that even a broken agent can have a row. `resolve` tells the fault."""
+    """The agent's name. This never fails, so that even a broken agent can have a row."""
     class_name = printable(type(agent).__name__)
     with contextlib.suppress(AgentError), blaming(class_name):
         return _own_name(agent)
@@ -165,7 +170,7 @@ def _is_factory(given: Any, options: dict[str, Any]) -> bool:
 
 
 def _single_player(agent: Any, name: str, request: _Request) -> Player | None:
-    """None if it is no agent."""
+    """The player for anything but a mix. None if it is no agent."""
     if isinstance(agent, Player):
         return agent
     own_view = _own_view(agent, name)

@@ -24,6 +24,7 @@ from drunkard_training.evaluation.statistics import judge_together
 from drunkard_training.progress import Progress, progress_bar, unheard
 
 GAMES_KEPT = 100_000
+"""The picks of so many games are kept, so that `Result.game` can play them again."""
 
 RulesLike = Rules | Mapping[str, Any] | None
 
@@ -86,23 +87,29 @@ def measure(
     wrappers: Wrappers = (),
     kept: int = GAMES_KEPT,
 ) -> Result:
-    """`evaluate`, once all is settled. The first `kept` games can be had again."""
+    """The rest of `evaluate`, once the players, the rules and the number of games are settled.
+
+    `Result.game` can open the first `kept` games.
+    """
     process = None if wrappers else _process_that_can_play_all([player, *opponents])
-    if process:  # Sending the games there is far faster than asking the code for each pick.
+    if process:
+        # Run this same function in the code's process. That is far faster than asking it for each
+        # pick. There, `tell_owner` sends the progress back.
         arguments = (player, opponents, rules, games, seed, threads, tell_owner, wrappers, kept)
         result: Result = process.call(measure, *arguments, on_news=progress)
         return result
     match = Match(
-        player,
-        opponents,
-        rules,
-        games,
-        stream(seed, "evaluation"),
-        wrappers,
+        player=player,
+        opponents=opponents,
+        rules=rules,
+        games=games,
+        seed=stream(seed, "evaluation"),  # Training takes its deals from another stream.
+        wrappers=wrappers,
         keeps_outcomes=games <= MAX_OUTCOMES,
         kept=kept,
     )
-    return dataclasses.replace(measure_match(match, threads, progress), seed=seed)
+    result = measure_match(match, threads, progress)
+    return dataclasses.replace(result, seed=seed)
 
 
 def measure_match(match: Match, threads: int | None, progress: Progress) -> Result:
@@ -111,8 +118,12 @@ def measure_match(match: Match, threads: int | None, progress: Progress) -> Resu
     kept_outcomes: list[Outcomes] = []
     kept_digests = []
 
+    def report(games_played: int) -> None:
+        progress("Playing", games_played, match.games)
+
     def outcomes() -> Iterator[Outcomes]:
-        for played in play_match(match, threads, lambda n: progress("Playing", n, match.games)):
+        """A part at a time, since a match may have more games than fit into memory."""
+        for played in play_match(match, threads, report):
             replays.add(played.log, len(played.pick_digests))
             if match.keeps_outcomes:
                 kept_outcomes.append(played.outcomes)
@@ -145,7 +156,11 @@ def measure_match(match: Match, threads: int | None, progress: Progress) -> Resu
 
 
 def _process_that_can_play_all(players: list[Player | None]) -> CodeProcess | None:
-    """That of the first code. The others go there as copies, which cannot stand for an object."""
+    """The process of the first player that has one, if all the others can be sent there.
+
+    They would go as copies. That is right for one that is loaded by its name or path, but not for
+    the user's own object, which may change as it plays.
+    """
     present = [player for player in players if player]
     if not all(player.source for player in present):
         return None
@@ -153,7 +168,7 @@ def _process_that_can_play_all(players: list[Player | None]) -> CodeProcess | No
 
 
 def rules_for(player: Player | None, given: RulesLike) -> Rules:
-    """Options change the player's own rules, or else `Drunkard-v0`'s."""
+    """The rules to play. A dict changes the player's own rules, or else `Drunkard-v0`'s."""
     if isinstance(player, FromModel) and not player.knows_its_rules and not given:
         raise ValueError(
             f"{player.name} does not say what rules it was trained under, so give them. For those "
@@ -171,6 +186,6 @@ def usual_games(players: Iterable[Player | None], wrappers: Wrappers = ()) -> in
 
 
 def opponents_name(opponents: Iterable[Player | None]) -> str:
-    """As a result tells it. One who has several seats is named once."""
+    """The opponents' names for a result. One who has several seats is named once."""
     labels = (player.label if player else "random play" for player in opponents)
     return " and ".join(dict.fromkeys(labels))

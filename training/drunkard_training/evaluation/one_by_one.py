@@ -1,4 +1,7 @@
-"""An evaluation's games one after another, as in a user's own loop."""
+"""An evaluation's games one after another, as in a user's own loop.
+
+`FunctionAgainstEngine`, at the end, is the common case and the one to read first.
+"""
 
 import abc
 import contextlib
@@ -11,12 +14,10 @@ from drunkard_env._engine.for_training import NOBODY, Batch, LearnerBatch, Rows
 from drunkard_env.players import ByRole, Watcher, keep_what_they_read, play
 from drunkard_env.policies import AgentError
 from drunkard_env.policies.bound import BoundFunctionPlayer
-from drunkard_env.turns import LEARNER, OUTCOME, Turns
+from drunkard_env.turns import LEARNER, NO_PICK, OUTCOME, Turns
 
 ROW = 0
 """The batch has only this one, in which each game takes the place of the last."""
-_NO_PICK = 0
-"""What the engine is given to start a game. It ignores that, since no pick is due."""
 
 
 class OneByOne(abc.ABC):
@@ -41,13 +42,13 @@ class OneByOne(abc.ABC):
     def deal(self, number: int, deal: int) -> None:
         """Start that game. The learner's seat moves on by one with each."""
         batch = self.batch
-        batch.seed(batch.rows, self._seed, number, number % batch.rules.players)
+        batch.seed(batch.rows, self._seed, numbers=number, seats=number % batch.rules.players)
         batch.deal(batch.rows, deals=np.array([deal]))
         self.learners_picks = []
         self.opponents_picks = []
 
     def learner_has_pick(self) -> bool:
-        """In some games the learner never picks."""
+        """Play on to the next pick, and tell whether it is the learner's. Some games have none."""
         return bool(self.batch.run_on(self.batch.rows, for_learner=True).item() == LEARNER)
 
     @abc.abstractmethod
@@ -73,12 +74,12 @@ class AnyPlayers(OneByOne):
 
     def _play_learners_part(self, number: int, deal: int) -> None:
         self.deal(number, deal)
-        observation, mask, turn = self._turns.step(ROW, _NO_PICK, self.opponents_picks)
+        observation, mask, turn = self._turns.step(ROW, NO_PICK, self.opponents_picks)
         ask_learner = self._turns.way_to_ask_learner(ROW)
         role, *_ = turn
-        if role == NOBODY:
+        if role == NOBODY:  # The learner has no pick in this game.
             if self._is_function:
-                # A loop shows it this game too. The action is ignored, so it need not have one.
+                # A user's own loop would still call the function once, and ignore its action.
                 with contextlib.suppress(AgentError):
                     ask_learner(observation, mask, turn)
             return
@@ -117,7 +118,7 @@ class FunctionAgainstEngine(OneByOne):
         self.deal(number, deal)
         policy = self._learner.new_game()
         step = self.batch.step_one
-        observation, _mask, outcome = step(ROW, _NO_PICK, deals=False)
+        observation, _mask, outcome = step(ROW, NO_PICK, deals=False)
         if not self.learner_has_pick():
             with contextlib.suppress(AgentError):  # As in `AnyPlayers`.
                 policy(observation, None)

@@ -49,7 +49,8 @@ class InWrappers(OneByOne):
 
     def _play_learners_part(self, number: int, deal: int) -> None:
         self._innermost.game_due = (number, deal)
-        self._innermost.note_seed(stream(self._seed, "evaluation", number))  # A wrapper may draw.
+        # A wrapper may draw random numbers from the env's `np_random`.
+        self._innermost.note_seed(stream(self._seed, "evaluation", number))
         with blaming(self._learner.player.name):
             policy = self._policy_for_new_game()
             observation, info = self._env.reset()
@@ -81,7 +82,7 @@ class InWrappers(OneByOne):
         return answers[0]
 
     def _ignored_action(self, policy: GamePolicy, observation: Any, info: Info) -> int:
-        """A loop shows a function even a game with no pick. It need not have an action for that."""
+        """For a game with no pick. A function is still called, as in a loop, but it may fail."""
         if isinstance(self._learner, BoundFunctionPlayer):
             with contextlib.suppress(AgentError):
                 return policy(observation, info)

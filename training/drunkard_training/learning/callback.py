@@ -23,14 +23,25 @@ MOST_CURVE_GAMES = 500
 
 
 class RunCallback(BaseCallback):
-    """Keeps `state` up to date. Only the checkpoints go by the clock, and they change nothing."""
+    """SB3 calls this during training. `_note_update` does the work, between two updates.
+
+    Only the saving of checkpoints goes by the clock, so a run is the same on a slow machine.
+
+    Args:
+        config: The run's.
+        folder: Where the checkpoints and the curve go.
+        opponent: The one that the curve is measured against. None is random play.
+        checkpoint: How far the run has got. This keeps it up to date.
+        report: Is told the progress.
+        callback: The user's, as `train` describes it.
+    """
 
     def __init__(
         self,
         config: TrainingConfig,
         folder: RunFolder,
         opponent: Player | None,
-        state: Checkpoint,
+        checkpoint: Checkpoint,
         report: Progress,
         callback: Callable[[int, float], object] | None,
     ) -> None:
@@ -38,16 +49,16 @@ class RunCallback(BaseCallback):
         self._config = config
         self._folder = folder
         self._opponent = opponent
-        self._state = state
+        self._checkpoint = checkpoint
         self._report = report
-        self._callback = callback
+        self._users_callback = callback
         self._goes_on = True
         self._saved_at = time.monotonic()
         self._board: Any = None
         with contextlib.suppress(ImportError):  # TensorBoard is optional.
             from torch.utils.tensorboard import SummaryWriter
 
-            self._board = SummaryWriter(folder.tensorboard, purge_step=state.steps + 1)
+            self._board = SummaryWriter(folder.tensorboard, purge_step=checkpoint.steps + 1)
 
     def _on_step(self) -> bool:
         return self._goes_on
@@ -67,63 +78,82 @@ class RunCallback(BaseCallback):
     def _note_update(self, last: bool) -> None:
         if not next(self.model.policy.parameters()).isfinite().all():
             raise ValueError("training diverged: try a lower learning_rate or reward_scale")
-        state = self._state
-        steps_before = state.steps
-        state.steps = self.model.num_timesteps
+        checkpoint = self._checkpoint
+        steps_before = checkpoint.steps
+        checkpoint.steps = self.model.num_timesteps
 
         point = None
         if self._needs_point(steps_before, last):
             point = self._add_point()
         self._renew_snapshot(steps_before)
         is_late = time.monotonic() - self._saved_at >= self._config.checkpoint_seconds
-        if last or (state.steps > steps_before and (point or is_late)):
+        if last or (checkpoint.steps > steps_before and (point or is_late)):
             self._save()
 
-        rate = f", losing {state.curve[-1].loser_rate:.1%}" if state.curve else ""
-        self._report(f"Training{rate}", min(state.steps, self._config.steps), self._config.steps)
-        if point and point.steps and self._callback:
-            answer = self._callback(point.steps, point.loser_rate)
+        self._report_progress()
+        if point and point.steps and self._users_callback:
+            answer = self._users_callback(point.steps, point.loser_rate)
             # Only False stops the run: a callback may end in a call that happens to return 0.
             self._goes_on = answer is not False and answer is not np.False_
 
+    def _report_progress(self) -> None:
+        curve = self._checkpoint.curve
+        doing = "Training"
+        if curve:
+            doing += f", losing {curve[-1].loser_rate:.1%}"
+        total = self._config.steps
+        self._report(doing, min(self._checkpoint.steps, total), total)
+
     def _needs_point(self, steps_before: int, last: bool) -> bool:
-        curve = self._state.curve
-        if curve and curve[-1].steps >= self._state.steps:
+        curve = self._checkpoint.curve
+        if curve and curve[-1].steps >= self._checkpoint.steps:
             return False
         if last:
             return True
-        if self._opponent and self._opponent.holds_one_game:  # It is in the middle of that game.
+        if self._opponent and self._opponent.holds_one_game:  # It is busy with a training game.
             return False
-        return not curve or self._points_due(self._state.steps) > self._points_due(steps_before)
+        if not curve:
+            return True
+        return self._points_due(self._checkpoint.steps) > self._points_due(steps_before)
 
     def _points_due(self, steps: int) -> int:
-        """Most is learned at the start, so half of the points lie in the first eighth of a run."""
+        """How many points of the curve lie within so many steps.
+
+        Most is learned at the start, so point `k` of `n` lies at `(k / n)³` of the run.
+        """
         points = range(1, CURVE_POINTS + 1)
         return sum(steps * CURVE_POINTS**3 >= self._config.steps * point**3 for point in points)
 
     def _renew_snapshot(self, steps_before: int) -> None:
+        """In self-play, every `snapshot_steps` a copy of the policy replaces the oldest one."""
         config = self._config
-        snapshots_due = self._state.steps // config.snapshot_steps
+        snapshots_due = self._checkpoint.steps // config.snapshot_steps
         if SELF in config.opponent and snapshots_due > steps_before // config.snapshot_steps:
-            self._state.snapshots[snapshots_due % config.snapshots] = network_of(self.model, config)
+            oldest = snapshots_due % config.snapshots
+            self._checkpoint.snapshots[oldest] = network_of(self.model, config)
 
     def _save(self) -> None:
         now = time.monotonic()
-        self._state.seconds += now - self._saved_at
+        self._checkpoint.seconds += now - self._saved_at
         self._saved_at = now
-        self._state.model = model_state(self.model)
-        save_checkpoint(self._folder.checkpoints, self._state)
-        self._folder.write_curve(self._state.curve)
+        self._checkpoint.model = model_state(self.model)
+        save_checkpoint(self._folder.checkpoints, self._checkpoint)
+        self._folder.write_curve(self._checkpoint.curve)
 
     def _add_point(self) -> CurvePoint:
-        """It plays games of its own: of the training games, the short ones would end first."""
+        """Measure the policy in games of its own, and add that to the curve.
+
+        Counting the training games would mislead, since the short ones end first.
+        """
         config = self._config
         network = network_of(self.model, config)
         games = min(math.ceil(config.evaluation_games / 10), MOST_CURVE_GAMES)
         seed = stream(config.seed, "evaluation", 1)  # Other deals than the run's result has.
-        result = evaluate(network, config.rules, games, seed, self._opponent, 1, unheard)
-        point = CurvePoint(self._state.steps, games, round(result.loser_rate, 5))
-        self._state.curve.append(point)
+        result = evaluate(
+            network, config.rules, games, seed, self._opponent, threads=1, progress=unheard
+        )
+        point = CurvePoint(self._checkpoint.steps, games, round(result.loser_rate, 5))
+        self._checkpoint.curve.append(point)
         if self._board:
             self._board.add_scalar("loser_rate", point.loser_rate, point.steps)
             for name, value in self.model.logger.name_to_value.items():

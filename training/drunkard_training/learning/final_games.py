@@ -36,17 +36,17 @@ class FinalGames:
         self._config = config
         self._report = report
         self._threads = threads
-        # Code is loaded apart from the learner's, so measuring cannot change what that meets.
+        # Training loads opponents of its own, so these games cannot change what it meets.
         self._opponents = load_opponents(config, opponents)
-        together = opponent_for(config, self._opponents)
-        self.opponent = resolve(together) if together else None
+        all_as_one = opponent_for(config, self._opponents)
+        self.opponent = resolve(all_as_one) if all_as_one else None
         """The one that the run's result and its curve are against. None is random play."""
 
     def play(self, policy: Agent) -> tuple[Result, dict[str, Any]]:
         """Returns the result against `opponent`, and all figures as they are stored."""
         config = self._config
         singles = {name: each for name, each in self._opponents.items() if name != "random"}
-        # An opponent that has several of these parts is still played only once.
+        # Play all opponents as one, each alone, and random play. Often some of these are the same.
         results = {
             opponent: self._evaluate(policy, config.evaluation_games, opponent)
             for opponent in dict.fromkeys([self.opponent, *singles.values(), None])
@@ -63,7 +63,7 @@ class FinalGames:
         return results[self.opponent], figures
 
     def _beside_baselines(self, policy: Agent, against_random: Result) -> dict[str, Any]:
-        """The policy less each baseline, game by game, on the first of the same deals."""
+        """Compare the policy with each baseline agent, on the first of the deals that it played."""
         games = min(against_random.games, _MOST_BASELINE_GAMES)
         if against_random.kept_outcomes is None:  # Millions of games are not kept one by one.
             against_random = self._evaluate(policy, games)

@@ -77,7 +77,10 @@ def torch_on_one_thread() -> Iterator[None]:
 
 
 def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Model:
-    """A run that resumes after `steps_done` steps gets new deals and new random numbers."""
+    """An untrained SB3 model of the config's algorithm and network.
+
+    A run that resumes after `steps_done` steps gets new deals and new random numbers.
+    """
     policy, policy_options = _policy_for(config)
     model = _ALGORITHMS[config.algorithm](
         policy,
@@ -95,7 +98,7 @@ def build_model(config: TrainingConfig, env: VecEnv, steps_done: int = 0) -> Mod
     scores = getattr(model.policy, "mlp_extractor", None)
     if isinstance(scores, RankScores) and scores.inputs.projects:  # Other inputs cost little.
         scores.kept = KeptInputs(scores.inputs)
-    model.set_logger(Logger(None, []))
+    model.set_logger(Logger(folder=None, output_formats=[]))  # SB3's own would make a folder.
     model.num_timesteps = steps_done
     if config.algorithm == "dqn":
         model.random_steps = config.learning_starts
@@ -125,7 +128,11 @@ def _policy_for(config: TrainingConfig) -> tuple[str | type[object], dict[str, A
 
 
 def _give_head_start(scores: RankScores, config: TrainingConfig) -> None:
-    """A hand-made score is a weighted sum of inputs. Two units carry it, one for each sign."""
+    """Set some weights so that the untrained network already gives a hand-made score.
+
+    That score is a weighted sum of the inputs. A ReLU passes nothing below 0, so two units of each
+    layer carry it, one for each sign.
+    """
     first, *middle, last = (each for each in scores.policy_net if isinstance(each, torch.nn.Linear))
     of_counter, of_gain = config.head_start
     sign = 1 if config.rules.mode == "first_out" else -1

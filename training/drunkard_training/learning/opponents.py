@@ -34,6 +34,7 @@ class Snapshots(Agent):
         bound = functools.lru_cache(MAX_SNAPSHOTS)(lambda network: network.bind(rules))
 
         def policy(decisions: Decisions) -> NDArray[np.int64]:
+            # A game's seed never changes, so the game keeps its slot.
             slots = (decisions.game_seeds >> np.uint64(32)) % np.uint64(len(self.networks))
             picks = np.empty(len(slots), np.int64)
             for slot in np.unique(slots):
@@ -69,12 +70,15 @@ def load_opponents(config: TrainingConfig, found: Mapping[str, AgentLike]) -> di
         name: resolve(opponent, usual_view=view, seed=config.seed + role)
         for role, (name, opponent) in enumerate(found.items(), start=1)
     }
-    bind_all(list(players.values()), config.rules)
+    bind_all(list(players.values()), config.rules)  # Only to refuse one that cannot play them.
     return players
 
 
 def opponent_for(config: TrainingConfig, agents: Mapping[str, Any]) -> Any:
-    """What the config's list stands for, without those that `agents` lacks."""
+    """The config's list of opponents as one agent: a `Mix` of several, or None for random play.
+
+    A name that is listed twice is drawn twice as often. One that `agents` lacks is left out.
+    """
     names = [name for name in config.opponent if name in agents]
     if set(names) <= {"random"}:
         return None

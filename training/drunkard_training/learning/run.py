@@ -120,10 +120,11 @@ def _train(
     folder.write_json(folder.about, about)
 
     with models.torch_on_one_thread():
-        checkpoint = last_checkpoint(folder.checkpoints)
+        checkpoint = last_checkpoint(folder.checkpoints)  # A new run gets an empty one.
         model = learner.model_at(checkpoint, config, plan.opponents)
-        notes = RunCallback(config, folder, curve_opponent, checkpoint, report, callback)
-        learner.learn(model, config, notes)
+        # As the model learns, this keeps `checkpoint` up to date.
+        run_callback = RunCallback(config, folder, curve_opponent, checkpoint, report, callback)
+        learner.learn(model, config, run_callback)
         learner.save_model(model, config, folder)
         learner.draw_curve(checkpoint, config, curve_opponent, folder)
 
@@ -142,7 +143,7 @@ def _about(plan: RunPlan) -> dict[str, Any]:
 
 
 def _write_curve_again(folder: RunFolder) -> None:
-    """A spreadsheet may have had the file open while the run wrote it."""
+    """curve.csv may be out of date, if a spreadsheet had it open while the run tried to write."""
     with contextlib.suppress(ValueError):  # A finished run needs no checkpoint.
         curve = last_checkpoint(folder.checkpoints).curve
         if curve:

@@ -44,11 +44,11 @@ def plan_runs(
 def finish_runs(
     plans: list[RunPlan], workers: int, scheduler: str | None, report: Progress
 ) -> dict[str, str]:
-    """Returns the errors by folder. A run that fails does not stop the rest."""
+    """Train and measure each run. One that fails stops no other. Returns the errors by folder."""
     trained = [plan for plan in plans if plan.is_trained]
     untrained = [plan for plan in plans if not plan.is_trained]
     # Measuring a trained policy again is not worth sending to a cluster.
-    failed = _run_all(trained, workers, None, report)
+    failed = _run_all(trained, workers, scheduler=None, report=report)
     return failed | _run_all(untrained, workers, scheduler, report)
 
 

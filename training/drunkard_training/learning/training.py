@@ -80,12 +80,15 @@ def train(
         raise ValueError(f"there is no run to resume in {folder.path}")
     plans_by_setting = plan_runs(wanted, config_file, folder, opponent_objects)
     plans = [plan for setting in plans_by_setting for plan in setting]
-    is_stored = (folder.is_run and not overwrite) or RunFolder(config_file.parent).is_run
-    refuse_ignored_options(plans, [*overrides, *options], is_stored or wanted.format_version == 1)
+    continues_a_run = folder.is_run and not overwrite
+    comes_from_a_run = RunFolder(config_file.parent).is_run
+    is_stored = continues_a_run or comes_from_a_run or wanted.format_version == 1
+    refuse_ignored_options(plans, changes=[*overrides, *options], is_stored=is_stored)
     for plan in plans:
-        refuse_learning_nothing(plan.config, 0 if overwrite else plan.folder.steps_trained)
+        steps_done = 0 if overwrite else plan.folder.steps_trained
+        refuse_learning_nothing(plan.config, steps_done)
 
-    # Train.
+    # Train. The claim is a lock, which keeps other processes out of the folder.
     with folder.claim(), progress_bar(progress) as report:
         _prepare(folder, wanted, plans, resume, overwrite)
         with _saying_how_to_go_on(folder):
@@ -165,7 +168,7 @@ def _train_on_cluster(plan: RunPlan, scheduler: str, report: Progress) -> Run:
 
 @contextlib.contextmanager
 def _saying_how_to_go_on(folder: RunFolder) -> Iterator[None]:
-    """After Ctrl-C or a full disk."""
+    """After Ctrl-C or a full disk, tell the user how to resume."""
     try:
         yield
     except (KeyboardInterrupt, OSError):
@@ -179,7 +182,7 @@ def _saying_how_to_go_on(folder: RunFolder) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _global_generators_restored() -> Iterator[None]:
-    """SB3 seeds them for a run. The user's program then goes on with the numbers that it had."""
+    """SB3 seeds the global random generators. Afterwards, give the user's program its own back."""
     import torch  # It takes seconds, so a config that is refused never waits for it.
 
     python_state = random.getstate()

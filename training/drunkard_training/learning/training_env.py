@@ -7,7 +7,11 @@ from drunkard_training.learning.vec_env import DrunkardVecEnv
 
 
 def training_env(config: TrainingConfig, opponent: Agent | None = None) -> DrunkardVecEnv:
-    """With the default `shaping`, its reward is the env's `"share"`, or else its `"look_ahead"`."""
+    """The config's number of games, as one vector env.
+
+    With the default `shaping`, the reward is the env's `"share"`. If the config sets `look_ahead`,
+    it is the env's `"look_ahead"`.
+    """
     reward = Reward(
         result_weight=config.reward_scale,
         progress_weight=config.shaping,
