@@ -24,7 +24,8 @@ def book_games(rules, count, seed):
 @pytest.mark.parametrize("players", [2, 3])
 def test_losses_by_aces_are_those_of_a_plain_loop(players, monkeypatch):
     monkeypatch.setattr(references, "_DEALS_AT_ONCE", 25)
-    rules, shares = Rules.from_options({"variant": "classic", "players": players}), {}
+    rules = Rules.from_options({"variant": "classic", "players": players})
+    shares = {}
     for seat, game in book_games(rules, 60, seed=3):
         aces = sum(card.startswith("A") for card in saved_form(game).hands[seat])
         shares.setdefault(aces, []).append(game.loser_share[seat])

@@ -70,10 +70,12 @@ def test_the_limits(monkeypatch):
     [{}, {"variant": "deck", "seat": 1}, {"variant": "tie", "players": 3, "opponent": "uniform"}],
 )
 def test_an_envs_game_shows_its_seat_what_the_env_does(options):
-    env, chance = gym.make("Drunkard-v0", ranks=6, suits=2, **options), random.Random(0)
+    env = gym.make("Drunkard-v0", ranks=6, suits=2, **options)
+    chance = random.Random(0)
     env.reset(seed=3)
     for hands in (None, None, [[1, 2, 3], [1, 5, 0, 4], [2, 0]][: options.get("players", 2)]):
-        (seen, info), done = env.reset(options={"hands": hands}), False
+        seen, info = env.reset(options={"hands": hands})
+        done = False
         while not done:
             game = env.unwrapped.game()
             if game.to_move == info["seat"]:

@@ -27,7 +27,8 @@ def test_whole_outcomes_give_clopper_pearson(losses, games):
     ],
 )
 def test_intervals_cover_the_true_mean(outcomes, chances, games):
-    mean, covered = outcomes @ chances, 0
+    mean = outcomes @ chances
+    covered = 0
     for counts in np.random.default_rng(games).multinomial(games, chances, 4000):
         sample = Sample(games, counts @ outcomes, counts @ outcomes**2, min(outcomes))
         low, high = sample.interval()

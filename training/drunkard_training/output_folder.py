@@ -36,7 +36,9 @@ class OutputFolder:
             raise ValueError(f"{self.path} is in use by another process") from None
 
     def write(self, path: Path, content: bytes | str) -> None:
-        content = content.encode() if isinstance(content, str) else content
+        """Write a file, and keep a copy of any other content that it had."""
+        if isinstance(content, str):
+            content = content.encode()
         if path.exists() and path.read_bytes() not in (content, self.written.get(path)):
             shutil.copy2(path, self._place_to_keep(path))
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -51,6 +53,7 @@ class OutputFolder:
             _LOG.warning("%s was not updated: another program has it open.", path)
 
     def move_aside(self, paths: Iterable[Path]) -> None:
+        """Move those of these files that exist to `replaced/`."""
         for path in filter(Path.exists, paths):
             path.rename(self._place_to_keep(path))
 
@@ -73,5 +76,7 @@ def free_name(path: Path) -> Path:
 
 
 def refuse_if_taken(paths: Iterable[Path]) -> None:
-    for path in filter(Path.exists, paths):
-        raise ValueError(f"{path} is in the way: move it, or choose another folder")
+    """Raise a `ValueError` if any of these files exists."""
+    for path in paths:
+        if path.exists():
+            raise ValueError(f"{path} is in the way: move it, or choose another folder")

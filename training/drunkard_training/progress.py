@@ -3,7 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import NoReturn
 
 from tqdm import tqdm
 
@@ -23,25 +23,36 @@ def progress_bar(given: Progress | None = None) -> Iterator[Progress]:
 
     Short work shows nothing.
     """
-    bar: Any = None
+    bar = _Bar()
+    with contextlib.closing(bar):
+        yield given or bar.draw
 
-    def draw(what: str, done: int, total: int) -> None:
-        nonlocal bar
+
+class _Bar:
+    """Shows one piece of work after another, each with a bar of its own."""
+
+    def __init__(self) -> None:
+        self._bar: tqdm[NoReturn] | None = None
+
+    def draw(self, what: str, done: int, total: int) -> None:
+        bar = self._bar
         if bar is None or total != bar.total or done < bar.n:
-            if bar is not None:
-                bar.close()
-            bar = tqdm(
-                total=total,
-                delay=_QUIET_SECONDS,
-                mininterval=0.2 if sys.stderr.isatty() else 2,  # A log keeps every frame.
-                miniters=0,
-                bar_format="{l_bar}{bar}| {elapsed}, {remaining} to go",
-            )
+            bar = self._start_anew(total)
         bar.set_description(what, refresh=False)
         bar.update(done - bar.n)
 
-    try:
-        yield given or draw
-    finally:
-        if bar is not None:
-            bar.close()
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def _start_anew(self, total: int) -> "tqdm[NoReturn]":
+        self.close()
+        seconds_a_frame = 0.2 if sys.stderr.isatty() else 2  # A log keeps every frame.
+        self._bar = tqdm(
+            total=total,
+            delay=_QUIET_SECONDS,
+            mininterval=seconds_a_frame,
+            miniters=0,
+            bar_format="{l_bar}{bar}| {elapsed}, {remaining} to go",
+        )
+        return self._bar

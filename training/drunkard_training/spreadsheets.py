@@ -17,11 +17,15 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def csv_bytes(text: str) -> bytes:
     """Excel reads a file as UTF-8 only if it starts with a mark, which plain ASCII does without."""
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    if text.isascii():
+        return text.encode("utf-8")
+    return text.encode("utf-8-sig")
 
 
 def _cell(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     if not isinstance(value, str):
         return value
-    return printable(f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value)
+    if value.lstrip().startswith(("=", "+", "-", "@")):
+        return printable(f"'{value}")
+    return printable(value)

@@ -45,7 +45,7 @@ class Store:
         folder: Where the files lie.
         workers: The number of jobs to run at once. By default it is one for each core.
         scheduler: The address of a Dask cluster to run them on.
-        report: Hears how far they have come.
+        report: Is told how far they have come.
     """
 
     def __init__(
@@ -64,7 +64,7 @@ class Store:
         paths = {job: self._path_for(job) for job in jobs}
         finished = {}
         for job, path in paths.items():
-            value = _stored_value(path) if path else None
+            value = _stored_value(path)
             if value is not None:
                 finished[job] = Finished(job, value)
         self._tell_of_reuse(list(finished), len(jobs))
@@ -134,7 +134,9 @@ class Store:
         if agent.source in AGENTS:
             return f"{agent.name} {agent.source} {getattr(agent.given, 'budget', None)}"
         path = Path(agent.source)
-        folder = path if path.is_dir() else path.parent
+        folder = path.parent
+        if path.is_dir():
+            folder = path
         return self._with_files(f"{agent.name} {path} {agent.view}", folder)
 
     def _with_files(self, description: str, folder: Path | None) -> str | None:
@@ -151,16 +153,19 @@ class Store:
 def files_read(players: Iterable[Player | None]) -> list[tuple[str, reads.FileState]]:
     """In a job: the files that these agents' code has read, here or in processes of its own."""
     files = list(reads.noted().items())
-    for player in players:
-        if player and (process := process_of(player)):
+    for player in filter(None, players):
+        process = process_of(player)
+        if process:
             files += process.call(reads.noted).items()
     return files
 
 
-def _stored_value(path: Path) -> Any:
+def _stored_value(path: Path | None) -> dict[str, Any] | None:
     """None if there is none, or if a file that its agents read has changed since."""
+    if path is None:
+        return None
     try:
-        value = read_json(path, _MAX_BYTES, FORMAT_VERSION)["value"]
+        value: dict[str, Any] = read_json(path, _MAX_BYTES, FORMAT_VERSION)["value"]
     except (KeyError, OSError, ValueError):
         return None
     for file, state in value.get(FILES_READ, ()):

@@ -103,7 +103,10 @@ def dealt_batch(
     batch = Batch(rules, len(numbers))
     keep_what_they_read(batch, players)
     batch.seed(batch.rows, seed, numbers, numbers % rules.players)
-    batch.deal(batch.rows, deals=numbers // rules.players if every_seat else numbers)
+    deals = numbers
+    if every_seat:
+        deals = numbers // rules.players
+    batch.deal(batch.rows, deals=deals)
     return batch
 
 
@@ -111,38 +114,57 @@ def _in_batches(
     match: Match, bound: ByRole, threads: int, progress: Callable[[int], None]
 ) -> Iterator[Played]:
     in_threads = not match.watchers and all(each.thread_safe for each in match.players if each)
-    at_once = GAMES_AT_ONCE if in_threads else _GAMES_PER_MODEL_CALL
     size = _part_size(match, in_threads)
+    at_once = _GAMES_PER_MODEL_CALL
+    if in_threads:
+        at_once = GAMES_AT_ONCE
     # No more parts than these are ever under way, so their games can have numbers of their own.
-    under_way = 2 * threads + 1 if in_threads and threads > 1 else 1
+    under_way = 1
+    if in_threads and threads > 1:
+        under_way = 2 * threads + 1
 
     def play_part(first: int, stop: NDArray[np.bool_] | None = None) -> Played:
         numbers = np.arange(first, min(first + size, match.games))
         batch = dealt_batch(match.rules, bound, seed_bits(match.seed), numbers, match.every_seat)
         batch.first_id = first % (under_way * size) * match.rules.players
-        log = _log_for(match, first, len(numbers))
-        crash_log = PickLog(len(numbers) if match.keeps_crash else 0)
-        watchers: list[Watcher] = [log, crash_log, *match.watchers]
 
         def goes_on(ended: int) -> bool:
-            if stop is None:
-                progress(first + ended)
-            return stop is None or not stop[0]
+            if stop is not None:
+                return not stop[0]
+            progress(first + ended)
+            return True
 
-        try:
-            play(batch, batch.rows, bound, watchers=watchers, at_once=at_once, goes_on=goes_on)
-        except AgentError as error:
-            row = _row_that_fails(batch, bound, error) if crash_log.games else None
-            if row is not None:
-                _attach_game(error, match, first + row, crash_log.picks(row))
-            raise
-        return Played(batch.outcomes(), batch.pick_digests(), log)
+        return _play_batch(match, bound, batch, first, at_once, goes_on)
 
     firsts = range(0, match.games, size)
     parts = in_order(play_part, firsts, threads) if in_threads else map(play_part, firsts)
     for first, played in zip(firsts, parts, strict=True):
         progress(min(first + size, match.games))
         yield played
+
+
+def _play_batch(
+    match: Match,
+    bound: ByRole,
+    batch: Batch,
+    first: int,
+    at_once: int,
+    goes_on: Callable[[int], bool],
+) -> Played:
+    """Play a dealt batch to its end. Its games have the numbers from `first` on."""
+    games = len(batch.rows)
+    log = _log_for(match, first, games)
+    crash_log = PickLog(games if match.keeps_crash else 0)
+    watchers: list[Watcher] = [log, crash_log, *match.watchers]
+    try:
+        play(batch, batch.rows, bound, watchers=watchers, at_once=at_once, goes_on=goes_on)
+    except AgentError as error:
+        if crash_log.games:
+            row = _row_that_fails(batch, bound, error)
+            if row is not None:
+                _attach_game(error, match, first + row, crash_log.picks(row))
+        raise
+    return Played(batch.outcomes(), batch.pick_digests(), log)
 
 
 def _part_size(match: Match, in_threads: bool) -> int:
@@ -158,12 +180,16 @@ def _row_that_fails(batch: Batch, bound: ByRole, error: AgentError) -> int | Non
     if not error.traceback:  # Its process has died, or it has passed a limit.
         return None
     for row, role in enumerate(batch.run_on(batch.rows).tolist()):
-        to_move = None if role == NOBODY else bound[role]
+        if role == NOBODY:
+            continue
+        to_move = bound[role]
         if to_move and to_move.player.name == error.name:
             try:
                 to_move.picks(batch, batch.rows[row : row + 1])
             except AgentError as again:
-                return row if again.place == error.place else None
+                if again.place != error.place:  # That is another fault.
+                    return None
+                return row
     return None
 
 

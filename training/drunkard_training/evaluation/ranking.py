@@ -45,7 +45,9 @@ class Standing(NamedTuple):
     @property
     def label(self) -> str:
         """Its name as it is shown."""
-        return f"{self.agent} (cheats)" if self.cheats else self.agent
+        if self.cheats:
+            return f"{self.agent} (cheats)"
+        return self.agent
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -173,7 +175,7 @@ class Comparison:
 
     def _gap_to_first_ranked(
         self, row: Standing, among: Sequence[Standing], word: str
-    ) -> dict[str, Any]:
+    ) -> dict[str, float | str]:
         other = next((each for each in among if each.rank), None)
         if other is None or other is row:
             return {}
@@ -243,20 +245,24 @@ def ranks_of(loser_rates: Mapping[str, float]) -> dict[str, int]:
 def points(difference: float, digits: int = 1) -> str:
     """A difference of loser rates, with its sign unless it rounds to nothing."""
     rounded = round(100 * difference, digits)
-    return f"{rounded:+.{digits}f}" if rounded else f"{0:.{digits}f}"
+    if rounded == 0:
+        return f"{0:.{digits}f}"
+    return f"{rounded:+.{digits}f}"
 
 
 def aligned(table: list[list[str]]) -> list[str]:
     """A table's lines for a terminal. A row that is too short ends in a text of any length."""
     widths = [0] * len(table[0])
     for row in table:
-        in_columns = row if len(row) == len(widths) else row[:-1]
+        in_columns = row
+        if len(row) < len(widths):
+            in_columns = row[:-1]
         for column, cell in enumerate(in_columns):
             widths[column] = max(widths[column], len(cell))
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
-def _figures(result: Result) -> dict[str, Any]:
+def _figures(result: Result) -> dict[str, float | str]:
     low, high = result.interval
     return {
         "loser_rate": result.loser_rate,
@@ -276,7 +282,11 @@ def _figures_in_words(record: dict[str, Any]) -> list[str]:
     ]
     for word in ("best", "next"):
         verdict = record[f"against_{word}"]
-        cells.append(f"{points(record[f'minus_{word}'], 2)} {verdict}" if verdict else "")
+        if verdict:
+            gap = points(record[f"minus_{word}"], digits=2)
+            cells.append(f"{gap} {verdict}")
+        else:
+            cells.append("")
     return cells
 
 

@@ -31,8 +31,8 @@ class Replays:
         self._seed = seed_bits(seed)
         self._games_per_deal = games_per_deal
         self._at_random = [player is None for player in players]
-        self._names = [player.label if player else "random" for player in players]
-        self._bundled = [player.bundled if player else "random" for player in players[1:]]
+        self._names = [_label(player) for player in players]
+        self._bundled = [_bundled_name(opponent) for opponent in players[1:]]
         self._logs: list[PickLog] = []
         self._is_full = False
 
@@ -66,3 +66,15 @@ class Replays:
         return replay(
             self._rules, origin, self._at_random, picks, hands, self._bundled, self._names
         )
+
+
+def _label(player: Player | None) -> str:
+    if player is None:
+        return "random"
+    return player.label
+
+
+def _bundled_name(player: Player | None) -> str | None:
+    if player is None:
+        return "random"
+    return player.bundled

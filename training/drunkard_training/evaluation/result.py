@@ -21,12 +21,12 @@ FORMAT_VERSION = 1
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Result:
-    """Two results are equal if their figures are."""
+    """How an agent did, as `evaluate` gives it. Two results are equal if their figures are."""
 
     loser_rate: float
     """The mean share of the loss."""
     interval: tuple[float, float]
-    """95%."""
+    """The 95% interval of the loser rate, as (low, high)."""
     fair_rate: float
     """What chance alone loses: 1 / players."""
     games: int
@@ -36,7 +36,7 @@ class Result:
     mean_tricks: float
     """The mean length of a game."""
     verdict: Verdict
-    """Against the fair rate."""
+    """`better` or `worse` than the fair rate, or `inconclusive` if the games cannot tell."""
     smallest_edge: float
     """The least measured distance from the fair rate that would have got a verdict."""
 
@@ -122,11 +122,13 @@ class Result:
             "inconclusive": f"inconclusive; a measured edge under {100 * self.smallest_edge:.2f} "
             "points cannot be told from chance",
         }[self.verdict]
-        unfinished = f" ({self.unfinished:,} unfinished)" if self.unfinished else ""
+        games = f"{self.games:,} games"
+        if self.unfinished:
+            games += f" ({self.unfinished:,} unfinished)"
         return (
             f"Against {opponent}, {agent} has a loser rate of {self.loser_rate:.2%} "
             f"(95% interval {low:.2%} to {high:.2%}; fair rate {self.fair_rate:.2%}) "
-            f"over {self.games:,} games{unfinished}. Verdict: {finding}."
+            f"over {games}. Verdict: {finding}."
         )
 
 
@@ -138,7 +140,10 @@ def add_up(jobs: Iterable[Outcomes], games_per_deal: int = 1) -> tuple[Sample, d
 
     The games of one deal are not independent, so their mean counts as one outcome.
     """
-    sample, games, tricks, unfinished = Sample(), 0, 0, 0
+    sample = Sample()
+    games = 0
+    tricks = 0
+    unfinished = 0
     for outcomes in jobs:
         sample = sample.plus(outcomes.loser_share.reshape(-1, games_per_deal).mean(axis=1))
         games += len(outcomes.tricks)

@@ -30,6 +30,7 @@ class Sample:
     lowest: float = 0.0
 
     def plus(self, outcomes: NDArray[np.float64]) -> "Sample":
+        """A new sample, which has these outcomes too."""
         return Sample(
             self.count + len(outcomes),
             self.total + float(outcomes.sum()),
@@ -39,24 +40,33 @@ class Sample:
 
     @property
     def mean(self) -> float:
+        """The mean outcome."""
         return self.total / self.count
 
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
-        low, high = self._beta(self.lowest), self._beta(1.0)
-        shares = (
-            float(special.betaincinv(*low, alpha / 2)) if low else 0.0,
-            float(special.betainccinv(*high, alpha / 2)) if high else 1.0,
-        )
-        span = 1 - self.lowest
-        return self.lowest + span * shares[0], self.lowest + span * shares[1]
+        """Where the true mean lies, with confidence 1 - `alpha`."""
+        low = 0.0
+        beta = self._beta(extra=self.lowest)
+        if beta:
+            low = float(special.betaincinv(*beta, alpha / 2))
+        high = 1.0
+        beta = self._beta(extra=1.0)
+        if beta:
+            high = float(special.betainccinv(*beta, alpha / 2))
+        span = 1 - self.lowest  # A beta distribution goes from 0 to 1.
+        return self.lowest + span * low, self.lowest + span * high
 
     def p_value(self, null: float) -> float:
         """Two-sided. It is under `alpha` just when the interval leaves `null` out."""
         share = (null - self.lowest) / (1 - self.lowest)
-        low, high = self._beta(self.lowest), self._beta(1.0)
-        above = float(special.betainc(*low, share)) if low else 1.0
-        below = float(special.betaincc(*high, share)) if high else 1.0
-        return min(1.0, 2 * above, 2 * below)
+        tails = [0.5]  # So the p-value is at most 1.
+        beta = self._beta(extra=self.lowest)
+        if beta:
+            tails.append(float(special.betainc(*beta, share)))
+        beta = self._beta(extra=1.0)
+        if beta:
+            tails.append(float(special.betaincc(*beta, share)))
+        return 2 * min(tails)
 
     def smallest_edge(self, alpha: float = ALPHA) -> float:
         """How far from the null the mean would have had to be for a verdict, either way."""
@@ -64,8 +74,12 @@ class Sample:
         return max(self.mean - low, high - self.mean)
 
     def _beta(self, extra: float) -> tuple[float, float] | None:
-        """None if all outcomes are at the bound `extra`, which is then the interval's end."""
-        count, span = self.count + 1, 1 - self.lowest
+        """The two parameters of the mean's distribution, with one more outcome at `extra`.
+
+        None if all outcomes are at that bound, which is then the interval's end.
+        """
+        count = self.count + 1
+        span = 1 - self.lowest
         mean = (self.total + extra) / count
         variance = ((self.squares + extra**2) / count - mean**2) / span**2 / (count + 1)
         if variance <= 0:
@@ -98,13 +112,21 @@ class Judgement(NamedTuple):
 
 def judge_together(tests: Sequence[tuple[Sample, float]]) -> list[Judgement]:
     """Each test is a sample, and the mean that it would have if nothing mattered."""
-    p_values, judgements = [sample.p_value(null) for sample, null in tests], []
+    p_values = [sample.p_value(null) for sample, null in tests]
+    judgements = []
     for (sample, null), raw, adjusted in zip(tests, p_values, holm(p_values), strict=True):
-        side: Verdict = "better" if sample.mean < null else "worse"  # Outcomes are losses.
-        verdict: Verdict = side if adjusted < ALPHA else "inconclusive"
+        verdict = _verdict(sample.mean, null, adjusted)
         edge = sample.smallest_edge(ALPHA / len(tests))
         judgements.append(Judgement(sample.interval(), raw, adjusted, verdict, edge))
     return judgements
+
+
+def _verdict(mean: float, null: float, p_value: float) -> Verdict:
+    if p_value >= ALPHA:
+        return "inconclusive"
+    if mean < null:  # Outcomes are losses, so less is better.
+        return "better"
+    return "worse"
 
 
 def paired(first: NDArray[np.float64], second: NDArray[np.float64]) -> Sample:
