@@ -4,10 +4,9 @@ import json
 import re
 import sys
 from pathlib import Path
-from typing import Any
 
 from drunkard_env import Rules
-from drunkard_training.benchmark.folder import RESULTS_FILE, picture_path, read_results
+from drunkard_training.benchmark.folder import RESULTS_FILE, Document, picture_path, read_results
 from drunkard_training.benchmark.report.findings import Findings
 from drunkard_training.benchmark.report.words import provenance, rule_set_name
 from drunkard_training.benchmark.report.writing import markdown, pictures_in
@@ -24,21 +23,10 @@ def pages(findings: Findings) -> dict[str, str]:
     """The text of each page that shows the results."""
     opening, *rest = re.split(r"^(?=## )", markdown(findings), flags=re.MULTILINE)
     sections = {section.partition("\n")[0].removeprefix("## "): section for section in rest}
-    config = findings.config
     parts = {
         "answer": opening.partition("\n")[2],
         "pictures": "".join(sections[title] for title in _PICTURED),
-        "method": (
-            f"Each agent played {config['games'] * config['main_factor']:,} games in each main "
-            f"rule set, and {config['games']:,} in the others.\nThe agents that plan ahead are "
-            f"slow, and played {config['planner_games']:,}.\n"
-            + "".join(
-                f"`{more['agent']}` played {more['games']:,} in "
-                f"“{rule_set_name(Rules(**more['rules']))}”.\n"
-                for more in config.get("more_games", ())
-            )
-            + provenance(findings)
-        ),
+        "method": _method(findings),
     }
     page = re.sub(
         r"(<!-- results-(\w+) -->\n).*?(<!-- /results-\2 -->)",
@@ -51,23 +39,40 @@ def pages(findings: Findings) -> dict[str, str]:
     return {"results.md": page, "results-grids.md": grids}
 
 
-def _compact(document: dict[str, Any]) -> str:
-    """One row a line, with six digits and only the rules that differ from the defaults."""
+def _method(findings: Findings) -> str:
+    config = findings.config
+    lines = [
+        f"Each agent played {config['games'] * config['main_factor']:,} games in each main "
+        f"rule set, and {config['games']:,} in the others.",
+        f"The agents that plan ahead are slow, and played {config['planner_games']:,}.",
+    ]
+    for more in config.get("more_games", ()):
+        rule_set = rule_set_name(Rules(**more["rules"]))
+        lines.append(f"`{more['agent']}` played {more['games']:,} in “{rule_set}”.")
+    return "\n".join([*lines, provenance(findings)])
 
-    def short(value: Any, name: str = "") -> Any:
-        if name == "rules" and isinstance(value, dict):
-            return Rules(**value).changes()
-        if isinstance(value, dict):
-            return {key: short(inner, key) for key, inner in value.items()}
-        if isinstance(value, list):
-            return [short(inner) for inner in value]
-        return float(f"{value:.6g}") if isinstance(value, float) else value
 
-    text = json.dumps(short(document), separators=(",", ":"), ensure_ascii=False)
+def _shortened(value: object, key: str = "") -> object:
+    """With six digits, and only the rules that differ from the defaults."""
+    if key == "rules" and isinstance(value, dict):
+        return Rules(**value).changes()
+    if isinstance(value, dict):
+        return {name: _shortened(inner, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_shortened(inner) for inner in value]
+    if isinstance(value, float):
+        return float(f"{value:.6g}")
+    return value
+
+
+def _compact(document: Document) -> str:
+    """JSON with one row a line."""
+    text = json.dumps(_shortened(document), separators=(",", ":"), ensure_ascii=False)
     return text.replace('{"agent"', '\n{"agent"').replace('{"rules"', '\n{"rules"') + "\n"
 
 
 def publish(report: Path) -> None:
+    """Copy a report's results into docs/, and draw the pages and pictures from that copy."""
     document = read_results(report / RESULTS_FILE)
     (DOCS / RESULTS_FILE).write_text(_compact(document), encoding="utf-8")
     findings = Findings(read_results(DOCS / RESULTS_FILE))

@@ -2,16 +2,16 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
-from drunkard_training.benchmark.contestants import Contestant
+from drunkard_training.benchmark.entries import Entry
+from drunkard_training.benchmark.folder import Row
 from drunkard_training.evaluation.pairs import compare_pairs
 from drunkard_training.evaluation.result import Result
 
-Row: TypeAlias = dict[str, Any]
-Results: TypeAlias = Mapping[Contestant, Result]
+Results: TypeAlias = Mapping[Entry, Result]
 """Those of all who played one rule set."""
 
 ALL_PAIRS_UP_TO = 6
@@ -29,8 +29,8 @@ class Question(NamedTuple):
 def ladder_steps(rules: Rules, results: Results) -> list[Question]:
     """Each rung against the one below, and each of the user's agents against every rung."""
     ladder = [name for name, bundled in AGENTS.items() if bundled.on_ladder]
-    rungs = [results[who] for rung in ladder for who in results if who.bundled == rung]
-    own = [results[who] for who in results if not who.bundled]
+    rungs = [results[entry] for rung in ladder for entry in results if entry.bundled == rung]
+    own = [results[entry] for entry in results if not entry.bundled]
     pairs = [*itertools.pairwise(rungs), *itertools.product(rungs, own)]
     return [Question(rules, above, below) for below, above in pairs]
 
@@ -41,7 +41,7 @@ def own_pairs(rules: Rules, results: Results) -> list[Question]:
     Of many, only those against the best and the next above are shown. All count in the
     correction, since the results chose which to show.
     """
-    own = [results[who] for who in results if not who.bundled]
+    own = [results[entry] for entry in results if not entry.bundled]
     best_first = sorted(own, key=lambda result: result.loser_rate)
     questions = []
     for lower, result in enumerate(best_first):

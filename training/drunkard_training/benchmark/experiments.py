@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from drunkard_env import Rules
 from drunkard_env.policies import AgentError
 from drunkard_training.benchmark import cells, references
-from drunkard_training.benchmark.comparisons import Results, Row, answered, ladder_steps, own_pairs
-from drunkard_training.benchmark.contestants import Contestant, as_failure, effort_of, job_for
+from drunkard_training.benchmark.comparisons import Results, answered, ladder_steps, own_pairs
+from drunkard_training.benchmark.entries import Entry, as_failure, effort_of, job_for
+from drunkard_training.benchmark.folder import Document, Row
 from drunkard_training.benchmark.plan import is_headline, main_rule_sets, rule_sets_of, seed_for
 from drunkard_training.benchmark.round_robin import RoundRobin
 from drunkard_training.config.benchmark import MOST_AGENTS_IN_FULL, BenchmarkConfig
@@ -23,21 +24,24 @@ _SECONDS_OF_A_CLASSIC_GAME = 5e-6
 
 
 class Experiments:
-    def __init__(
-        self, config: BenchmarkConfig, contestants: list[Contestant], limits: Limits
-    ) -> None:
+    """All that a benchmark plays: cells, the round robin, the solver and the classic game."""
+
+    def __init__(self, config: BenchmarkConfig, entries: list[Entry], limits: Limits) -> None:
         self._config = config
-        self._contestants = contestants
+        self._entries = entries
         self._limits = limits
-        self._is_a_class = sum(who.bundled != "random" for who in contestants) > MOST_AGENTS_IN_FULL
+        besides_the_control = [entry for entry in entries if entry.bundled != "random"]
+        self._is_a_class = len(besides_the_control) > MOST_AGENTS_IN_FULL
         self._more_games = {(more.rules, more.agent): more.games for more in config.more_games}
         rule_sets = rule_sets_of(config)
-        small_games = [config.exact] if config.exact else []
+        small_games = []
+        if config.exact:
+            small_games.append(config.exact)
         self._main = main_rule_sets(rule_sets, listed=bool(config.rules))
         self._in_detail = list(dict.fromkeys(self._main + small_games))
         self._cells = {
-            (rules, who): self._cell_job(who, rules)
-            for rules, who in itertools.product(dict.fromkeys(rule_sets + small_games), contestants)
+            (rules, entry): self._cell_job(entry, rules)
+            for rules, entry in itertools.product(dict.fromkeys(rule_sets + small_games), entries)
         }
         self._solving = [_solving_job(rules) for rules in small_games]
         self._round_robin = self._pair_up()
@@ -45,10 +49,11 @@ class Experiments:
         self._aces = self._classic_jobs(references.losses_by_aces)
 
     def jobs(self) -> list[Job]:
+        """They do not depend on each other, so they can run in any order."""
         played = [job for job in self._cells.values() if job]
         return [*played, *self._solving, *self._round_robin.pairs, *self._lengths, *self._aces]
 
-    def results(self, done: Done) -> dict[str, Any]:
+    def results(self, done: Done) -> Document:
         """Holm's correction goes over the cells, the round robin, the ladder and the own pairs."""
         steps = []
         pairs = []
@@ -69,13 +74,11 @@ class Experiments:
             "aces": [_facts(done[job]) for job in self._aces],
         }
 
-    def _cell_job(self, who: Contestant, rules: Rules) -> Job | None:
-        if who.failure or not self._plays(who, rules):
+    def _cell_job(self, entry: Entry, rules: Rules) -> Job | None:
+        if entry.failure or not self._plays(entry, rules):
             return None
-        games = self._games_under(who, rules)
-        # All agents get the same deals, so they can be compared game by game. In `classic` that
-        # would be one and the same control over again, so there each gets its own.
-        seed = seed_for(self._config, rules, who.name if rules.variant == "classic" else "")
+        games = self._games_under(entry, rules)
+        seed = self._seed_of_cell(entry, rules)
         arguments = {
             "rules": rules,
             "games": games,
@@ -84,55 +87,66 @@ class Experiments:
             "keeps_outcomes": rules in self._in_detail,
             "counts_habits": rules in self._in_detail,
         }
-        effort = effort_of(games, rules, [who])
-        return job_for(who.name, cells.play_cell_if_able, [who], arguments, self._limits, effort)
+        effort = effort_of(games, rules, [entry])
+        return job_for(
+            entry.name, cells.play_cell_if_able, [entry], arguments, self._limits, effort
+        )
 
-    def _plays(self, who: Contestant, rules: Rules) -> bool:
+    def _seed_of_cell(self, entry: Entry, rules: Rules) -> int:
+        """All agents get the same deals, so they can be compared game by game."""
+        if rules.variant == "classic":  # There the same deals would only repeat one control.
+            return seed_for(self._config, rules, entry.name)
+        return seed_for(self._config, rules, "")
+
+    def _plays(self, entry: Entry, rules: Rules) -> bool:
         config = self._config
         if config.rules or is_headline(rules) or rules == config.exact:
             return True
-        if (rules, who.given_name) in self._more_games:
+        if (rules, entry.given_name) in self._more_games:
             return True
-        if rules in self._in_detail and not who.is_slow:
+        if rules in self._in_detail and not entry.is_slow:
             return True
-        if who.everywhere is None:
-            return not (who.plans or self._is_in_a_class(who))
-        return who.everywhere
+        if entry.everywhere is None:
+            return not (entry.plans or self._is_in_a_class(entry))
+        return entry.everywhere
 
-    def _is_in_a_class(self, who: Contestant) -> bool:
-        return self._is_a_class and not who.bundled
+    def _is_in_a_class(self, entry: Entry) -> bool:
+        return self._is_a_class and not entry.bundled
 
-    def _games_under(self, who: Contestant, rules: Rules) -> int:
-        if (rules, who.given_name) in self._more_games:
-            return self._more_games[rules, who.given_name]
-        games = self._usual_games(who)
+    def _games_under(self, entry: Entry, rules: Rules) -> int:
+        if (rules, entry.given_name) in self._more_games:
+            return self._more_games[rules, entry.given_name]
+        games = self._usual_games(entry)
+        if rules in self._main and entry.is_slow:
+            return games
         if rules in self._main:
-            return games if who.is_slow else games * self._config.main_factor
+            return games * self._config.main_factor
         if rules == self._config.exact:
             return games * self._config.exact_factor
         return games
 
-    def _usual_games(self, who: Contestant) -> int:
-        if who.games:
-            return who.games
-        return self._config.planner_games if who.is_slow else self._config.games
+    def _usual_games(self, entry: Entry) -> int:
+        if entry.games:
+            return entry.games
+        if entry.is_slow:
+            return self._config.planner_games
+        return self._config.games
 
     def _pair_up(self) -> RoundRobin:
         """A class stays out, since its pairs would take hours. `drunkard mark` is for that."""
         config = self._config
-        honest = [
-            who
-            for who in self._contestants
-            if config.round_robin and not (who.failure or who.cheats or self._is_in_a_class(who))
-        ]
+        honest = [entry for entry in self._entries if not (entry.failure or entry.cheats)]
+        playing = []
+        if config.round_robin:
+            playing = [entry for entry in honest if not self._is_in_a_class(entry)]
 
-        def games_of(first: Contestant, second: Contestant) -> float:
+        def games_of(first: Entry, second: Entry) -> float:
             fewer = min(self._usual_games(first), self._usual_games(second))
             return fewer * config.round_robin_share
 
         rules = config.round_robin or Rules()
         seed = seed_for(config, "round robin", rules)
-        return RoundRobin(honest, rules, games_of, seed, self._limits)
+        return RoundRobin(playing, rules, games_of, seed, self._limits)
 
     def _classic_jobs(self, work: Callable[..., Row]) -> list[Job]:
         config = self._config
@@ -152,13 +166,13 @@ class Experiments:
 
     def _cell_rows(self, done: Done) -> list[Row]:
         rows = []
-        for (rules, who), job in self._cells.items():
-            is_control = who.bundled == "random" or rules.variant == "classic"
-            row = {"agent": who.name, "rules": vars(rules), "control": is_control}
+        for (rules, entry), job in self._cells.items():
+            is_control = entry.bundled == "random" or rules.variant == "classic"
+            row = {"agent": entry.name, "rules": vars(rules), "control": is_control}
             if job:
                 rows.append(row | _figures(done[job]))
-            elif who.failure:
-                rows.append(row | _failed(who.failure))
+            elif entry.failure:
+                rows.append(row | _failed(entry.failure))
             else:
                 rows.append(row | {"not_played": "it plays only the main rule sets"})
         return rows
@@ -175,10 +189,10 @@ class Experiments:
 
     def _results_under(self, rules: Rules, done: Done) -> Results:
         results = {}
-        for who in self._contestants:
-            job = self._cells[rules, who]
+        for entry in self._entries:
+            job = self._cells[rules, entry]
             if job and not done[job].error and "figures" in done[job].value:
-                results[who] = cells.result_in(done[job].value, who.name)
+                results[entry] = cells.result_in(done[job].value, entry.name)
         return results
 
 

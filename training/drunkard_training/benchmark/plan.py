@@ -11,6 +11,7 @@ _MAIN_RULE_SETS = 4
 
 
 def rule_sets_of(config: BenchmarkConfig) -> list[Rules]:
+    """The config's `rules`, or else each combination of its players, variants, modes and ties."""
     if config.rules:
         return list(dict.fromkeys(config.rules))
     rule_sets = [
@@ -30,6 +31,7 @@ def rule_sets_of(config: BenchmarkConfig) -> list[Rules]:
 
 
 def check_more_games(config: BenchmarkConfig, names: list[str]) -> None:
+    """Refuse `more_games` for an agent or a rule set that the benchmark does not have."""
     for more in config.more_games:
         if more.agent not in names:
             raise ValueError(f"more_games names {more.agent!r}, which is not among the agents")

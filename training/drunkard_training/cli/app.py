@@ -66,5 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
         sys.exit(f"Error: {explain(error)}")
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {place}{error.strerror or error}")
+        cause = error.strerror or error
+        if error.filename:
+            sys.exit(f"Error: {error.filename}: {cause}")
+        sys.exit(f"Error: {cause}")

@@ -51,11 +51,14 @@ def mark(
 
     if pair_games and not round_robin:
         raise ValueError("--pair-games is for the round robin: add --round-robin")
+    games_of_a_pair = None
+    if round_robin:
+        games_of_a_pair = read_whole(pair_games or _USUAL_PAIR_GAMES)
     settings = Settings(
         rules=rules_from_flags(rule),
         opponent=opponent,
         games=read_whole(games),
-        pair_games=read_whole(pair_games or _USUAL_PAIR_GAMES) if round_robin else None,
+        pair_games=games_of_a_pair,
         seed=seed,
         timeout=timeout,
         memory=memory,

@@ -1,13 +1,11 @@
 """`drunkard train` and `benchmark`, which run a config."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from drunkard_training.cli.flags import ChdirFlag, MemoryFlag, TimeoutFlag
-from drunkard_training.progress import progress_bar
 
 SetFlags = Annotated[
     list[str] | None,
@@ -81,38 +79,21 @@ def benchmark(
     chdir: ChdirFlag = True,
 ) -> None:
     """Play all agents under all rule sets, and write the report."""
-    from drunkard_env.files import json_text
-    from drunkard_training.benchmark.folder import RESULTS_FILE, ReportFolder, read_results
-    from drunkard_training.benchmark.report.writing import write_report
-    from drunkard_training.benchmark.run import Benchmark
+    from drunkard_training.benchmark.command import play_and_report, redraw_report
     from drunkard_training.config.benchmark import BenchmarkConfig
     from drunkard_training.config.reading import find_config
 
-    errors: list[str] = []
     if redraw:
-        results = redraw / RESULTS_FILE if redraw.is_dir() else redraw
-        document, folder = read_results(results), ReportFolder(out or results.parent)
-        with folder.claim():
-            folder.check()
-            folder.write(folder.path / RESULTS_FILE, results.read_bytes())
-            print(write_report(document, results, folder))
-    else:
-        source = find_config(config)
-        given = {"timeout": timeout, "memory": memory, "chdir": None if chdir else False}
-        flags = {name: value for name, value in given.items() if value is not None}
-        planned = Benchmark(BenchmarkConfig.load(source, overrides or (), flags), source.parent)
-        folder = ReportFolder(out or Path("reports", source.stem))
-        results = folder.path / RESULTS_FILE
-        with folder.claim():
-            folder.check()
-            try:
-                with progress_bar() as report:
-                    document, errors = planned.run(folder.path, workers, scheduler, report)
-            except KeyboardInterrupt:
-                print("Stopped. The same command goes on from the finished cells.", file=sys.stderr)
-                raise
-            folder.write(results, json_text(document))
-            print(write_report(document, results, folder))
-    print(f"The report is in {folder.path / 'report.html'}")
-    if errors:
-        raise ValueError(f"not everything was played, and the report says so. First, {errors[0]}")
+        redraw_report(redraw, out)
+        return
+    flags: dict[str, object] = {}
+    if timeout is not None:
+        flags["timeout"] = timeout
+    if memory is not None:
+        flags["memory"] = memory
+    if not chdir:
+        flags["chdir"] = False
+    source = find_config(config)
+    options = BenchmarkConfig.load(source, overrides or (), flags)
+    out = out or Path("reports", source.stem)
+    play_and_report(options, source.parent, out, workers, scheduler)

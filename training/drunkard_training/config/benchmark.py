@@ -2,7 +2,7 @@
 
 import collections
 import unicodedata
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import pydantic
 from pydantic import Field
@@ -53,8 +53,10 @@ class AgentOptions(Options):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _from_bare_name(cls, given: Any) -> Any:
-        return {"agent": given} if isinstance(given, str) else given
+    def _from_bare_name(cls, given: object) -> object:
+        if isinstance(given, str):
+            return {"agent": given}
+        return given
 
     @pydantic.model_validator(mode="after")
     def _check_name(self) -> Self:
@@ -64,6 +66,7 @@ class AgentOptions(Options):
 
     @property
     def shown_name(self) -> str:
+        """What the report calls it."""
         return self.name or self.agent.removeprefix(BUNDLED)
 
 
@@ -77,6 +80,7 @@ class MoreGames(Options):
 
 
 def check_agents(agents: list[AgentOptions]) -> None:
+    """Refuse too many agents, or two of one name."""
     if len(agents) > MAX_AGENTS:
         raise ValueError(
             f"a benchmark takes {MAX_AGENTS} agents at most, not {len(agents):,}: split them up"
@@ -87,6 +91,8 @@ def check_agents(agents: list[AgentOptions]) -> None:
 
 
 class BenchmarkConfig(Options):
+    """Who plays in a benchmark, under which rules, and how many games."""
+
     format_version: FormatVersion = 1
     """The version of this format."""
     seed: Seed = 0
@@ -132,32 +138,41 @@ class BenchmarkConfig(Options):
 
     @pydantic.field_validator("exact", mode="before")
     @classmethod
-    def _start_from_the_small_game(cls, options: Any) -> Any:
-        return None if options is None else read_rules(options, _SMALL_GAME)
+    def _start_from_the_small_game(cls, options: object) -> Rules | None:
+        if options is None:
+            return None
+        return read_rules(options, _SMALL_GAME)
 
     @pydantic.model_validator(mode="wrap")
     @classmethod
-    def _keep_to_the_rules(cls, options: Any, validate: Any) -> Self:
+    def _keep_to_the_rules(
+        cls, options: object, validate: pydantic.ModelWrapValidatorHandler[Self]
+    ) -> Self:
         """With `rules`, the round robin and the exact game default to the first that suit them."""
         config: Self = validate(options)
         if not config.rules:
             return config
-        for name in sorted(
-            config.model_fields_set & {"players", "variants", "modes", "tie_breaks"}
-        ):
-            raise ValueError(f"give either rules or {name}, not both")
+        given = config.model_fields_set
+        clashing = given & {"players", "variants", "modes", "tie_breaks"}
+        if clashing:
+            raise ValueError(f"give either rules or {min(clashing)}, not both")
         for_two = [rules for rules in config.rules if rules.players == 2]
-        first = {"round_robin": for_two, "exact": list(filter(_is_quickly_solved, for_two))}
-        unset = first.keys() - config.model_fields_set
-        return config.model_copy(update={name: next(iter(first[name]), None) for name in unset})
+        defaults = {}
+        if "round_robin" not in given:
+            defaults["round_robin"] = next(iter(for_two), None)
+        if "exact" not in given:
+            defaults["exact"] = next(filter(_is_quickly_solved, for_two), None)
+        return config.model_copy(update=defaults)
 
     @pydantic.model_validator(mode="after")
     def _check_together(self) -> Self:
         check_agents(self.agents)
-        for rules in [*(self.rules or []), *filter(None, [self.round_robin])]:
+        for rules in self.rules or []:
             check_hands(None, rules)
-        if self.round_robin and self.round_robin.players != 2:
-            raise ValueError(f"round_robin is for 2 players, not {self.round_robin.players}")
+        if self.round_robin:
+            check_hands(None, self.round_robin)
+            if self.round_robin.players != 2:
+                raise ValueError(f"round_robin is for 2 players, not {self.round_robin.players}")
         if self.exact:
             check_solvable(self.exact)
         return self

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from drunkard_env.checks import printable, thread_count
 from drunkard_training.benchmark.folder import CELLS_FOLDER
-from drunkard_training.benchmark.marking.entries import entries_of, is_one_submission, name_of
+from drunkard_training.benchmark.marking.entries import entry_paths, is_one_submission, name_of
 from drunkard_training.benchmark.marking.run import Marking, Settings
 from drunkard_training.benchmark.marking.writing import (
     PAGE_FILE,
@@ -34,8 +34,8 @@ def mark_folder(
     out = out or Path(f"{folder.resolve().name}-marks")
     _check_places(folder, out)
     thread_count(workers, "--workers")
-    entries = entries_of(folder, out)
-    marking = Marking(entries, settings)
+    paths = entry_paths(folder, out)
+    marking = Marking(paths, settings)
     if folder.is_dir() and is_one_submission(folder):
         print(
             f"{name_of(folder)} has an agent right in it, so it is marked as one submission. "
@@ -57,11 +57,11 @@ def mark_folder(
     if marks.tournament:
         print(f"\n{standings_text(marks.tournament)}")
     problems = writer.problems()
-    if len(entries) == 1 and problems:  # A class's tracebacks would bury its table.
+    if len(paths) == 1 and problems:  # A class's tracebacks would bury its table.
         _tell_how_to_find(problems[0], out)
     print(f"\nThe page is {printable(str(out / PAGE_FILE))}")
     if problems:
-        raise ValueError(f"{len(problems)} of {len(entries)} entries failed; their rows say why")
+        raise ValueError(f"{len(problems)} of {len(paths)} entries failed; their rows say why")
 
 
 def _check_places(folder: Path, out: Path) -> None:

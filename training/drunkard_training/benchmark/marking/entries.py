@@ -1,4 +1,4 @@
-"""The entries of a class's folder, each as a contestant under its own name."""
+"""The entries of a class's folder, each under its own name."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from drunkard_env import Rules
 from drunkard_env.checks import printable
 from drunkard_env.policies import AgentError, explain
 from drunkard_env.policies.submissions import AGENT_FILE, POLICY_FILE, find_agent
-from drunkard_training.benchmark.contestants import Contestant, contestant
+from drunkard_training.benchmark.entries import Entry, look_up
 
 _LEFT_BY_TOOLS = ("__pycache__", "__macosx", "thumbs.db", "desktop.ini")
 
@@ -18,22 +18,22 @@ def is_one_submission(folder: Path) -> bool:
     return any(path.name.lower() in (AGENT_FILE, POLICY_FILE) for path in folder.iterdir())
 
 
-def entries_of(folder: Path, out: Path) -> dict[str, Path]:
+def entry_paths(folder: Path, out: Path) -> dict[str, Path]:
     """By name, all that `folder` holds but for hidden files, tools' leavings and `out`."""
     if is_one_submission(folder):
         return {name_of(folder): folder}
-    entries = {}
+    paths = {}
     for path in sorted(folder.iterdir(), key=lambda path: (path.name.casefold(), path.name)):
         is_hidden = path.name.startswith(".") or path.name.lower() in _LEFT_BY_TOOLS
         if is_hidden or path.resolve() == out.resolve():
             continue
         name = printable(path.name)
-        if name in entries:  # One has a control character, and the other spells that out.
+        if name in paths:  # One has a control character, and the other spells that out.
             raise ValueError(f"two entries of {folder} are both shown as {name}: rename one")
-        entries[name] = path
-    if not entries:
+        paths[name] = path
+    if not paths:
         raise ValueError(f"{folder} is empty, so there is nothing to mark")
-    return entries
+    return paths
 
 
 def name_of(folder: Path) -> str:
@@ -41,9 +41,9 @@ def name_of(folder: Path) -> str:
     return printable(folder.resolve().name)
 
 
-def contestant_in(entry: Path, name: str, rules: Rules) -> Contestant:
+def entry_at(path: Path, name: str, rules: Rules) -> Entry:
     """Whatever is wrong with an entry is its own failure, and stops no other."""
     try:
-        return contestant(name, str(find_agent(entry).absolute()), [rules])
+        return look_up(name, str(find_agent(path).absolute()), [rules])
     except (ValueError, OSError) as error:
-        return Contestant(name, None, AgentError(name, explain(error)))
+        return Entry(name, agent=None, failure=AgentError(name, explain(error)))

@@ -13,21 +13,21 @@ from drunkard_env.policies.names import bundled_name
 from drunkard_env.policies.player import cheats
 from drunkard_env.policies.resolving import name_of
 from drunkard_training.benchmark.cells import play_cell, result_in
-from drunkard_training.benchmark.contestants import (
-    Contestant,
+from drunkard_training.benchmark.entries import (
+    Entry,
     as_failure,
-    contestant,
     effort_of,
     job_for,
+    look_up,
 )
-from drunkard_training.benchmark.marking.entries import contestant_in
+from drunkard_training.benchmark.marking.entries import entry_at
 from drunkard_training.benchmark.round_robin import RoundRobin
 from drunkard_training.config.benchmark import USUAL_MEGABYTES
 from drunkard_training.evaluation.ranking import Comparison, rank
 from drunkard_training.evaluation.result import Result
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.evaluation.standings import Place
-from drunkard_training.jobs import Job
+from drunkard_training.jobs import Finished, Job
 from drunkard_training.limits import Limits
 from drunkard_training.store import Store
 
@@ -98,6 +98,8 @@ class Tournament(NamedTuple):
 
 
 class Marks(NamedTuple):
+    """What came of marking a class."""
+
     comparison: Comparison
     failures: dict[str, AgentError]
     """Of the entries that have no mark."""
@@ -107,33 +109,31 @@ class Marks(NamedTuple):
 class Marking:
     """Making one checks all that could be wrong for the whole class. It runs no student's code."""
 
-    def __init__(self, entries: dict[str, Path], settings: Settings) -> None:
-        _check_size(len(entries), has_round_robin=bool(settings.pair_games))
+    def __init__(self, paths: dict[str, Path], settings: Settings) -> None:
+        _check_size(len(paths), has_round_robin=bool(settings.pair_games))
         self._settings = settings
         self._opponent = _opponent_of(settings)
-        self._contestants = [
-            contestant_in(entry, name, settings.rules) for name, entry in entries.items()
-        ]
+        self._entries = [entry_at(path, name, settings.rules) for name, path in paths.items()]
 
     def run(self, store: Store) -> Marks:
         """Play all that the store lacks."""
         settings = self._settings
         opponent = self._try_opponent(store)
-        jobs = {who.name: self._mark_job(who) for who in self._contestants if who.agent}
+        jobs = {entry.name: self._mark_job(entry) for entry in self._entries if entry.agent}
         finished = store.run(list(jobs.values()))
         failures = {}
         outcomes: dict[str, Result | str] = {}
-        for who in self._contestants:
-            if who.failure:
-                failures[who.name] = who.failure
-                outcomes[who.name] = who.failure.cause
+        for entry in self._entries:
+            if entry.failure:
+                failures[entry.name] = entry.failure
+                outcomes[entry.name] = entry.failure.cause
                 continue
-            _, cell, error = finished[jobs[who.name]]
+            _, cell, error = finished[jobs[entry.name]]
             if error:
-                failures[who.name] = as_failure(who.name, error)
-                outcomes[who.name] = str(failures[who.name])
+                failures[entry.name] = as_failure(entry.name, error)
+                outcomes[entry.name] = str(failures[entry.name])
             else:
-                outcomes[who.name] = result_in(cell, who.name)
+                outcomes[entry.name] = result_in(cell, entry.name)
         comparison = rank(outcomes, settings.rules, opponent, settings.seed)
         return Marks(comparison, failures, self._play_round_robin(comparison, store))
 
@@ -145,13 +145,17 @@ class Marking:
         _, cell, error = store.run([job])[job]
         if error:
             raise ValueError(f"the opponent cannot play: {as_failure(job.name, error)}")
-        return self._opponent.given_name + (" (cheats)" if cheats(cell["view"]) else "")
+        if cheats(cell["view"]):
+            return f"{self._opponent.given_name} (cheats)"
+        return self._opponent.given_name
 
-    def _mark_job(self, who: Contestant) -> Job:
-        opponent = self._opponent.agent if self._opponent else None
-        return self._cell_job(who, opponent, self._settings.games)
+    def _mark_job(self, entry: Entry) -> Job:
+        opponent = None
+        if self._opponent:
+            opponent = self._opponent.agent
+        return self._cell_job(entry, opponent, self._settings.games)
 
-    def _cell_job(self, who: Contestant, opponent: Player | Code | None, games: int) -> Job:
+    def _cell_job(self, entry: Entry, opponent: Player | Code | None, games: int) -> Job:
         """The deals are those of `evaluate` and `compare`, so all three give one figure."""
         settings = self._settings
         arguments = {
@@ -162,22 +166,17 @@ class Marking:
             "keeps_crash": True,
         }
         limits = settings.limits(settings.games)
-        effort = effort_of(games, settings.rules, [who])
-        return job_for(who.name, play_cell, [who], arguments, limits, effort, opponent)
+        effort = effort_of(games, settings.rules, [entry])
+        return job_for(entry.name, play_cell, [entry], arguments, limits, effort, opponent)
 
     def _play_round_robin(self, comparison: Comparison, store: Store) -> Tournament | None:
         settings = self._settings
         games = settings.pair_games
         if games is None:
             return None
-        absent = {
-            row.agent: "it cheats: it sees hidden cards" if row.cheats else "it has no mark"
-            for row in comparison.rows
-            if row.rank is None
-        }
         # In the order of their marks, two copies of one agent are next to each other. So each
         # third agent meets both from the same side, and draws the same random numbers.
-        by_name = {who.name: who for who in self._contestants}
+        by_name = {entry.name: entry for entry in self._entries}
         playing = [by_name[row.agent] for row in comparison.rows if row.rank]
         round_robin = RoundRobin(
             playing,
@@ -188,21 +187,33 @@ class Marking:
             keeps_games=True,
         )
         finished = store.run(list(round_robin.pairs))
-        failures = {}
-        for name, (job, cell, error) in round_robin.stopped(finished).items():
-            failures[name] = as_failure(job.name, error or ValueError(cell["not_played"]))
-            absent[name] = f"in {job.name}, {failures[name]}"
-        meetings = []
-        for job, (first, second) in round_robin.pairs.items():
-            if first.name not in absent and second.name not in absent:
-                cell = finished[job].value
-                result = result_in(cell, first.name)
-                meetings.append(Meeting(first.name, second.name, result, cell["game"]))
-        if not meetings:
-            absent |= {
-                who.name: "it had nobody to play" for who in playing if who.name not in absent
-            }
-        return Tournament(round_robin.standings(finished), meetings, failures, absent)
+        return _tournament(comparison, round_robin, finished)
+
+
+def _tournament(
+    comparison: Comparison, round_robin: RoundRobin, finished: dict[Job, Finished]
+) -> Tournament:
+    """Sum a round robin up, so that each entry has either a place or the reason for none."""
+    absent = {}
+    for row in comparison.rows:
+        if row.cheats:
+            absent[row.agent] = "it cheats: it sees hidden cards"
+        elif row.rank is None:
+            absent[row.agent] = "it has no mark"
+    failures = {}
+    for name, (job, cell, error) in round_robin.stopped(finished).items():
+        failures[name] = as_failure(job.name, error or ValueError(cell["not_played"]))
+        absent[name] = f"in {job.name}, {failures[name]}"
+    meetings = []
+    for job, (first, second) in round_robin.pairs.items():
+        if first.name not in absent and second.name not in absent:
+            cell = finished[job].value
+            result = result_in(cell, first.name)
+            meetings.append(Meeting(first.name, second.name, result, cell["game"]))
+    if not meetings:
+        for row in comparison.rows:
+            absent.setdefault(row.agent, "it had nobody to play")
+    return Tournament(round_robin.standings(finished), meetings, failures, absent)
 
 
 def _check_size(entries: int, has_round_robin: bool) -> None:
@@ -218,11 +229,11 @@ def _check_size(entries: int, has_round_robin: bool) -> None:
         )
 
 
-def _opponent_of(settings: Settings) -> Contestant | None:
+def _opponent_of(settings: Settings) -> Entry | None:
     """None is random play by the engine."""
     if bundled_name(settings.opponent) == "random":
         return None
-    opponent = contestant(name_of(settings.opponent), settings.opponent, [settings.rules])
+    opponent = look_up(name_of(settings.opponent), settings.opponent, [settings.rules])
     if opponent.failure:
         raise ValueError(f"the opponent cannot play: {opponent.failure}")
     return opponent

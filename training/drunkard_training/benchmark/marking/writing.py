@@ -62,6 +62,7 @@ class MarksWriter:
         }
 
     def write(self, title: str) -> None:
+        """Write the spreadsheets, the games, and the page under this title."""
         folder = self._folder
         tournament = self._marks.tournament
         folder.write_spreadsheet(
@@ -84,16 +85,21 @@ class MarksWriter:
             texts |= {name: tournament.absent[name] for name in tournament.failures}
         problems = []
         for name, failure in self._failures().items():
-            game_file = self._crash_file(name) if failure.game else None
+            game_file = None
+            if failure.game:
+                game_file = self._crash_file(name)
             problems.append(Problem(name, str(texts[name]), failure.traceback, game_file))
         return problems
 
     def _failures(self) -> dict[str, AgentError]:
-        tournament = self._marks.tournament
-        return self._marks.failures | (tournament.failures if tournament else {})
+        if self._marks.tournament:
+            return self._marks.failures | self._marks.tournament.failures
+        return self._marks.failures
 
     def _meetings(self) -> list[Meeting]:
-        return self._marks.tournament.meetings if self._marks.tournament else []
+        if self._marks.tournament:
+            return self._marks.tournament.meetings
+        return []
 
     def _write_games(self) -> None:
         folder = self._folder
@@ -115,7 +121,9 @@ class MarksWriter:
 
     def _leader(self) -> str | None:
         tournament = self._marks.tournament
-        return tournament.places[0].agent if tournament and tournament.places else None
+        if tournament and tournament.places:
+            return tournament.places[0].agent
+        return None
 
     def _crash_file(self, name: str) -> str:
         return f"{_GAMES}/{self._file_names[name]}_crash.json"

@@ -1,29 +1,22 @@
 """What a benchmark found: its results.json, with the questions that the report asks of it."""
 
 import re
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Iterable
 
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Rules
+from drunkard_training.benchmark.folder import Document, Row
 from drunkard_training.benchmark.plan import main_rule_sets
 from drunkard_training.evaluation.ranking import ranks_of
 
-Row = dict[str, Any]
-"""A row of results.json. A cell is the row of one agent against random play under one rule set."""
-
 _MOST_DRAWN = 16
 _MOST_WITH_HABITS = 3
-_CLEAR_HABIT = 0.1
-"""A habit is told if it shifts this share of the picks."""
 _OLD_FAILURE = re.compile(
     r"it failed: (the agent .*? failed( in (?P<place>.*?, line \d+))?: )?(?P<cause>.*)", re.DOTALL
 )
 
 
-def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
+def _upgraded(document: Document) -> Document:
     """With the parts that stored results may lack."""
     own = [
         entry["name"] or entry["agent"]
@@ -34,19 +27,33 @@ def _upgraded(document: dict[str, Any]) -> dict[str, Any]:
         {"own": agent["name"].removesuffix(" (cheats)") in own} | agent
         for agent in document["agents"]
     ]
+    upgraded: Document = {"own_pairs": [], "standings": None} | document | {"agents": agents}
+    for part in ("cells", "round_robin"):
+        upgraded[part] = [_with_failure(row) for row in document[part]]
+    return upgraded
 
-    def with_failure(row: Row) -> Row:
-        failure = _OLD_FAILURE.match(row.get("not_played", ""))
-        return {"failure": failure.groupdict()} | row if failure else row
 
-    rows = {part: list(map(with_failure, document[part])) for part in ("cells", "round_robin")}
-    return {"own_pairs": [], "standings": None} | document | {"agents": agents} | rows
+def _with_failure(row: Row) -> Row:
+    """Older results tell of a failure only in a sentence."""
+    failure = _OLD_FAILURE.match(row.get("not_played", ""))
+    if failure:
+        return {"failure": failure.groupdict()} | row
+    return row
+
+
+def _with_rules(rows: list[Row]) -> list[Row]:
+    """Each row with real `Rules`. Rows of jobs that ended in an error are left out."""
+    return [row | {"rules": Rules(**row["rules"])} for row in rows if "error" not in row]
 
 
 class Findings:
-    def __init__(self, document: dict[str, Any]) -> None:
+    """A results.json. A cell is the row of one agent against random play under one rule set."""
+
+    def __init__(self, document: Document) -> None:
         document = _upgraded(document)
-        self.config, self.versions = document["config"], document["versions"]
+        self.config = document["config"]
+        self.versions = document["versions"]
+
         agents = document["agents"]
         self.agents: list[str] = [agent["name"] for agent in agents]
         self.honest = [each["name"] for each in agents if not (each["cheats"] or each["control"])]
@@ -54,30 +61,44 @@ class Findings:
         self.own = [agent["name"] for agent in agents if agent["own"]]
         self.notes = [note for agent in agents for note in agent.get("assumed", ())]
         """Only stored results have any."""
-        self.cells, self.pairs, self.steps, self.own_pairs, self.lengths, self.aces, self.curves = (
-            [row | {"rules": Rules(**row["rules"])} for row in document[part] if "error" not in row]
-            for part in ("cells", "round_robin", "ladder", "own_pairs", "lengths", "aces", "curves")
-        )
+
+        self.cells = _with_rules(document["cells"])
+        self.pairs = _with_rules(document["round_robin"])
+        self.steps = _with_rules(document["ladder"])
+        self.own_pairs = _with_rules(document["own_pairs"])
+        self.lengths = _with_rules(document["lengths"])
+        self.aces = _with_rules(document["aces"])
+        self.curves = _with_rules(document["curves"])
         self.standings: list[Row] | None = document["standings"]
         """None in results that were stored without them."""
-        self.exact, listed = document["exact"], self.config.get("rules") or []
-        self.small_game = Rules(**self.exact["rules"]) if self.exact else None
-        self.optimum: float | None = self.exact.get("optimal_loser_rate") if self.exact else None
         self._cells: dict[Rules, dict[str, Row]] = {}
         for cell in self.cells:
             self._cells.setdefault(cell["rules"], {})[cell["agent"]] = cell
-        self.rule_sets = list(dict.fromkeys(Rules(**rules) for rules in listed)) or [
-            rules for rules in self._cells if rules != self.small_game
-        ]
-        self.main = main_rule_sets(self.rule_sets, bool(listed))
-        self.beaten = [
-            rules
-            for rules in dict.fromkeys([*self.main, *self.rule_sets])
-            if rules.variant != "classic"
-            and any(cell["verdict"] == "better" for cell in self.best_honest(rules))
-        ]
+
+        self.exact = document["exact"]
+        self.small_game: Rules | None = None
+        self.optimum: float | None = None
+        if self.exact:
+            self.small_game = Rules(**self.exact["rules"])
+            self.optimum = self.exact.get("optimal_loser_rate")
+
+        self.rule_sets = self._rule_sets()
+        self.main = main_rule_sets(self.rule_sets, listed=bool(self.config.get("rules")))
+        main_first = dict.fromkeys([*self.main, *self.rule_sets])
+        self.beaten = [rules for rules in main_first if self._is_random_play_beaten(rules)]
         self.lead = (self.beaten or self.main)[0]
         """The rules that the report opens with."""
+
+    def _rule_sets(self) -> list[Rules]:
+        listed = self.config.get("rules")
+        if listed:
+            return list(dict.fromkeys(Rules(**rules) for rules in listed))
+        return [rules for rules in self._cells if rules != self.small_game]
+
+    def _is_random_play_beaten(self, rules: Rules) -> bool:
+        if rules.variant == "classic":  # Nobody decides anything, so a verdict would be chance.
+            return False
+        return any(cell["verdict"] == "better" for cell in self.best_honest(rules))
 
     def row(self, rules: Rules, agent: str) -> Row:
         """The cell, whether it was played or not."""
@@ -86,10 +107,15 @@ class Findings:
     def cell(self, rules: Rules, agent: str) -> Row | None:
         """None if it was not played."""
         cell = self.row(rules, agent)
-        return cell if "loser_rate" in cell else None
+        if "loser_rate" in cell:
+            return cell
+        return None
 
     def played(self, rules: Rules | None = None) -> list[Row]:
-        cells = self._cells.get(rules, {}).values() if rules else self.cells
+        """The cells that have figures, under these rules or under all."""
+        cells: Iterable[Row] = self.cells
+        if rules:
+            cells = self._cells.get(rules, {}).values()
         return [cell for cell in cells if "loser_rate" in cell]
 
     def ranked(self, rules: Rules) -> list[Row]:
@@ -102,11 +128,14 @@ class Findings:
         return ranks_of({cell["agent"]: cell["loser_rate"] for cell in honest})
 
     def best_honest(self, rules: Rules) -> list[Row]:
+        """Best first, without the control and the agents that cheat."""
         return [cell for cell in self.ranked(rules) if cell["agent"] in self.honest]
 
     def bundled_cell(self, agent: str, rules: Rules) -> Row | None:
-        cells = self.played(rules) if agent not in self.own else []
-        return next((cell for cell in cells if cell["agent"] == agent), None)
+        """None also if this name is that of an agent of the user's."""
+        if agent in self.own:
+            return None
+        return next((cell for cell in self.played(rules) if cell["agent"] == agent), None)
 
     def main_cell(self, agent: str) -> Row | None:
         """The result to tell first: under the opening rules, or else where it had decisions."""
@@ -115,6 +144,7 @@ class Findings:
         return next(deciding, self.cell(self.lead, agent))
 
     def first_failed(self, agent: str) -> Row | None:
+        """The first cell in which this agent failed, if any."""
         rows = (cells[agent] for cells in self._cells.values())
         return next((row for row in rows if "failure" in row), None)
 
@@ -130,10 +160,10 @@ class Findings:
         groups: dict[tuple[int, str], list[Rules]] = {}
         for rules in self.rule_sets:
             groups.setdefault((rules.players, rules.tie_break), []).append(rules)
-        return [
-            (group, [who for who in self.agents if any(self.cell(rules, who) for rules in group)])
-            for group in groups.values()
-        ]
+        return [(group, self._agents_under(group)) for group in groups.values()]
+
+    def _agents_under(self, rule_sets: list[Rules]) -> list[str]:
+        return [name for name in self.agents if any(self.cell(rules, name) for rules in rule_sets)]
 
     def drawn(self) -> list[str]:
         """The agents that pictures have room for: the bundled ones, and the best of the rest."""
@@ -143,42 +173,15 @@ class Findings:
         return [agent for agent in self.agents if agent in chosen]
 
     def drawn_pairs(self) -> list[Row]:
+        """The played pairs of the round robin whose agents are both `drawn`."""
         drawn = set(self.drawn())
         played = [pair for pair in self.pairs if "loser_rate" in pair]
         return [pair for pair in played if {pair["agent"], pair["against"]} <= drawn]
 
     def with_habits(self, rules: Rules) -> list[Row]:
+        """The cells of the best few honest agents whose habits were counted."""
         return [cell for cell in self.best_honest(rules) if "habits" in cell][:_MOST_WITH_HABITS]
 
     def rule_sets_with_habits(self) -> list[Rules]:
+        """The main rule sets in which any habits were counted."""
         return [rules for rules in self.main if self.with_habits(rules)]
-
-
-def pair_orders(cell: Row) -> NDArray[np.int64]:
-    """How often the lower and the higher of two won cards went under first, by the rank before.
-
-    With the tie choice, neighbours are lifted together, so that is the rank of the deck's last
-    card. Without, a tie skips one card, so it is the last but one.
-    """
-    return np.array(cell["habits"]["pairs"][0 if cell["rules"].tie_choice else 1])
-
-
-def tie_habit(cell: Row) -> Row | None:
-    """Which card it mostly turns up in a tie, and how often."""
-    lower, higher = cell["habits"]["ties"]
-    if abs(lower - higher) <= 2 * _CLEAR_HABIT * (lower + higher):
-        return None
-    share = max(lower, higher) / (lower + higher)
-    return {"card": "lower" if lower > higher else "higher", "share": share}
-
-
-def order_habit(cell: Row) -> Row | None:
-    """How often it puts the lower card first, after ranks below the middle and after the rest."""
-    counts, middle = pair_orders(cell), cell["rules"].ranks // 2
-    halves = counts[:middle], counts[middle:]
-    if not all(half.sum() for half in halves):
-        return None
-    after_low, after_high = (half[:, 0].sum() / half.sum() for half in halves)
-    if abs(after_high - after_low) < _CLEAR_HABIT:
-        return None
-    return {"middle": middle, "after_low": after_low, "after_high": after_high}

@@ -2,7 +2,8 @@
 
 from drunkard_env import Rules
 from drunkard_env.rules import has_tie_choice
-from drunkard_training.benchmark.report.findings import Findings, Row
+from drunkard_training.benchmark.folder import Row
+from drunkard_training.benchmark.report.findings import Findings
 from drunkard_training.evaluation.ranking import points
 
 _NAMED = ("tie_choice", "reorder", "mode", "players", "tie_break", "ranks", "suits")
@@ -15,9 +16,12 @@ _MARKS = {"better": "▼", "worse": "▲", "inconclusive": "≈"}
 
 
 def rule_set_name(rules: Rules) -> str:
+    """Such as “house, first_out, 3 players”."""
     parts = [rules.variant or "tie and deck", rules.mode]
-    parts += [f"{rules.players} players"] if rules.players > 2 else []
-    parts += ["face-up ties"] if rules.tie_break == "face_up" else []
+    if rules.players > 2:
+        parts.append(f"{rules.players} players")
+    if rules.tie_break == "face_up":
+        parts.append("face-up ties")
     return ", ".join(parts + _house_rules(rules))
 
 
@@ -29,14 +33,17 @@ def name_in_grid(rules: Rules) -> str:
 
 def _house_rules(rules: Rules) -> list[str]:
     changes = rules.changes()
-    deck = [f"{rules.ranks} × {rules.suits} deck"] if {"ranks", "suits"} & set(changes) else []
-    return deck + [f"{name}={value}" for name, value in changes.items() if name not in _NAMED]
+    parts = []
+    if "ranks" in changes or "suits" in changes:
+        parts.append(f"{rules.ranks} × {rules.suits} deck")
+    return parts + [f"{name}={value}" for name, value in changes.items() if name not in _NAMED]
 
 
 def game_in_words(rules: Rules) -> str:
     """For someone who knows no option's name."""
     game = f"the {_NUMBERS[rules.players]}-player game"
-    game += f" with {rules.cards} cards" if rules.cards != Rules().cards else ""
+    if rules.cards != Rules().cards:
+        game += f" with {rules.cards} cards"
     return f"{game} where {_LOSERS[rules.mode]}"
 
 
@@ -50,62 +57,94 @@ def names_explained(rule_sets: list[Rules]) -> str:
 
 
 def choices_in_words(rules: Rules) -> str:
-    choices = ["pick the face-up card of a tie"] if has_tie_choice(rules) else []
-    choices += {"off": [], "trick": ["order the cards that they win"]}.get(
-        rules.reorder, ["order their whole deck"]
-    )
+    """What players decide, as part of a sentence."""
+    choices = []
+    if has_tie_choice(rules):
+        choices.append("pick the face-up card of a tie")
+    if rules.reorder == "trick":
+        choices.append("order the cards that they win")
+    elif rules.reorder != "off":
+        choices.append("order their whole deck")
     return f"players {' and '.join(choices) or 'decide nothing'}"
 
 
 def card_before(rules: Rules) -> str:
     """The card of one's deck that `pair_orders` counts by."""
-    return "last card" if rules.tie_choice else "last card but one"
+    if rules.tie_choice:
+        return "last card"
+    return "last card but one"
 
 
 def percent(rate: float, digits: int = 1) -> str:
+    """A rate in %, without that sign."""
     return f"{100 * rate:.{digits}f}"
 
 
 def signed(difference: float) -> str:
+    """A difference in points, with a true minus sign."""
     return points(difference).replace("-", "−")
 
 
 def span(row: Row) -> str:
+    """A row's interval: in points if it is that of a difference, or else in %."""
     if "difference" in row:
         return " to ".join(map(signed, row["interval"]))
     return "–".join(map(percent, row["interval"]))
 
 
 def rank_range(best: int, worst: int) -> str:
-    return str(best) if best == worst else f"{best} to {worst}"
+    """Such as “3 to 9”, or only “3”."""
+    if best == worst:
+        return str(best)
+    return f"{best} to {worst}"
 
 
 def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+    """Such as “1 game” or “2,000 games”."""
+    if number == 1:
+        return f"1 {thing}"
+    return f"{number:,} {thing}s"
 
 
 def verdict_of(row: Row) -> str:
-    if failure := row.get("failure"):
-        place = f" in {failure['place']}" if failure["place"] else ""
-        culprit = f"{failure['agent']} " if "against" in row and "agent" in failure else ""
-        return f"{culprit}failed{place}: {failure['cause']}"
+    """A row's verdict, or the reason why it has none."""
+    if row.get("failure"):
+        return _failure_in_words(row)
     if "not_played" in row:
         return f"not played: {row['not_played']}"
     if row.get("same_picks"):
         return "the same picks in every game"
-    if row["verdict"] != "inconclusive":
-        return str(row["verdict"])
-    (low, high), null = row["interval"], row.get("fair_rate", 0.0)
-    if not low <= null <= high:
-        return (
-            f"inconclusive: the interval alone says {'better' if high < null else 'worse'}, "
-            "but among so many comparisons that may be chance"
-        )
-    return f"inconclusive: a gap under {percent(row['smallest_edge'])} points would not show"
+    if row["verdict"] == "inconclusive":
+        return f"inconclusive: {_why_inconclusive(row)}"
+    return str(row["verdict"])
+
+
+def _failure_in_words(row: Row) -> str:
+    failure = row["failure"]
+    text = "failed"
+    if "against" in row and "agent" in failure:  # In a pair, say which of the two it was.
+        text = f"{failure['agent']} failed"
+    if failure["place"]:
+        text += f" in {failure['place']}"
+    return f"{text}: {failure['cause']}"
+
+
+def _why_inconclusive(row: Row) -> str:
+    low, high = row["interval"]
+    by_chance = row.get("fair_rate", 0.0)  # The row of a difference has no fair rate.
+    doubt = "but among so many comparisons that may be chance"
+    if high < by_chance:
+        return f"the interval alone says better, {doubt}"
+    if low > by_chance:
+        return f"the interval alone says worse, {doubt}"
+    return f"a gap under {percent(row['smallest_edge'])} points would not show"
 
 
 def marked(cell: Row | None) -> str:
-    return f"{percent(cell['loser_rate'])} {_MARKS[cell['verdict']]}" if cell else "–"
+    """A loser rate with the sign of its verdict, or a dash if it was not played."""
+    if not cell:
+        return "–"
+    return f"{percent(cell['loser_rate'])} {_MARKS[cell['verdict']]}"
 
 
 def families(findings: Findings) -> str:
@@ -116,9 +155,12 @@ def families(findings: Findings) -> str:
         "ladder step": len(findings.steps),
     }
     named = [counted(size, name) for name, size in sizes.items() if size]
-    return ", ".join(named + (["all pairs of your agents"] if findings.own_pairs else []))
+    if findings.own_pairs:
+        named.append("all pairs of your agents")
+    return ", ".join(named)
 
 
 def provenance(findings: Findings) -> str:
+    """The seed and the versions, with which the results can be made again."""
     versions = (f"{name} {version}" for name, version in findings.versions.items())
     return f"Seed {findings.config['seed']}; {', '.join(versions)}."

@@ -7,19 +7,20 @@ import itertools
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 
 from drunkard_env import Rules
 from drunkard_env.cards import rank_name
 from drunkard_env.checks import printable
 from drunkard_training.benchmark.comparisons import ALL_PAIRS_UP_TO
-from drunkard_training.benchmark.folder import PICTURES, ReportFolder, picture_path
+from drunkard_training.benchmark.folder import PICTURES, Document, ReportFolder, Row, picture_path
 from drunkard_training.benchmark.report import figures, words
-from drunkard_training.benchmark.report.findings import Findings, order_habit, tie_habit
+from drunkard_training.benchmark.report.findings import Findings
+from drunkard_training.benchmark.report.habits import order_habit, tie_habit
 from drunkard_training.config.benchmark import MOST_AGENTS_IN_FULL
 from drunkard_training.spreadsheets import csv_bytes, csv_text
 
@@ -40,12 +41,13 @@ _FIGURES = (
 )
 
 
-def write_report(document: dict[str, Any], source: Path, folder: ReportFolder) -> str:
+def write_report(document: Document, source: Path, folder: ReportFolder) -> str:
     """Write report.html, report.md with its pictures, and results.csv. Returns the answer."""
     try:
         findings = Findings(document)
         text = markdown(findings)
-        pictures, table = pictures_in(text, findings), _csv(findings)
+        pictures = pictures_in(text, findings)
+        table = _csv(findings)
     except (LookupError, TypeError, AttributeError, jinja2.UndefinedError) as error:
         raise ValueError(f"{source} is damaged, or lacks a part: {error}") from None
     for name in PICTURES:
@@ -61,6 +63,7 @@ def write_report(document: dict[str, Any], source: Path, folder: ReportFolder) -
 
 
 def markdown(findings: Findings) -> str:
+    """The text of report.md."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE),
         finalize=_as_text,
@@ -88,7 +91,8 @@ def _as_text(value: object) -> Markup:
     if isinstance(value, Markup):
         return value
     text = printable(re.sub(r"[ \n]+", " ", str(value)))  # An error may have several lines.
-    text = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _MARKUP.sub(r"\\\g<0>", text))  # Or a list.
+    text = _MARKUP.sub(r"\\\g<0>", text)
+    text = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)  # “1.” would start a list.
     text = html.escape(text, quote=False)
     # Markdown would trim a Unicode space at either end.
     return Markup(re.sub(r"^[^\S ]|[^\S ]$", lambda space: f"&#{ord(space[0])};", text))
@@ -114,21 +118,29 @@ def _html(text: str, pictures: Mapping[str, bytes]) -> str:
 def _answer(text: str) -> str:
     """The paragraphs between the title and the first table, as plain lines."""
     opening = itertools.takewhile(lambda token: token.type != "table_open", _PARSER.parse(text))
-    _title, *lines = (
-        "".join(" " if part.type == "softbreak" else part.content for part in token.children)
-        for token in opening
-        if token.children
-    )
+    _title, *lines = (_plain_text(token.children) for token in opening if token.children)
     return "\n".join(lines).replace("−", "-")  # A pipe on Windows has no true minus sign.
 
 
+def _plain_text(parts: list[Token]) -> str:
+    text = ""
+    for part in parts:
+        if part.type == "softbreak":
+            text += " "
+        else:
+            text += part.content
+    return text
+
+
 def _csv(findings: Findings) -> str:
-    rows, columns = [], [*_FIGURES, *_RULES]
-    for cell in [*findings.cells, *findings.pairs]:
-        figures = cell | dict(zip(("low", "high"), cell.get("interval", ("", "")), strict=True))
-        if "loser_rate" in cell:
-            figures["difference"] = cell["loser_rate"] - cell["fair_rate"]
-        figures |= {name: getattr(cell["rules"], name) for name in _RULES}
-        who = cell["agent"], cell.get("against", "random play")
-        rows.append([*who, *(figures.get(name, "") for name in columns)])
-    return csv_text(["agent", "opponent", *columns], rows)
+    columns = ["agent", "opponent", *_FIGURES, *_RULES]
+    records = [_csv_record(row) for row in [*findings.cells, *findings.pairs]]
+    return csv_text(columns, [[record.get(name, "") for name in columns] for record in records])
+
+
+def _csv_record(row: Row) -> Row:
+    record = row | {"opponent": row.get("against", "random play")}
+    if "loser_rate" in row:
+        record["low"], record["high"] = row["interval"]
+        record["difference"] = row["loser_rate"] - row["fair_rate"]
+    return record | {name: getattr(row["rules"], name) for name in _RULES}
