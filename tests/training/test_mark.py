@@ -14,7 +14,7 @@ import pytest
 
 from drunkard_env import Game
 from drunkard_env.policies import AgentError
-from drunkard_training import compare, evaluate
+from drunkard_training import compare, evaluate, output_folder
 from drunkard_training.cli.app import main
 from tests.training.runs import ROOT
 
@@ -185,6 +185,24 @@ def test_the_opponent_and_the_rules_are_those_of_evaluate(drunkard):
     alone = evaluate("class/anna/agent.py", {"players": 3}, 12, 3, "teacher/agent.py")
     assert (float(row["low"]), float(row["high"])) == alone.interval
     assert row["opponent"] == "teacher/agent.py"
+
+
+def test_a_locked_spreadsheet_is_an_error_that_loses_no_mark(drunkard, monkeypatch, caplog):
+    write("class/anna.py", LOW)
+    write_atomically = output_folder.write_atomically
+
+    def write_all_but_spreadsheets(path, content):
+        if path.suffix == ".csv":
+            raise PermissionError
+        write_atomically(path, content)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(output_folder, "write_atomically", write_all_but_spreadsheets)
+        error = drunkard("mark", "class", "--games", 2, fails=True)
+    assert "marks.csv does not have the new marks" in error
+    drunkard("mark", "class", "--games", 2)
+    assert "Reusing 1 of 1 results" in caplog.text
+    assert list(rows_of("class-marks/marks.csv")) == ["anna.py"]
 
 
 def test_after_a_kill_it_plays_only_what_may_have_changed(drunkard, caplog):

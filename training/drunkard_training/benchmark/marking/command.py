@@ -8,7 +8,9 @@ from drunkard_training.benchmark.folder import CELLS_FOLDER
 from drunkard_training.benchmark.marking.entries import entry_paths, is_one_submission, name_of
 from drunkard_training.benchmark.marking.run import Marking, Settings
 from drunkard_training.benchmark.marking.writing import (
+    MARKS_FILE,
     PAGE_FILE,
+    STANDINGS_FILE,
     MarksWriter,
     Problem,
     standings_text,
@@ -52,6 +54,7 @@ def mark_folder(
                 raise
         writer = MarksWriter(marks, settings, output)
         writer.write(title or name_of(folder))
+        _check_spreadsheets(output, has_standings=marks.tournament is not None)
         store.end()
     print(marks.comparison)
     if marks.tournament:
@@ -69,6 +72,19 @@ def _check_places(folder: Path, out: Path) -> None:
         raise ValueError(f"there is no folder {folder}")
     if out.resolve() == folder.resolve():
         raise ValueError("--out must be another folder, or its files would count as entries")
+
+
+def _check_spreadsheets(output: OutputFolder, has_standings: bool) -> None:
+    """One that a spreadsheet program has locked still holds earlier marks, which look like new."""
+    names = [MARKS_FILE]
+    if has_standings:
+        names.append(STANDINGS_FILE)
+    for name in names:
+        if output.path / name not in output.written:
+            raise ValueError(
+                f"{output.path / name} does not have the new marks. Close it, and give the same "
+                "command again: that goes on from the finished rows"
+            )
 
 
 def _tell_how_to_find(problem: Problem, out: Path) -> None:
