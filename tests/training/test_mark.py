@@ -187,6 +187,14 @@ def test_the_opponent_and_the_rules_are_those_of_evaluate(drunkard):
     assert row["opponent"] == "teacher/agent.py"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a special right there")
+def test_a_link_to_itself_gets_a_row(drunkard):
+    Path("class").mkdir()
+    Path("class/loop").symlink_to("loop")
+    assert "1 of 1 entries failed" in drunkard("mark", "class", fails=True)
+    assert "broken link" in rows_of("class-marks/marks.csv")["loop"]["error"]
+
+
 def test_a_locked_spreadsheet_is_an_error_that_loses_no_mark(drunkard, monkeypatch, caplog):
     write("class/anna.py", LOW)
     write_atomically = output_folder.write_atomically

@@ -1,5 +1,6 @@
 """The entries of a class's folder, each under its own name."""
 
+import os
 from pathlib import Path
 
 from drunkard_env import Rules
@@ -25,7 +26,8 @@ def entry_paths(folder: Path, out: Path) -> dict[str, Path]:
     paths = {}
     for path in sorted(folder.iterdir(), key=lambda path: (path.name.casefold(), path.name)):
         is_hidden = path.name.startswith(".") or path.name.lower() in _LEFT_BY_TOOLS
-        if is_hidden or path.resolve() == out.resolve():
+        # `Path.resolve` would raise for a link that leads to itself.
+        if is_hidden or os.path.realpath(path) == os.path.realpath(out):
             continue
         name = printable(path.name)
         if name in paths:  # One has a control character, and the other spells that out.
