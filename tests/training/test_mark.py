@@ -126,6 +126,7 @@ def test_the_page_shows_names_as_text_on_any_screen(marked, tab):
     tab.goto((marked / "marks.html").as_uri())
     assert tab.title() == tab.inner_text("h1") == TITLE
     assert tab.locator("img, b").count() == 0
+    assert "seed" not in tab.inner_text("body").lower().replace(str(marked.parent).lower(), "")
     for table in ("marks", "standings"):
         names = tab.locator(f"#{table} tbody bdi").all_inner_texts()
         assert names == list(rows_of(marked / f"{table}.csv"))
