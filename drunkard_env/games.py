@@ -34,7 +34,7 @@ class Games:
         if seed is None:
             seed = seed_bits(None)
         self._batch = Batch(check_rules(rules), count)
-        self._batch.seat([list(VIEWS)] * rules.players)  # Any seat may be asked for any view.
+        self._batch.set_views([list(VIEWS)] * rules.players)  # Any seat may be asked for any view.
         self._seed = whole_number("seed", seed, 0)
         self._seed_offsets = np.arange(count)
         self._to_move = np.full(count, NOBODY, np.int64)

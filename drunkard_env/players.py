@@ -55,7 +55,7 @@ def keep_what_they_read(
     """
     views = [_views_of(bound) for bound in players]
     views[0] += learner_views
-    batch.seat(views, rows)
+    batch.set_views(views, rows)
     if any(bound.player.history for bound in players if bound):
         batch.keep_history()
 

@@ -106,7 +106,7 @@ def _dealt_again(
 ) -> Batch:
     table: list[View] = ["table"]
     batch = Batch(rules, 1)
-    batch.seat([[] if is_random else table for is_random in at_random])
+    batch.set_views([[] if is_random else table for is_random in at_random])
     batch.keep_all_memory()
     batch.keep_history()
     batch.seed(batch.rows, *origin)

@@ -171,6 +171,7 @@ class Rules:
         return self._in_effect() == other._in_effect()
 
     def _in_effect(self) -> dict[str, object]:
+        """The options that change the game under these rules."""
         unused = {"max_tricks"}
         if self.tie_break == "face_up":
             unused.update(["tie_choice", "face_down_cards"])

@@ -36,7 +36,7 @@ class SavedGame:
     def deal(self) -> Batch:
         """The game before its first trick. Every seat is asked for its picks, and remembers."""
         batch = Batch(self.rules, 1)
-        batch.seat([list(VIEWS)] * self.rules.players)
+        batch.set_views([list(VIEWS)] * self.rules.players)
         batch.keep_history()
         batch.seed(batch.rows, self.seed, seats=0)
         batch.deal(batch.rows, self.hands)

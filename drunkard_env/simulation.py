@@ -52,7 +52,7 @@ def simulate(
         ValueError: If a number is out of range, or the hands do not fit the rules.
     """
     start = Batch(check_rules(rules), 1)
-    start.seat([[]] * rules.players)  # A seat that reads no view plays at random.
+    start.set_views([[]] * rules.players)  # A seat that reads no view plays at random.
     start.seed(start.rows, seed_bits(seed))
     games = whole_number("games", games, 1, MAX_GAMES)
     dealt = check_hands(hands, rules)

@@ -41,8 +41,11 @@ class Outcomes(NamedTuple):
     """How some games ended for their learners."""
 
     loser_share: NDArray[np.float64]
+    """For each game, the learner's share of the loss, from 0 to 1."""
     tricks: NDArray[np.int32]
+    """For each game, its number of tricks."""
     unfinished: NDArray[np.bool_]
+    """For each game, whether it was stopped at `max_tricks`."""
 
 
 def nearest_on_offer(offer: Sequence[int], wish: int) -> int:
@@ -54,7 +57,8 @@ class Batch:
     """Games that are played side by side. `rows` names some of them, by their places here.
 
     One seat of each game is its *learner*, and a *role* is a seat counted from that one. To play,
-    call `seat`, `seed` and `deal`. Then call `run_on` and `pick` in turn, until nobody is to move.
+    call `set_views`, `seed` and `deal`. Then call `run_on` and `pick` in turn, until nobody is to
+    move.
 
     Args:
         rules: The rules of all the games.
@@ -77,7 +81,7 @@ class Batch:
 
     # Before the deal
 
-    def seat(self, views: Sequence[Sequence[View]], rows: Rows | None = None) -> None:
+    def set_views(self, views: Sequence[Sequence[View]], rows: Rows | None = None) -> None:
         """Name the views that each role reads. The engine plays a role with none at random."""
         if rows is None:
             rows = self.rows

@@ -253,7 +253,10 @@ def _show_face_up(game: Record) -> None:
 
 @part_of_caller
 def _compare(game: Record, turned: int, holders: int) -> None:
-    """Rules 3 to 5: the highest card wins, or a round of a tie follows."""
+    """Rules 3 to 5: the highest card wins, or a round of a tie follows.
+
+    `cards.winning_rank` and `beats` in `counting/rules.py` have the same rule: change all three.
+    """
     best = highest(turned)
     ace = game.rules.ranks - 1
     # With `&` in place of `and` there is no branch, which the processor would often guess wrong.

@@ -57,7 +57,7 @@ Outcome: TypeAlias = tuple[float, float, bool, int, int]
 Turn: TypeAlias = tuple[int, int, int, int, Outcome]
 """Where a game stands after a pick: `role, games_begun, seed, game_seed, outcome`.
 
-The role is the one to move, or NOBODY. The next three are as in `Pending`.
+The role is the one to move, or NOBODY. The next three are as in `Pending` in `rows.py`.
 """
 
 

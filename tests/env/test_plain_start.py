@@ -116,7 +116,7 @@ def test_plain_python_shows_the_same_bits_and_compiles_nothing(tmp_path):
 def first_step(monkeypatch, kernels, **rules):
     """A step whose calls go to these kernels in turn. Returns what it gives, and the calls."""
     batch, calls = LearnerBatch(Rules(**rules), 1, "memory"), []
-    batch.seat([["memory"], []])
+    batch.set_views([["memory"], []])
 
     def step_one(*arguments):
         calls.append(kernels[min(len(calls), len(kernels) - 1)])

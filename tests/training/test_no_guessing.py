@@ -204,7 +204,7 @@ def test_one_wrapper_serves_all_games_as_in_a_loop():
 
 
 def test_long_work_shows_its_progress(capsys, monkeypatch):
-    evaluate(lambda seen: 0, RULES, 4, progress=progress.unheard)
+    evaluate(lambda seen: 0, RULES, 4, progress=progress.no_progress)
     assert not capsys.readouterr().err
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     evaluate(lambda seen: 0, RULES, 4)

@@ -28,7 +28,7 @@ from drunkard_training.job_process import (
     with_games_done,
 )
 from drunkard_training.limits import Limits, OutOfTimeError
-from drunkard_training.progress import Progress, unheard
+from drunkard_training.progress import Progress, no_progress
 
 _PROGRESS_STEPS = 1000
 _NAMES_SHOWN = 3
@@ -102,7 +102,7 @@ class Finished(NamedTuple):
 
 
 def run_jobs(
-    jobs: Sequence[Job], workers: int | None, scheduler: str | None, report: Progress = unheard
+    jobs: Sequence[Job], workers: int | None, scheduler: str | None, report: Progress = no_progress
 ) -> Generator[Finished, None, None]:
     """Yield each job as it ends. One that fails or is killed does not stop the rest."""
     if not jobs:

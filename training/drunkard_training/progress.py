@@ -13,7 +13,7 @@ Progress = Callable[[str, int, int], None]
 _QUIET_SECONDS = 3
 
 
-def unheard(_what: str, _done: int, _total: int) -> None:
+def no_progress(_what: str, _done: int, _total: int) -> None:
     """For work that nobody watches."""
 
 

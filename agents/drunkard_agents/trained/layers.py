@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from drunkard_env._engine.for_agents import Float32, inlined, kernel
-from drunkard_env._engine.for_agents import Floats as Floats
+from drunkard_env._engine.for_agents import Float32, Floats, inlined, kernel
 
 COMPILES = "a network"
 Activation = Literal["relu", "tanh"]

@@ -8,7 +8,6 @@ import numpy as np
 from drunkard_env._engine.counting.values import card_values
 from drunkard_env._engine.machine.jit import inlined
 from drunkard_env._engine.machine.types import Fields, Float32, Floats
-from drunkard_env.layout import RANK as RANK
 from drunkard_env.layout import observation_layout
 from drunkard_env.rules import DECISIONS, Rules, cards_face_down, has_tie_choice
 

@@ -29,7 +29,7 @@ def long_game():
 
 def long_batch(history):
     batch = Batch(Rules(players=3), 1, history)
-    batch.seat([["memory"]] * 3)
+    batch.set_views([["memory"]] * 3)
     batch.keep_history()
     batch.seed(batch.rows, 59, seats=0)
     batch.deal(batch.rows)
@@ -86,7 +86,7 @@ def test_a_resampled_archive_holds_no_card_that_another_seat_lifted():
 
 def test_a_sample_of_a_game_with_no_history_refuses_to_tell_one():
     batch = Batch(Rules(), 1)
-    batch.seat([["memory"], []])
+    batch.set_views([["memory"], []])
     batch.deal(batch.rows)
     batch.run_on(batch.rows)
     with pytest.raises(ValueError, match="only if the original kept its history"):

@@ -17,11 +17,11 @@ from drunkard_env.policies.remote import CodeProcess, process_of
 from drunkard_env.policies.resolving import resolve
 from drunkard_env.policies.wrappers import Wrappers
 from drunkard_env.rules import check_rules
-from drunkard_training.evaluation.matches import Match, joined, play_match
+from drunkard_training.evaluation.matches import MAX_GAMES, Match, joined, play_match
 from drunkard_training.evaluation.result import MAX_OUTCOMES, Result, add_up
 from drunkard_training.evaluation.seeds import stream
 from drunkard_training.evaluation.statistics import judge_together
-from drunkard_training.progress import Progress, progress_bar, unheard
+from drunkard_training.progress import Progress, no_progress, progress_bar
 
 GAMES_KEPT = 100_000
 """The picks of so many games are kept, so that `Result.game` can play them again."""
@@ -72,6 +72,7 @@ def evaluate(
     opponents = resolve_opponents(opponent, rules, env_view, chdir=chdir, seed=seed)
     if games is None:
         games = usual_games([player, *opponents], wrappers)
+    games = whole_number("games", games, 1, MAX_GAMES)
     with progress_bar(progress) as report:
         return measure(player, opponents, rules, games, seed, threads, report, wrappers)
 
@@ -83,7 +84,7 @@ def measure(
     games: int,
     seed: int,
     threads: int | None = None,
-    progress: Progress = unheard,
+    progress: Progress = no_progress,
     wrappers: Wrappers = (),
     kept: int = GAMES_KEPT,
 ) -> Result:

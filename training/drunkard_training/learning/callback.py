@@ -16,7 +16,7 @@ from drunkard_training.evaluation.seeds import stream
 from drunkard_training.learning.checkpoints import Checkpoint, CurvePoint, save_checkpoint
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.models import model_state, network_of
-from drunkard_training.progress import Progress, unheard
+from drunkard_training.progress import Progress, no_progress
 
 CURVE_POINTS = 12
 MOST_CURVE_GAMES = 500
@@ -150,7 +150,7 @@ class RunCallback(BaseCallback):
         games = min(math.ceil(config.evaluation_games / 10), MOST_CURVE_GAMES)
         seed = stream(config.seed, "evaluation", 1)  # Other deals than the run's result has.
         result = evaluate(
-            network, config.rules, games, seed, self._opponent, threads=1, progress=unheard
+            network, config.rules, games, seed, self._opponent, threads=1, progress=no_progress
         )
         point = CurvePoint(self._checkpoint.steps, games, round(result.loser_rate, 5))
         self._checkpoint.curve.append(point)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drunkard_agents.trained.inputs import RankInputs
-from drunkard_agents.trained.layers import Floats
+from drunkard_env._engine.for_training import Floats
 
 Inputs = tuple[NDArray[np.bool_], Floats, Floats]
 """What `RankInputs` returns: the ranks on offer, a row for each of them, and the gains."""

@@ -15,7 +15,7 @@ from drunkard_env.policies.code import Code
 from drunkard_env.policies.remote import process_of
 from drunkard_env.rules import Rules
 from drunkard_training.evaluation.measuring import evaluate
-from drunkard_training.progress import unheard
+from drunkard_training.progress import no_progress
 
 Digests: TypeAlias = dict[str, str]
 """A digest of each file's content, by its path from the opponent's folder."""
@@ -31,7 +31,7 @@ def digests_of(opponent: Player, rules: Rules) -> Digests:
     if folder is None:
         return {}
     if process:
-        evaluate(opponent, rules, _GAMES_TO_OPEN_FILES, threads=1, progress=unheard)
+        evaluate(opponent, rules, _GAMES_TO_OPEN_FILES, threads=1, progress=no_progress)
         files = filter(_is_its_own, map(Path, process.call(reads.noted)))
     else:
         files = filter(Path.is_file, [Path(str(opponent.source))])

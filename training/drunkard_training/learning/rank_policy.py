@@ -10,8 +10,8 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
 
 from drunkard_agents.trained.inputs import RankInputs
-from drunkard_agents.trained.layers import Floats
 from drunkard_env import Rules
+from drunkard_env._engine.for_training import Floats
 from drunkard_env.layout import View
 from drunkard_training.learning.kept_inputs import Inputs, KeptInputs
 

@@ -19,7 +19,7 @@ from drunkard_training.learning.checkpoints import last_checkpoint
 from drunkard_training.learning.final_games import FinalGames
 from drunkard_training.learning.folder import RunFolder
 from drunkard_training.learning.opponent_files import Digests
-from drunkard_training.progress import Progress, unheard
+from drunkard_training.progress import Progress, no_progress
 from drunkard_training.versions import versions
 
 
@@ -72,7 +72,7 @@ class Run:
 
 def train_and_evaluate(
     plan: RunPlan,
-    report: Progress = unheard,
+    report: Progress = no_progress,
     threads: int | None = 1,
     callback: Callable[[int, float], object] | None = None,
 ) -> Result:
