@@ -14,7 +14,9 @@ from drunkard_agents import make_agent
 from drunkard_agents.registry import AGENTS
 from drunkard_env import Agent, Game
 from drunkard_env._engine.batch import Batch
+from drunkard_env.drawing.meetings import Meetings
 from drunkard_env.envs.rewards import REWARDS
+from drunkard_env.game import batch_of
 from drunkard_env.layout import VIEWS
 from drunkard_training import review
 from drunkard_training.play.by_hand import hint
@@ -131,7 +133,9 @@ def reviews_by_history():
 def hints_in_twins(rules):
     pricer = Pricer(rules, [None] * (rules.players - 1))
     for game in itertools.islice(positions(rules, 0), 0, 40, 8):
-        yield hint(game, pricer), hint(game.resample(game.to_move, 1), pricer)
+        twins = game, game.resample(game.to_move, 1)
+        names = list("ABCD"[: rules.players])
+        yield [hint(twin, pricer, Meetings(batch_of(twin), names)) for twin in twins]
 
 
 def test_picks_that_look_alike_get_the_same_price():

@@ -10,6 +10,7 @@ from PIL import Image
 from drunkard_env import Game
 from drunkard_training import review
 from drunkard_training.play.hints import hint
+from drunkard_training.play.questions import meetings_in
 from drunkard_training.reviewing.picks import picks_made
 from drunkard_training.reviewing.prices import Pricer
 from tests.games import KING, TEN, rules_of
@@ -159,7 +160,7 @@ def test_a_hint_gives_the_odds():
     """The last tie settles it. Of the 28 unseen cards, 3 equal each pick and share the loss. The
     king loses to the 4 aces, and the seven, as the lowest rank, to the 21 that are no ace."""
     game = Game(rules_of(ranks=8, mode="first_out"), hands=[["9", "K", "7"], ["9", 3, 3]])
-    text = hint(game, Pricer(game.rules, [None]))
+    text = hint(game, Pricer(game.rules, [None]), meetings_in(game))
     odds = {rank: float(odds) for rank, odds in re.findall(r"^ +(\w+) +([\d.]+)%", text, re.M)}
     assert "K meets an unseen card: takes 75%, ties 11%" in text
     assert "7 meets an unseen card: takes 14%, ties 11%" in text
@@ -170,7 +171,8 @@ def test_a_hint_is_the_same_whatever_the_hidden_cards_are():
     rules, hints = rules_of(ranks=6, suits=2, mode="first_out"), set()
     for mine, theirs in (("9 J 10", "A A K 9 10"), ("A K A", "9 10 9 J 10")):
         hands = [f"Q K J {mine}".split(), f"Q {theirs}".split()]
-        hints.add(hint(Game(rules, seed=len(hints), hands=hands), Pricer(rules, [None])))
+        game = Game(rules, seed=len(hints), hands=hands)
+        hints.add(hint(game, Pricer(rules, [None]), meetings_in(game)))
     assert len(hints) == 1
     assert len(set(re.findall(r" (\d+\.\d)%", hints.pop())) - {"0.0", "100.0"}) == 2
 

@@ -9,7 +9,7 @@ from drunkard_env.drawing.story import Moment, Story, lines_of
 from drunkard_env.game import batch_of, saved_form, state_of
 from drunkard_env.policies import Player, explain
 from drunkard_training.play.hints import hint
-from drunkard_training.play.questions import is_worth_asking, question, ranks_typed
+from drunkard_training.play.questions import is_worth_asking, meetings_in, question, ranks_typed
 from drunkard_training.play.saving import Autosave
 from drunkard_training.play.seating import Seating, load_agent
 from drunkard_training.reviewing.picks import picks_made
@@ -152,7 +152,7 @@ class GameByHand:
             case "undo":
                 return self._undo()
             case "hint" | "h" if not argument:
-                print(hint(self.game, self._pricer))
+                print(hint(self.game, self._pricer, meetings_in(self.game)))
             case "rules":
                 print("\n".join(words.rules_in_words(self.game.rules)))
             case "help" | "?" | "":

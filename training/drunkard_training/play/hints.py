@@ -7,19 +7,17 @@ from drunkard_env.cards import rank_name
 from drunkard_env.drawing.meetings import Meetings
 from drunkard_env.game import batch_of
 from drunkard_training.evaluation.ranking import points
-from drunkard_training.play.questions import meetings_in
 from drunkard_training.reviewing.picks import Pick, named, pending_pick
 from drunkard_training.reviewing.prices import Pricer
 
 
-def hint(game: Game, pricer: Pricer) -> str:
+def hint(game: Game, pricer: Pricer, meetings: Meetings) -> str:
     """Each rank is priced as the start of an order that the reference finishes."""
     pending = pending_pick(batch_of(game))
     begun = [dataclasses.replace(pending, ranks=(rank,)) for rank in sorted(set(game.offer))]
     picks = list(pricer.priced(pricer.compared(begun), game.to_move or 0))
     advice = f"{pricer.reference.name} would pick {named(picks[0].reference, game.rules)}."
     lines = [f"{advice} {pricer.why_unpriced or 'Your chance to lose the game:'}"]
-    meetings = meetings_in(game)
     figures = [_figures(pick) for pick in picks]
     width = max(map(len, figures))
     for pick, label in zip(picks, figures, strict=True):
