@@ -8,6 +8,8 @@ import gymnasium
 
 from drunkard_env.agent import Agent, AgentLike, Decisions, Mix, Opponents, Policy, Sampler
 from drunkard_env.cards import Hands
+from drunkard_env.envs.arguments import RuleOptions
+from drunkard_env.envs.rewards import Reward
 from drunkard_env.game import Game
 from drunkard_env.games import Games
 from drunkard_env.layout import Event, Part, View, observation_layout
@@ -19,7 +21,7 @@ __all__ = [  # noqa: RUF022
     "simulate",
     # The types that their signatures name
     "AgentLike", "Decision", "Hands", "Mode", "Opponents", "Part", "Policy", "PutBack", "Reorder",
-    "Sampler", "Simulation", "TieBreak", "TiePlayers", "View",
+    "Reward", "RuleOptions", "Sampler", "Simulation", "TieBreak", "TiePlayers", "View",
 ]  # fmt: skip
 
 

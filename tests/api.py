@@ -51,7 +51,9 @@ def sections():
 
 
 def public_members(thing):
-    members = thing.members.values() if thing.is_class else ()
+    if not thing.is_class or thing.name == "RuleOptions":  # `Rules` explains the same fields.
+        return []
+    members = thing.members.values()
     return [
         member
         for member in members

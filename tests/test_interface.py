@@ -10,6 +10,7 @@ import yaml
 
 from drunkard_env import Rules
 from drunkard_env.envs.arguments import RuleOptions
+from tests import api
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("drunkard_env", "drunkard_agents", "drunkard_training")
@@ -48,6 +49,11 @@ def test_every_class_that_a_public_signature_names_is_exported():
 
 def test_an_envs_signature_lists_every_rule():
     assert RuleOptions.__annotations__ == Rules.__annotations__ | {"variant": str}
+
+
+def test_the_reference_is_current_and_explains_every_argument():
+    assert list(api.unexplained()) == []
+    assert api.PAGE.read_text(encoding="utf-8") == api.page(), "run: make docs"
 
 
 def test_the_citation_has_the_packages_version():

@@ -27,7 +27,9 @@ class Reward:
     """
 
     result_weight: float = 1.0
+    """Multiplies the result."""
     progress_weight: float = 0.0
+    """Multiplies the progress. With 0, the reward is not shaped."""
     looks_ahead: bool = False
     """Whether the share counts what the learner's present cards are expected to win or lose."""
     caution: float = 0.0

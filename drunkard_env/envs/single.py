@@ -69,6 +69,7 @@ class DrunkardEnv(FixedArguments, gymnasium.Env[Observation, np.int64]):
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
     view: View
+    """What the learner sees. It cannot be changed."""
 
     def __init__(
         self,

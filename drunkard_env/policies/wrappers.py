@@ -14,6 +14,7 @@ from drunkard_env.policies.failures import AgentError
 
 Env: TypeAlias = gymnasium.Env[Any, Any]
 Wrappers: TypeAlias = Sequence[Callable[[Env], Env]]
+"""Functions that each put a Gymnasium wrapper around an env, the innermost first."""
 
 _APPLIED_VEC_WRAPPERS = ("VecNormalize", "VecFrameStack")
 _HARMLESS_VEC_WRAPPERS = ("VecMonitor", "VecCheckNan", "VecVideoRecorder")

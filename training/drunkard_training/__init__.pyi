@@ -12,6 +12,7 @@ from .evaluation.result import Result as Result
 from .evaluation.statistics import Verdict as Verdict
 from .learning.rank_policy import RankPolicy as RankPolicy
 from .learning.run import Run as Run
+from .learning.summary import SettingResult as SettingResult
 from .learning.summary import Sweep as Sweep
 from .learning.training import train as train
 from .learning.vec_env import DrunkardVecEnv as DrunkardVecEnv

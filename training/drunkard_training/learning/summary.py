@@ -15,14 +15,23 @@ class SettingResult(TypedDict):
     """One setting of a grid, as result.json has it. A figure is None if no run has finished."""
 
     setting: dict[str, Any]
+    """Its values from the grid, by option."""
     seeds: list[int]
+    """Those of its runs that finished."""
     loser_rates: list[float]
+    """One for each of those seeds."""
     loser_rate: float | None
+    """Their mean."""
     interval: tuple[float, float] | None
+    """The mean's 95% interval across the seeds. One seed gives none."""
     fair_rate: float
+    """1 / players."""
     view: View
+    """What the learner saw."""
     against: str | None
+    """The opponent that those figures are against."""
     loser_rate_against_random: float | None
+    """The mean against random play."""
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

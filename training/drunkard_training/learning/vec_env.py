@@ -81,7 +81,11 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
         return np.concatenate(observations)
 
     def step_async(self, actions: NDArray[Any]) -> None:
-        """Take `actions`, one rank for each game, for the next `step_wait`."""
+        """Note the picks for the next `step_wait`.
+
+        Args:
+            actions: A rank for each game.
+        """
         self._actions = self._episodes.check_actions(actions)
 
     def step_wait(self) -> VecEnvStepReturn:
@@ -114,26 +118,49 @@ class DrunkardVecEnv(FixedArguments, VecEnv):
         return self.env_method("render")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The attribute `attr_name` of the games at `indices`, by default of all."""
+        """Read an attribute of each game, as if it were an env of its own.
+
+        Args:
+            attr_name: The attribute's name.
+            indices: Those of the games. By default all.
+        """
         return [
             getattr(env, attr_name) for env in map(self._episodes.env, self._get_indices(indices))
         ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Set `attr_name`, such as `"opponent"`, to `value` in the games at `indices`."""
+        """Set an attribute of each game, as if it were an env of its own.
+
+        Args:
+            attr_name: The attribute's name, such as `"opponent"`.
+            value: One for all of them.
+            indices: Those of the games. By default all.
+        """
         self._episodes.set_attr(list(self._get_indices(indices)), attr_name, value)
 
     def env_method(
         self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any
     ) -> list[Any]:
-        """Call a method of each game at `indices`, as if it were an env of its own."""
+        """Call a method of each game, as if it were an env of its own.
+
+        Args:
+            method_name: The method's name.
+            *arguments: For the method.
+            indices: Those of the games. By default all.
+            **keywords: For the method.
+        """
         if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step.
             return list(self.action_masks())
         methods = self.get_attr(method_name, indices)
         return [method(*arguments, **keywords) for method in methods]
 
     def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
-        """False for each game, since none has a wrapper."""
+        """False for each game, since none has a wrapper.
+
+        Args:
+            wrapper_class: The kind of wrapper that SB3 looks for.
+            indices: Those of the games. By default all.
+        """
         return [False for _ in self._get_indices(indices)]
 
     def _note_resets(self, report: Report) -> None:
