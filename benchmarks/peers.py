@@ -68,7 +68,8 @@ def pgx_leduc(count: int) -> Trial:
     start = jax.vmap(env.init)(jax.random.split(jax.random.PRNGKey(0), count))
 
     def work(steps: int = 100) -> int:
-        state, key = start, jax.random.PRNGKey(1)
+        state = start
+        key = jax.random.PRNGKey(1)
         for _ in range(steps):
             state, key = compiled(state, key)
         jax.block_until_ready(state)

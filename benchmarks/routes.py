@@ -51,7 +51,8 @@ def own_loop(opponent: str = "random") -> Trial:
 
     def work(games: int = 2000) -> int:
         for _ in range(games):
-            (observation, _), done = env.reset(), False
+            (observation, _) = env.reset()
+            done = False
             while not done:
                 observation, _, terminated, truncated, _ = env.step(lowest(observation))
                 done = terminated or truncated
@@ -70,10 +71,12 @@ def review_of_a_game() -> Trial:
     """Seconds to review one game, another in each trial."""
     from drunkard_training import review
 
-    played, numbers = evaluate(lowest, games=100), itertools.count()
+    played = evaluate(lowest, games=100)
+    numbers = itertools.count()
 
     def trial() -> float:
-        start, number = time.perf_counter(), next(numbers)
+        start = time.perf_counter()
+        number = next(numbers)
         review(played.game(number), seat=number % 2)
         return time.perf_counter() - start
 

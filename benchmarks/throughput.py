@@ -76,7 +76,8 @@ def evaluated_games(agent: str, games: int, threads: int) -> Trial:
 
 def counter_decisions() -> Trial:
     """The agent alone, on decisions recorded from its own games."""
-    policy, recorded = make_agent("counter").bind(Rules()), []
+    policy = make_agent("counter").bind(Rules())
+    recorded = []
 
     class Recorder(Agent):
         view = "memory"
@@ -106,7 +107,9 @@ def ppo(native: bool, measure: str) -> Trial:
     if not native:
         arguments = {"view": config.view, "reward": env.get_attr("reward", 0)[0]}
         env = DummyVecEnv([lambda: gym.make("Drunkard-v0", **arguments)] * config.envs)
-    model, step, in_env = build_model(config, env), env.step, [0.0]
+    model = build_model(config, env)
+    step = env.step
+    in_env = [0.0]
 
     def timed_step(actions: Any) -> Any:
         start = time.perf_counter()
@@ -117,7 +120,9 @@ def ppo(native: bool, measure: str) -> Trial:
     env.step = timed_step
 
     def trial() -> float:
-        steps, in_env[0], start = 3 * config.envs * config.n_steps, 0.0, time.perf_counter()
+        steps = 3 * config.envs * config.n_steps
+        in_env[0] = 0.0
+        start = time.perf_counter()
         with torch_on_one_thread():
             model.learn(steps, reset_num_timesteps=False, log_interval=None)
         seconds = time.perf_counter() - start

@@ -35,7 +35,8 @@ def in_checkout(checkout: Path, setup: Callable[[], Trial]) -> Trial:
         cwd=checkout,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))},
     )
-    orders, answers = process.stdin, process.stdout
+    orders = process.stdin
+    answers = process.stdout
     assert orders
     assert answers
     orders.write(pickle.dumps(setup))
@@ -49,7 +50,8 @@ def in_checkout(checkout: Path, setup: Callable[[], Trial]) -> Trial:
 
 def medians(setups: dict[str, Callable[[], Trial]], repeats: int) -> dict[str, float | str]:
     """Each contender's median, or why it was skipped. One round to warm up is not counted."""
-    trials, skipped = {}, {}
+    trials = {}
+    skipped = {}
     for name, setup in setups.items():
         try:
             trials[name] = setup()

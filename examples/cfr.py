@@ -30,7 +30,8 @@ def policy_of(agent):
 solver = cfr.CFRPlusSolver(game)
 for _ in range(int(sys.argv[1]) if len(sys.argv) > 1 else 50):
     solver.evaluate_and_update_policy()
-low, counter = policy_of(make_agent("low")), policy_of(make_agent("counter"))
+low = policy_of(make_agent("low"))
+counter = policy_of(make_agent("counter"))
 
 # A return is 1 - 2 × the share of the loss, so a return of 0.02 is one point of loser rate.
 points = {}

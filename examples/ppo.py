@@ -12,8 +12,14 @@ from torch import nn
 from drunkard_training import evaluate
 
 UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 80
-ENVS, STEPS, EPOCHS, BATCH = 256, 64, 2, 2048
-GAMMA, LAMBDA, CLIP, ENTROPY = 0.995, 0.9, 0.2, 0.01
+ENVS = 256  # games at once
+STEPS = 64  # in each game, before each update
+EPOCHS = 2  # passes over those steps
+BATCH = 2048  # steps in each gradient step
+GAMMA = 0.995  # the discount
+LAMBDA = 0.9  # how far an advantage looks ahead
+CLIP = 0.2  # how far an update may move an action's probability
+ENTROPY = 0.01  # the reward for keeping the choice open
 
 torch.manual_seed(0)
 torch.set_num_threads(1)  # The network is too small to gain from more.
@@ -21,7 +27,8 @@ torch.set_num_threads(1)  # The network is too small to gain from more.
 envs = gym.make_vec(
     "drunkard_env:Drunkard-v0", ENVS, autoreset_mode=gym.vector.AutoresetMode.SAME_STEP
 )
-inputs, ranks = envs.single_observation_space.shape[0], int(envs.single_action_space.n)
+inputs = envs.single_observation_space.shape[0]
+ranks = int(envs.single_action_space.n)
 network = nn.Sequential(
     nn.Linear(inputs, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, ranks + 1)
 )
@@ -38,7 +45,9 @@ def forward(observations, masks):
 @torch.no_grad()
 def collect(observation, info):
     """Play STEPS steps in each game. The one after them only gives a last value."""
-    steps, advantages, advantage = [], [], 0
+    steps = []
+    advantages = []
+    advantage = 0
     for step in range(STEPS + 1):
         seen = torch.as_tensor(observation), torch.as_tensor(info["action_mask"])
         choice, value = forward(*seen)
@@ -50,7 +59,8 @@ def collect(observation, info):
     *columns, values, rewards, over = map(torch.stack, zip(*steps, strict=True))
     for step in reversed(range(STEPS)):
         future = GAMMA * ~over[step] * (value + LAMBDA * advantage)
-        advantage, value = rewards[step] + future - values[step], values[step]
+        advantage = rewards[step] + future - values[step]
+        value = values[step]
         advantages.insert(0, advantage)
     columns += [torch.stack(advantages), torch.stack(advantages) + values]
     return [column.flatten(0, 1) for column in columns], rewards[over], observation, info

@@ -15,7 +15,8 @@ from drunkard_agents import solve
 EPISODES = int(sys.argv[1]) if len(sys.argv) > 1 else 200_000
 EPSILON = 0.3
 
-env, chance = gym.make("DrunkardTabular-v0"), np.random.default_rng(0)
+env = gym.make("DrunkardTabular-v0")
+chance = np.random.default_rng(0)
 solution = solve(env.unwrapped.rules)
 Q = np.zeros((env.observation_space.n, env.action_space.n))
 visits = np.zeros_like(Q)

@@ -20,10 +20,14 @@ GAMES = int(sys.argv[1]) if len(sys.argv) > 1 else 100
 FOLDER = Path(sys.argv[2] if len(sys.argv) > 2 else "datasets")
 os.environ["MINARI_DATASETS_PATH"] = str(FOLDER.resolve())
 
-env, episodes = gym.make("drunkard_env:Drunkard-v0"), []
+env = gym.make("drunkard_env:Drunkard-v0")
+episodes = []
 for seed in range(GAMES):
     observation, _ = env.reset(seed=seed)
-    observations, steps, terminated, truncated = [observation], [], False, False
+    observations = [observation]
+    steps = []
+    terminated = False
+    truncated = False
     while not (terminated or truncated):
         action = env.unwrapped.ask("search")
         observation, reward, terminated, truncated, _ = env.step(action)

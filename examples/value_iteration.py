@@ -7,17 +7,22 @@ import drunkard_env  # noqa: F401 (registers the env)
 from drunkard_agents import solve
 
 env = gym.make("DrunkardTabular-v0").unwrapped
-states, actions = env.observation_space.n, env.action_space.n
+states = env.observation_space.n
+actions = env.action_space.n
 
 # One row for each transition, so that a sweep is a few array operations.
 rows = [(s * actions + a, *each) for s in env.P for a in env.P[s] for each in env.P[s][a]]
 pair, probability, next_state, reward, terminated = map(np.array, zip(*rows, strict=True))
 
-V, change, sweeps = np.zeros(states), np.inf, 0
+V = np.zeros(states)
+change = np.inf
+sweeps = 0
 while change > 1e-10:
     returns = reward + np.where(terminated, 0, V[next_state])
     Q = np.bincount(pair, probability * returns).reshape(states, actions)
-    change, V, sweeps = np.abs(Q.max(axis=1) - V).max(), Q.max(axis=1), sweeps + 1
+    change = np.abs(Q.max(axis=1) - V).max()
+    V = Q.max(axis=1)
+    sweeps = sweeps + 1
 
 # A return is 1 for a win and -1 for a loss.
 loser_rate = (1 - env.initial_state_distrib @ V) / 2

@@ -19,7 +19,7 @@ from drunkard_env.envs.rewards import REWARDS
 from drunkard_env.game import batch_of
 from drunkard_env.layout import VIEWS
 from drunkard_training import review
-from drunkard_training.play.by_hand import hint
+from drunkard_training.play.hints import hint
 from drunkard_training.reviewing.prices import Pricer
 from tests.games import any_rules, positions, record_of, rules_of, seeds
 
