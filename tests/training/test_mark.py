@@ -216,14 +216,14 @@ def test_a_locked_spreadsheet_is_an_error_that_loses_no_mark(drunkard, monkeypat
 
 def test_after_a_kill_it_plays_only_what_may_have_changed(drunkard, caplog):
     noted = "import os, sys\nopen('../../imports', 'a').write(os.path.basename(os.getcwd()))\n"
-    shared = f"{noted}sys.path.append('../../shared')\n"
+    shared = f"{noted}sys.path.append('../../common')\n"
     write("class/a/agent.py", noted + LOW)
     write("class/b/agent.py", f"{noted}from helper import policy")
     write("class/b/helper.py", LOW)
     write("class/c/agent.py", f"{shared}from outside import policy")
-    write("shared/outside.py", LOW)
-    write("class/d/agent.py", f"{noted}exec(open('../../shared/data.txt').read())")
-    write("shared/data.txt", LOW)
+    write("common/outside.py", LOW)
+    write("class/d/agent.py", f"{noted}exec(open('../../common/data.txt').read())")
+    write("common/data.txt", LOW)
     write("class/z/agent.py", "import time\ntime.sleep(200)")
     subprocess.run([sys.executable, "-m", "compileall", "-q", "shared"], check=True)
     command = ["mark", "class", "--games", str(GAMES), "--workers", "1"]
@@ -232,7 +232,7 @@ def test_after_a_kill_it_plays_only_what_may_have_changed(drunkard, caplog):
             assert run.poll() is None
             time.sleep(0.05)
         run.kill()
-    for file in ("class/b/helper.py", "shared/outside.py", "shared/data.txt", "class/z/agent.py"):
+    for file in ("class/b/helper.py", "common/outside.py", "common/data.txt", "class/z/agent.py"):
         write(file, f"{HIGH}# changed")
     drunkard(*command)
     assert Path("imports").read_text() == "abcd" + "bcd"
