@@ -67,8 +67,9 @@ class History:
                 f"this resampled game has no past for seat {seat}: it has only that of the seat "
                 "it was drawn for, and only if the original kept its history"
             )
-        archive = self._archive_of(records, row)
-        if archive is not None and archive.dropped:
+        archive = self._archives.get(row)
+        # This runs at each step, and `_archive_of` reads the record, which is slow. So it is last.
+        if archive and archive.dropped and self._archive_of(records, row):
             first_wanted = records["events_at_pick"][row, seat] if since_pick else 0
             if first_wanted < archive.dropped:
                 raise self._too_long("its first events are gone")

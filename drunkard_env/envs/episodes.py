@@ -137,7 +137,10 @@ class Episodes:
 
     def events(self, row: int, seat: int) -> object:
         """What the learner saw since its last step, in the form that `history` asks for."""
-        return events_as(self.settings.history, self.batch.events(row, seat, ranks=True))
+        events = self.batch.events(row, seat, ranks=True)
+        if self.settings.history is True:  # The usual form, without the cost of a call.
+            return events
+        return events_as(self.settings.history, events)
 
     def _change_opponents(self, rows: Rows) -> None:
         """Give these games, which are about to be dealt, their next opponents."""

@@ -225,7 +225,7 @@ def test_after_a_kill_it_plays_only_what_may_have_changed(drunkard, caplog):
     write("class/d/agent.py", f"{noted}exec(open('../../common/data.txt').read())")
     write("common/data.txt", LOW)
     write("class/z/agent.py", "import time\ntime.sleep(200)")
-    subprocess.run([sys.executable, "-m", "compileall", "-q", "shared"], check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", "common"], check=True)
     command = ["mark", "class", "--games", str(GAMES), "--workers", "1"]
     with subprocess.Popen([*COMMAND, *command]) as run:
         while len(list(Path("class-marks/cells").glob("*.json"))) < 4:

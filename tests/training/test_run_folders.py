@@ -142,7 +142,7 @@ def test_a_stored_run_opens_and_goes_on_from_its_checkpoint(drunkard):
 def test_resuming_notices_an_opponent_whose_data_changed(drunkard):
     Path("reads_a_file.py").write_text(READS_A_FILE)
     Path("rank.txt").write_text("0")
-    drunkard("train", "--out", "run", *tiny(opponent="reads_a_file:Mine", seeds="[0]"))
+    drunkard("train", "--out", "run", *tiny(opponent="reads_a_file:Mine", steps=64))
     drunkard("train", "--out", "run", "--resume")
     Path("rank.txt").write_text("8")
     assert "has changed" in drunkard("train", "--out", "run", "--resume", fails=True)
