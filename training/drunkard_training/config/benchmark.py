@@ -2,6 +2,7 @@
 
 import collections
 import unicodedata
+from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
 import pydantic
@@ -145,9 +146,7 @@ class BenchmarkConfig(Options):
 
     @pydantic.model_validator(mode="wrap")
     @classmethod
-    def _keep_to_the_rules(
-        cls, options: object, validate: pydantic.ModelWrapValidatorHandler[Self]
-    ) -> Self:
+    def _keep_to_the_rules(cls, options: object, validate: Callable[[object], Self]) -> Self:
         """With `rules`, the round robin and the exact game default to the first that suit them."""
         config: Self = validate(options)
         if not config.rules:
