@@ -13,6 +13,7 @@ from drunkard_env.policies.code import find_code
 from drunkard_training import compare
 from drunkard_training.cluster import pickled_for_any_machine
 from drunkard_training.evaluation.measuring import measure
+from drunkard_training.evaluation.rows import warm_up
 from drunkard_training.job_process import count_games
 from drunkard_training.jobs import Job, run_jobs
 from drunkard_training.limits import Limits
@@ -21,12 +22,16 @@ from tests.training.test_marking import (
     COMMAND,
     CRASH,
     ENDLESS,
+    IS_WINE,
     LAZY,
     hand_in,
     wait_for_the_endless_to_end,
 )
 
 pytestmark = pytest.mark.usefixtures("in_a_new_folder")
+needs_processor_times = pytest.mark.skipif(
+    IS_WINE, reason="asked for another process's times, Wine gives those of the asker"
+)
 
 WORK = """
 import time
@@ -49,10 +54,17 @@ def errors_of(*agents, **options):
     return {row.agent.partition("/")[0]: row.error for row in rows}
 
 
-def play_pair(first, second):
-    return measure(first, [second], Rules(), 4, 0, 1, count_games)
+def job_of(*files, limits):
+    """Its work is a closure, so that the job's process need not import this file and torch."""
+
+    def play(first, second=None):
+        return measure(first, [second], Rules(), 4, 0, 1, count_games)
+
+    agents = tuple(find_code(file, None, True) for file in files)
+    return Job("job", play, agents, {}, "process", limits, prepare=warm_up)
 
 
+@needs_processor_times
 def test_only_an_agents_own_processor_time_counts():
     compiling = f"{WORK}\nfrom numba.core import event\nimport sys\n"
     compiling += "with event.trigger_event('drunkard:compile'): work(1.5)\n"
@@ -69,6 +81,7 @@ def test_only_an_agents_own_processor_time_counts():
     wait_for_the_endless_to_end()
 
 
+@needs_processor_times
 def test_a_slow_opponent_in_the_same_process_costs_nothing():
     exec(WORK, names := {})
     slow = [1.5]
@@ -76,6 +89,7 @@ def test_a_slow_opponent_in_the_same_process_costs_nothing():
     assert errors_of(lambda seen: 0, games=4, timeout=1, opponent=opponent) == {"lambda": None}
 
 
+@needs_processor_times
 def test_one_that_sleeps_is_stopped_by_the_clock():
     sleeper = hand_in("a", "import time\npolicy = lambda seen: time.sleep(600)")
     assert "2.5 seconds by the clock" in errors_of(sleeper, games=4, timeout=0.5)["a"]
@@ -85,7 +99,11 @@ def test_one_that_sleeps_is_stopped_by_the_clock():
 @pytest.mark.parametrize(
     ("code", "cause"),
     [
-        (ENDLESS_IN_GAME_3, "processor time, after 2 of 4 games. Make it faster"),
+        pytest.param(
+            ENDLESS_IN_GAME_3,
+            "processor time, after 2 of 4 games. Make it faster",
+            marks=needs_processor_times,
+        ),
         (CRASH, "exit code 3"),
         ("import time\nkept = b'x' * 700_000_000\ntime.sleep(600)", "limit of 700 MB"),
     ],
@@ -93,17 +111,15 @@ def test_one_that_sleeps_is_stopped_by_the_clock():
 )
 def test_in_a_pair_the_one_at_fault_is_named(order, code, cause):
     files = [hand_in("sound", LAZY), hand_in("faulty", code)][::order]
-    agents = tuple(find_code(file, None, True) for file in files)
     limits = Limits(1 if "time" in cause else 600, 700)
-    ((_, _, error),) = run_jobs([Job("pair", play_pair, agents, {}, "process", limits)], 1, None)
+    ((_, _, error),) = run_jobs([job_of(*files, limits=limits)], 1, None)
     assert error.name == "faulty/agent.py"
     assert cause in error.cause
 
 
 def test_a_crash_comes_with_the_agents_own_traceback():
-    agent = find_code(hand_in("a", "def deep(): 1 / 0\ndef policy(seen): deep()"), None, True)
-    job = Job("a", lambda player: play_pair(player, None), (agent,), {}, "process", Limits(60, 999))
-    ((_, _, error),) = run_jobs([job], 1, None)
+    file = hand_in("a", "def deep(): 1 / 0\ndef policy(seen): deep()")
+    ((_, _, error),) = run_jobs([job_of(file, limits=Limits(600, 999))], 1, None)
     frames = [line.split(", ")[1:] for line in error.traceback.splitlines() if "File" in line]
     assert frames == [["line 2", "in policy"], ["line 1", "in deep"]]
     assert error.traceback.endswith("ZeroDivisionError: division by zero")

@@ -2,6 +2,7 @@
 
 import copy
 import csv
+import ctypes
 import gc
 import io
 import json
@@ -25,6 +26,7 @@ from drunkard_training import compare, evaluate
 from tests.training.runs import read, settings
 
 GAMES = 60
+IS_WINE = os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version")
 COMMAND = [sys.executable, "-c", "from drunkard_training.cli.app import main; main()"]
 LAZY = "def policy(seen):\n    from helper import RANK\n    return RANK"
 WEIGHTS = "import numpy\nRANK = numpy.load('weights.npy')\npolicy = lambda seen: RANK"

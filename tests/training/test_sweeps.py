@@ -1,4 +1,3 @@
-import ctypes
 import os
 import random
 import subprocess
@@ -14,7 +13,15 @@ from drunkard_env.checks import thread_count
 from drunkard_training import train
 from drunkard_training.jobs import Job, run_jobs
 from tests.training.runs import read, settings, tiny
-from tests.training.test_marking import CRASH, ENDLESS, LAZY, WEIGHTS, hand_in, stop_at_the_endless
+from tests.training.test_marking import (
+    CRASH,
+    ENDLESS,
+    IS_WINE,
+    LAZY,
+    WEIGHTS,
+    hand_in,
+    stop_at_the_endless,
+)
 
 
 def test_a_failed_job_spares_the_others_and_a_rerun_skips_the_finished(drunkard):
@@ -56,7 +63,7 @@ def test_a_bad_grid_is_refused_before_anything_runs(drunkard):
 @pytest.fixture
 def scheduler(tmp_path_factory):
     """A real scheduler and a worker with two threads on loopback, each in a folder of its own."""
-    if os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+    if IS_WINE:
         pytest.skip("under Wine, Dask never starts: it waits for a clock as coarse as Windows'")
     folder, processes = tmp_path_factory.mktemp("cluster"), []
     address = folder / "scheduler.json"
