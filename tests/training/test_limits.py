@@ -136,7 +136,9 @@ def test_our_notice_of_compiling_is_not_the_students(capsys):
     code = "import sys\nfrom numba.core import event\nprint('mine')\n"
     code += "with event.trigger_event('drunkard:compile'): print('ours', file=sys.stderr)\n"
     errors_of(hand_in("a", code + LAZY), games=4)
-    assert capsys.readouterr().err.endswith("a/agent.py printed:\n    mine\n")
+    screen = capsys.readouterr().err
+    assert "a/agent.py printed:\n    mine\n" in screen
+    assert "    ours" not in screen
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links")
