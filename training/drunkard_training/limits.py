@@ -115,5 +115,5 @@ def _bytes_of_its_own(child: psutil.Process) -> int:
     """A child shares most of its pages with its parent, where they have been counted."""
     try:
         return int(child.memory_full_info().uss)
-    except psutil.AccessDenied:  # macOS tells that only to root.
+    except (psutil.AccessDenied, OSError):  # macOS tells that only to root, and Wine never.
         return int(child.memory_info().rss)
