@@ -2,11 +2,10 @@
 
 import functools
 
-import numba
-
 from drunkard_env import Opponents, Rules
 from drunkard_env.policies import AgentView, Player
 from drunkard_env.policies.opponents import resolve_opponents, view_of_env
+from drunkard_env.policies.resolving import resolve
 from drunkard_training.evaluation.copies import copy_of
 from drunkard_training.evaluation.measuring import RulesLike, measure, rules_for, usual_games
 from drunkard_training.evaluation.result import Result
@@ -52,5 +51,5 @@ def play_row(
 
 @functools.cache
 def warm_up() -> None:
-    """What each job that plays would spend its first second on: imports, and Numba's start."""
-    numba.njit(lambda: 0)()
+    """Play a tiny row, so that the jobs that follow find the machine code loaded."""
+    measure(resolve(lambda _observation: 0), [None], Rules(), games=2, seed=0, threads=1)
