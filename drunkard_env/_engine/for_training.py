@@ -13,7 +13,6 @@ from drunkard_env._engine.counting.forecast import TERM_SCALE, TERMS
 from drunkard_env._engine.counting.projection import VALUE_GAINED
 from drunkard_env._engine.decks import RememberedCard, remembered_decks
 from drunkard_env._engine.learner_batch import LearnerBatch, Outcome, Turn
-from drunkard_env._engine.machine.cache import engine_folder
 from drunkard_env._engine.machine.threads import in_order
 from drunkard_env._engine.machine.types import Floats
 from drunkard_env.layout import RANK
@@ -25,6 +24,4 @@ __all__ = [  # noqa: RUF022 (by topic)
     "State", "Outcome", "Outcomes", "RememberedCard", "remembered_decks",
     # Places in an observation, and in a network's inputs
     "Floats", "RANK", "TERMS", "TERM_SCALE", "VALUE_GAINED",
-    # Files that belong to this version of the engine
-    "engine_folder",
 ]  # fmt: skip

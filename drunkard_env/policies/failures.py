@@ -115,7 +115,7 @@ def is_users_code(file: str | None, module: str | None) -> bool:
         return False
     if "site-packages" in file or "dist-packages" in file:
         return False
-    return not _real_folder(file).startswith(_standard_library())
+    return not _is_in_standard_library(Path(file).absolute())
 
 
 @functools.cache
@@ -129,9 +129,10 @@ def _standard_library() -> tuple[str, ...]:
     return tuple(map(_real_path, folders))
 
 
-def _real_folder(file: str) -> str:
-    path = Path(file).absolute()
-    return _real_path(path.parent) + path.name + os.sep
+def _is_in_standard_library(path: Path) -> bool:
+    """The path may be a file or a folder. It ends in a separator, so only whole names match."""
+    real_path = _real_path(path.parent) + path.name + os.sep
+    return real_path.startswith(_standard_library())
 
 
 @functools.cache

@@ -19,6 +19,8 @@ from drunkard_training.stopwatches import Reading, Stopwatch, reading_in
 _LINES_SHOWN = 5
 _LONGEST_LINE = 200
 _BYTES_KEPT = 2**16
+_STDOUT = 1
+_STDERR = 2
 
 
 class Conditions(NamedTuple):
@@ -87,11 +89,12 @@ def run_in_process(
             for place, name in enumerate(conditions.names):
                 watch = Watch(name, conditions.limits, monitor.stopwatch_file(place))
                 watches.append(stack.enter_context(contextlib.closing(watch)))
+        resident_first = sorted(watches, key=lambda watch: watch.name != conditions.resident)
 
         def check() -> None:
             if is_stopped():
                 raise ValueError("the work was stopped")
-            for watch in sorted(watches, key=lambda watch: watch.name != conditions.resident):
+            for watch in resident_first:
                 watch.check()
             _cut_short(printed)
 
@@ -155,13 +158,13 @@ def _redirect_output(path: Path) -> None:
     """Also what compiled libraries and child processes print."""
     global _real_stderr
     if getattr(sys.stderr, "name", None) == str(path):
-        return
-    _real_stderr = os.fdopen(os.dup(2), "w", buffering=1, errors="backslashreplace")
+        return  # Another agent of this job plays in the same process, and has done it.
+    _real_stderr = os.fdopen(os.dup(_STDERR), "w", buffering=1, errors="backslashreplace")
     file = path.open("a", buffering=1, encoding="utf-8", errors="backslashreplace")
     sys.stdout = file
     sys.stderr = file
-    os.dup2(file.fileno(), 1)
-    os.dup2(file.fileno(), 2)
+    os.dup2(file.fileno(), _STDOUT)
+    os.dup2(file.fileno(), _STDERR)
 
 
 class _WhileCompiling(event.Listener):  # type: ignore[misc]

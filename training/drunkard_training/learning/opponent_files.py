@@ -9,7 +9,6 @@ import drunkard_agents
 import drunkard_env
 import drunkard_training
 from drunkard_env import AgentLike
-from drunkard_env._engine.for_training import engine_folder
 from drunkard_env.policies import Player, reads
 from drunkard_env.policies.code import Code
 from drunkard_env.policies.remote import process_of
@@ -62,7 +61,7 @@ def _folder_of(opponent: AgentLike) -> Path | None:
 def _is_its_own(file: Path) -> bool:
     """The libraries and we open files in its process too."""
     ours = [*drunkard_env.__path__, *drunkard_agents.__path__, *drunkard_training.__path__]
-    others: list[str | Path] = [*ours, engine_folder().parent, *_SYSTEM_FOLDERS]
+    others = [*ours, *_SYSTEM_FOLDERS]
     return file.is_file() and not any(file.is_relative_to(folder) for folder in others)
 
 
